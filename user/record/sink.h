@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where a source puts what it sees. Calls come from any thread and only queue
+ * a copy: naming sites, compressing and writing happen on the sink's own
+ * thread, where the target does not wait for them.
+ */
+#ifndef RECORD_SINK_H
+#define RECORD_SINK_H
+
+#include <memsamp/model.h>
+
+#include "symbol/symbol.h"
+
+struct sink;
+
+struct sink_site {
+	uint32_t module;
+	uint64_t offset; /* of the instruction in the module's file */
+	uint64_t ip;
+	uint32_t size;
+	enum mst_kind kind;
+	enum mst_class static_class;
+};
+
+/* The sink owns @file and keeps it open until the sink is closed. */
+uint32_t sink_add_module(struct sink *sink, struct symbol_file *file);
+/* Equal sites get the same id. */
+uint32_t sink_add_site(struct sink *sink, const struct sink_site *site);
+
+/* Waits while the queue is full. After a write error it discards. */
+void sink_add_window(struct sink *sink, const struct mst_window *window);
+void sink_add_event(struct sink *sink, const struct mst_event *event);
+
+/* True if a window might have to wait: a source may hold back instead. */
+bool sink_is_congested(struct sink *sink);
+
+/* One line for the user, on stderr or through `status` and `stop`. */
+void sink_warn(struct sink *sink, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

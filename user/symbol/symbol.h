@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Places in an ELF file to functions and lines, and names back to places. */
+#ifndef SYMBOL_SYMBOL_H
+#define SYMBOL_SYMBOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Every call locks the file, so threads may share one. */
+struct symbol_file;
+
+/* Offsets in the file; end is exclusive. */
+struct symbol_range {
+	uint64_t start;
+	uint64_t end;
+	bool is_entry; /* start is where calls enter the function */
+};
+
+/*
+ * Takes over @fd, which may be -1 for a file that could not be opened: such a
+ * file has a path and nothing else. Reads nothing until it is asked to.
+ */
+struct symbol_file *symbol_open(int fd, const char *path);
+void symbol_close(struct symbol_file *file);
+
+/*
+ * The code of every function called @name, with its compiler-made clones and
+ * its inlined copies. Returns the number of ranges; the caller frees them.
+ */
+size_t symbol_find_function(struct symbol_file *file, const char *name,
+			    struct symbol_range **ranges);
+
+/* The link-time address and size of a section; false if there is none. */
+bool symbol_find_section(struct symbol_file *file, const char *name,
+			 uint64_t *address, uint64_t *size);
+
+#endif

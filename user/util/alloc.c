@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static void *or_exit(void *memory)
+{
+	if (!memory) {
+		fputs("msctl: out of memory\n", stderr);
+		_Exit(1);
+	}
+	return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return or_exit(calloc(count ? count : 1, size));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return or_exit(reallocarray(old, count ? count : 1, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return or_exit(strdup(text));
+}
+
+void *xgrow(void *array, size_t *capacity, size_t needed, size_t size)
+{
+	if (needed <= *capacity)
+		return array;
+	*capacity = needed > 2 * *capacity ? needed : 2 * *capacity;
+	return xreallocarray(array, *capacity, size);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Allocation for msctl, which ends with a message when memory runs out. */
+#ifndef UTIL_ALLOC_H
+#define UTIL_ALLOC_H
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size)
+	__attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+
+/* Returns @array with room for @needed elements; new ones are not cleared. */
+void *xgrow(void *array, size_t *capacity, size_t needed, size_t size);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An open-addressed map from 64-bit keys to values that are not zero. */
+#ifndef UTIL_MAP_H
+#define UTIL_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct map_entry {
+	uint64_t key;
+	uint64_t value;
+};
+
+/* All zero is an empty map. */
+struct map {
+	struct map_entry *entries;
+	size_t capacity;
+	size_t count;
+};
+
+/* Spreads the bits of @key: also serves as a seeded random number. */
+static inline uint64_t mix64(uint64_t key)
+{
+	key = (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	key = (key ^ key >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+	return key ^ key >> 32;
+}
+
+/* Returns 0 for a key that is absent. */
+uint64_t map_get(const struct map *map, uint64_t key);
+void map_put(struct map *map, uint64_t key, uint64_t value);
+void map_clear(struct map *map);
+
+#endif
