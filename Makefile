@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make           build/msctl and libmemsamp (BUILD= picks another folder)
+#   make install   PREFIX=/usr/local DESTDIR=
+#   make check     every test (scripts/test also installs what they need)
+#   make lint      clang-format, clang-tidy and shellcheck
+#   make bench     PEERS=DIR also measures the peers found there
+
+MAKEFLAGS += --no-builtin-rules
+
+VERSION := 0.1.0
+SONAME := libmemsamp.so.0
+
+BUILD ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DOCDIR ?= $(PREFIX)/share/doc/memsamp
+
+OBJCOPY ?= objcopy
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMEMSAMP_VERSION='"$(VERSION)"' \
+	-Iinclude -Iuser -Wall -Wextra
+COMPILE = $(CC) $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+LIBS := -lzstd -ldw -lelf -liberty -ljansson -lm -pthread
+
+SOURCES := $(sort $(wildcard user/*/*.[cS] user/*/*/*.[cS]))
+UNIT_SOURCES := $(wildcard selftests/unit/test_*.c)
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+LIBS += -lZydis
+else
+SOURCES := $(filter-out user/x86/% user/record/burst/%,$(SOURCES))
+UNIT_SOURCES := $(filter-out $(addprefix selftests/unit/test_,x86% burst%), \
+	$(UNIT_SOURCES))
+endif
+LIB_SOURCES := $(filter user/trace/% user/util/%,$(SOURCES))
+UNIT_HELPERS := $(filter-out selftests/unit/test_%, \
+	$(wildcard selftests/unit/*.c))
+
+OBJECTS := $(SOURCES:%=$(BUILD)/obj/%.o)
+LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/pic/%.o)
+SAN_OBJECTS := $(patsubst %,$(BUILD)/san/%.o, \
+	$(filter-out user/msctl/main.c,$(SOURCES)) $(UNIT_HELPERS))
+UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/san/%.o)
+UNIT_TESTS := $(UNIT_SOURCES:selftests/unit/%.c=$(BUILD)/unit/%)
+
+# V=1 shows whole commands.
+Q := $(if $(V),,@)
+step = $(Q)mkdir -p $(@D) && printf '  %-6s %s\n' $(1) $(2)
+
+.PHONY: all unit-tests check bench install clean lint lint-format lint-shell
+.DELETE_ON_ERROR:
+.SECONDARY: $(UNIT_OBJECTS)
+
+all: $(BUILD)/msctl $(BUILD)/libmemsamp.so $(BUILD)/libmemsamp.a
+
+$(BUILD)/obj/%.o: % Makefile
+	$(call step,CC,$<)
+	$(Q)$(COMPILE) -c -o $@ $<
+
+$(BUILD)/msctl: $(OBJECTS)
+	$(call step,LD,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# The library
+
+$(BUILD)/pic/%.o: % Makefile
+	$(call step,CC,'$< (library)')
+	$(Q)$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
+
+$(BUILD)/libmemsamp.so: $(LIB_OBJECTS)
+	$(call step,LD,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,defs \
+		-o $(@D)/$(SONAME) $^ -lzstd
+	$(Q)ln -sf $(SONAME) $@
+
+# One object with the internal names made local, so that none can clash.
+$(BUILD)/libmemsamp.a: $(LIB_OBJECTS)
+	$(call step,AR,$@)
+	$(Q)$(CC) -r -nostdlib -o $(BUILD)/pic/memsamp.o $^
+	$(Q)$(OBJCOPY) --localize-hidden $(BUILD)/pic/memsamp.o
+	$(Q)$(RM) $@ && $(AR) rcs $@ $(BUILD)/pic/memsamp.o
+
+install: all
+	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/msctl
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" \
+		$(BUILD)/$(SONAME) $(BUILD)/libmemsamp.a
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libmemsamp.so"
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/memsamp" include/memsamp/*
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" Documentation/*.md
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|' \
+		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+		user/trace/memsamp.pc.in \
+		>"$(DESTDIR)$(LIBDIR)/pkgconfig/memsamp.pc"
+
+# Tests
+
+$(BUILD)/san/%.o: % Makefile
+	$(call step,CC,'$< (sanitized)')
+	$(Q)$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/san/everything.a: $(SAN_OBJECTS)
+	$(call step,AR,$@)
+	$(Q)$(RM) $@ && $(AR) qcs $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/san/selftests/unit/%.c.o $(BUILD)/san/everything.a
+	$(call step,LD,$@)
+	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS) \
+		$$(pkg-config --libs check)
+
+unit-tests: $(UNIT_TESTS)
+
+TEST_ENV = MSCTL="$(abspath $(BUILD))/msctl" BUILD="$(abspath $(BUILD))"
+
+check: all unit-tests
+	$(Q)$(TEST_ENV) selftests/run
+
+bench: all
+	$(Q)$(TEST_ENV) PEERS="$(PEERS)" selftests/bench/run
+
+# Linters
+
+C_FILES = $(shell find include user selftests examples \
+	-name '*.[ch]' -o -name '*.cpp' -o -name '*.cc')
+SCRIPTS = $(shell grep -rlE '^\#(!.*(ba)?sh$$| shellcheck shell=)' \
+	.ci scripts selftests)
+TIDY_SOURCES := $(filter %.c,$(SOURCES)) $(UNIT_SOURCES) $(UNIT_HELPERS) \
+	$(wildcard examples/*.c)
+HEADERS := $(wildcard include/*/*.h user/*/*.h user/*/*/*.h selftests/unit/*.h)
+
+lint:
+	$(Q)$(MAKE) --no-print-directory --keep-going --output-sync \
+		$(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
+		lint-format lint-shell $(TIDY_SOURCES:%=$(BUILD)/tidy/%.ok)
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+
+# clang-tidy counts the warnings that it hid in system headers: show its
+# output only when it fails.
+$(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS)
+	$(call step,TIDY,$<)
+	$(Q)clang-tidy --quiet $< -- $(BASE_FLAGS) >$@ 2>&1 || { cat $@; false; }
+
+clean:
+	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy msctl libmemsamp.*)
+
+-include $(patsubst %.o,%.d, \
+	$(OBJECTS) $(LIB_OBJECTS) $(SAN_OBJECTS) $(UNIT_OBJECTS))
