@@ -6,10 +6,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Enumerators are stored in files: append to them, never renumber. */
+/*
+ * Enumerators are stored in files: append to them, never renumber. Structures
+ * grow at their end, but for those marked "fixed", which are held in arrays.
+ * Modules, sites and code blocks each count from 0, in order of definition.
+ */
 
 #define MST_WINDOW_MAX 65536
 #define MST_CPU_UNKNOWN UINT32_MAX
+#define MST_NO_ID UINT32_MAX /* where a module or a site is optional */
 
 enum mst_kind {
 	MST_LOAD,
@@ -83,7 +88,81 @@ struct mst_info {
 	uint64_t start_unix_ns;
 };
 
-/* Consecutive accesses of one thread, as columns. */
+/* An executable or a library. */
+struct mst_module {
+	const char *path;
+	const uint8_t *build_id;
+	uint32_t build_id_size; /* 0 if it has none */
+};
+
+/* A place in the source, with NULL or 0 for what is not known. Fixed. */
+struct mst_frame {
+	const char *function;
+	const char *file;
+	uint32_t line;
+};
+
+/* A static access, or the place of a call in a stack or an allocation. */
+struct mst_site {
+	uint32_t module; /* or MST_NO_ID */
+	uint64_t offset; /* of the instruction in the module's file */
+	uint64_t ip;
+	uint32_t size; /* bytes; 0 if unknown or not an access */
+	enum mst_kind kind;
+	enum mst_class static_class;
+	const char *function; /* the innermost, where code was inlined */
+	const char *file;
+	uint32_t line;
+	/* The calls that were inlined, from the innermost outwards. */
+	uint32_t nr_callers;
+	const struct mst_frame *callers;
+	uint32_t implied_loads; /* constant loads that a proxy stands for */
+};
+
+/* Register sets have one bit for each DWARF register number. Fixed. */
+struct mst_instruction {
+	uint32_t length;
+	uint32_t nr_sites; /* how many of its block's sites belong to it */
+	uint64_t uses[2];
+	uint64_t address_uses[2]; /* those of the uses that form an address */
+	uint64_t defines[2];
+};
+
+/* Straight-line code. */
+struct mst_code_block {
+	uint32_t module; /* or MST_NO_ID */
+	uint64_t offset;
+	uint64_t ip;
+	uint32_t nr_instructions;
+	uint32_t nr_sites;
+	uint32_t nr_successors;
+	const struct mst_instruction *instructions;
+	const uint32_t *sites; /* in program order */
+	const uint64_t *successors; /* known targets, as offsets in the file */
+};
+
+/* Where an access was served. */
+enum mst_level {
+	MST_LEVEL_UNKNOWN,
+	MST_LEVEL_L1,
+	MST_LEVEL_LFB,
+	MST_LEVEL_L2,
+	MST_LEVEL_L3,
+	MST_LEVEL_DRAM,
+	MST_LEVEL_REMOTE,
+};
+
+/* What else hardware saw of a sample. With neither bit of a pair: unknown. */
+enum mst_outcome {
+	MST_OUTCOME_TLB_HIT = 1 << 0,
+	MST_OUTCOME_TLB_MISS = 1 << 1,
+	MST_OUTCOME_TAKEN = 1 << 2,
+	MST_OUTCOME_NOT_TAKEN = 1 << 3,
+	MST_OUTCOME_PREDICTED = 1 << 4,
+	MST_OUTCOME_MISPREDICTED = 1 << 5,
+};
+
+/* Consecutive accesses of one thread, as columns. A point has one access. */
 struct mst_window {
 	uint32_t host;
 	uint32_t space; /* address space: new at fork and at exec */
@@ -103,6 +182,33 @@ struct mst_window {
 	uint32_t count;
 	const uint32_t *site;
 	const uint64_t *addr;
+
+	/* Optional columns: NULL, or one value for each access. */
+	const uint32_t *size; /* replaces the site's */
+	const uint32_t *latency; /* cycles */
+	const uint32_t *level; /* enum mst_level */
+	const uint32_t *outcome; /* enum mst_outcome */
+
+	/* Branch outcomes, as the code blocks that ran, in order. */
+	uint32_t path_length;
+	const uint32_t *path;
+	/* Sites of the calls that led to the first access, innermost first. */
+	uint32_t stack_depth;
+	const uint32_t *stack;
+};
+
+enum mst_hash {
+	MST_HASH_UNKNOWN,
+	MST_HASH_CRC32C, /* of the 64-bit block number, starting from the seed */
+};
+
+/* All of a thread's accesses to the blocks whose hash is in the lowest part. */
+struct mst_hashed {
+	enum mst_hash hash;
+	uint64_t seed;
+	uint32_t block_size;
+	double rate; /* that part, as a share of all hash values */
+	const struct mst_window *accesses; /* in order, but not consecutive */
 };
 
 enum mst_event_type {
@@ -111,6 +217,10 @@ enum mst_event_type {
 	MST_EVENT_MARK,
 	MST_EVENT_LOSS,
 	MST_EVENT_UNSEEN,
+	MST_EVENT_RESIDENT,
+	MST_EVENT_ALLOCATION,
+	MST_EVENT_ALLOCATION_TOTALS,
+	MST_EVENT_PROCESS,
 };
 
 enum mst_protection {
@@ -151,6 +261,48 @@ struct mst_unseen {
 	uint64_t ns; /* 0 where the time is not known */
 };
 
+/* How much of a range of addresses was in memory. */
+struct mst_resident {
+	uint64_t start;
+	uint64_t end;
+	uint64_t bytes;
+};
+
+enum mst_storage {
+	MST_STORAGE_HEAP,
+	MST_STORAGE_STATIC,
+	MST_STORAGE_STACK,
+	MST_STORAGE_MMAP,
+};
+
+/* An object that a sample touched. It lives from the event's time. */
+struct mst_allocation {
+	enum mst_storage storage;
+	uint64_t start;
+	uint64_t bytes;
+	uint64_t freed_ns; /* 0: until another takes its addresses */
+	uint32_t site; /* or MST_NO_ID */
+	uint32_t
+		caller; /* the site that called the site's function, likewise */
+	const char *name; /* NULL if it has none */
+};
+
+/* What a site allocated, touched or not, since its last such event. */
+struct mst_allocation_totals {
+	uint32_t site;
+	uint32_t caller;
+	uint64_t count;
+	uint64_t bytes;
+};
+
+/* Names the event's host and address space. */
+struct mst_process {
+	const char *host;
+	const char *command;
+	uint32_t parent_pid;
+	uint32_t rank; /* in an MPI or Slurm job, or MST_NO_ID */
+};
+
 struct mst_event {
 	enum mst_event_type type;
 	uint32_t host;
@@ -164,7 +316,41 @@ struct mst_event {
 		struct mst_mark mark;
 		struct mst_loss loss;
 		struct mst_unseen unseen;
+		struct mst_resident resident;
+		struct mst_allocation allocation;
+		struct mst_allocation_totals allocation_totals;
+		struct mst_process process;
 	};
+};
+
+enum mst_cell_type {
+	MST_CELL_NULL,
+	MST_CELL_UNSIGNED,
+	MST_CELL_SIGNED,
+	MST_CELL_REAL,
+	MST_CELL_TEXT,
+};
+
+/* Fixed. */
+struct mst_cell {
+	enum mst_cell_type type;
+	union {
+		uint64_t u;
+		int64_t i;
+		double real;
+		const char *text;
+	};
+};
+
+/* What a summary holds in place of windows. */
+struct mst_table {
+	const char *name;
+	uint32_t host;
+	uint32_t space;
+	uint32_t nr_columns;
+	uint32_t nr_rows;
+	const char *const *columns;
+	const struct mst_cell *cells; /* row by row */
 };
 
 #endif
