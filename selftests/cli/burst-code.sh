@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Code that is hard to move: it must run correctly, translated or not.
+
+# shellcheck source=burst/lib.sh
+. "$(dirname "$0")/burst/lib.sh"
+
+workload short-threads hazards/short-threads.c
+unharmed "many short threads" ".seen.threads > 1 and $(saw churn)" \
+	./short-threads
+
+workload own-gs hazards/own-gs.c
+for means in arch_prctl wrgsbase; do
+	unharmed "GS set by $means" "$(saw churn)" ./own-gs $means
+done
+
+workload flags hazards/flags.S
+unharmed "carry chains and the red zone" "$(saw carry_chain)" ./flags
+
+workload far-data hazards/far-data.c -no-pie -Wl,--section-start=.far=0x7ff00000
+unharmed "far RIP-relative operands" "$(saw workload_round)" ./far-data
+
+for section in __rseq_cs .data; do
+	workload rseq hazards/rseq.c -DDESCRIPTORS="\"$section\""
+	unharmed "rseq described in $section" \
+		"$(saw churn) or $(unseen 'rseq|restartable')" ./rseq
+done
+
+workload changing-code hazards/changing-code.c
+for place in rwx flipped aliased own-text; do
+	WORKLOAD_MS=100 unharmed "self-modifying code, $place" \
+		"$(saw churn) and $(unseen jit)" ./changing-code $place
+done
+
+workload odd-instructions hazards/odd-instructions.c
+for instruction in int3 far-return xbegin; do
+	unharmed $instruction "$(saw churn)" ./odd-instructions $instruction
+done
+
+workload shadow-stack hazards/shadow-stack.c
+in_every_mode launched "shadow stack" "$(unseen shadow)" ./shadow-stack

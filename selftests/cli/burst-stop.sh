@@ -1,0 +1,65 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Sessions come and go, and leave the target native and untraced.
+
+# shellcheck source=burst/lib.sh
+. "$(dirname "$0")/burst/lib.sh"
+
+SESSIONS=5
+
+untraced() {
+	! grep -s '^TracerPid:.[^0]' /proc/"$TARGET"/task/*/status
+}
+
+cpu_ticks() {
+	awk '{ print $14 }' "/proc/$TARGET/stat"
+}
+
+has_used() {
+	has_ended "$TARGET" || (($(cpu_ticks) >= $1))
+}
+
+# Waits for the target to compute a while, however busy the machine is.
+let_it_run() {
+	wait_until has_used $(($(cpu_ticks) + 4))
+}
+
+one_session() {
+	attach "${SAMPLING[@]}" && let_it_run && detach && untraced &&
+		report_has .complete &&
+		WINDOWS=$((WINDOWS + $(jq .seen.windows report.json)))
+}
+
+# survives_sessions MODE COMMAND...
+survives_sessions() {
+	local left=$SESSIONS
+	WINDOWS=0
+	use_mode "$1"
+	start_held "${@:2}" || return
+	while ((left > 0)) && one_session; do
+		left=$((left - 1))
+	done
+	let_it_run
+	release && same "sessions that failed or were left out" 0 $left &&
+		((WINDOWS > 0))
+}
+
+# across_sessions NAME COMMAND...
+across_sessions() {
+	run_natively "${@:2}"
+	for mode in "${MODES[@]}"; do
+		check "$1: $mode" survives_sessions "$mode" "${@:2}"
+	done
+}
+
+compile deny-perf tools/deny-perf.c
+workload self-sampling hazards/self-sampling.c
+workload survivor hazards/survivor.c
+workload system-calls hazards/system-calls.c
+
+across_sessions "only native PCs" ./self-sampling
+across_sessions "threads and signals" ./survivor threads signals
+across_sessions "system calls" ./system-calls
+across_sessions "system calls, signals blocked" ./system-calls blocked
+WRAP=(./deny-perf)
+across_sessions "system calls, perf denied" ./system-calls sigchld
