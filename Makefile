@@ -26,7 +26,7 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMEMSAMP_VERSION='"$(VERSION)"' \
 COMPILE = $(CC) $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
-LIBS := -lzstd -ldw -lelf -liberty -ljansson -lm -pthread
+LIBS := -lzstd -ldw -lelf -ldeflate -liberty -ljansson -lm -pthread
 
 SOURCES := $(sort $(wildcard user/*/*.[cS] user/*/*/*.[cS]))
 UNIT_SOURCES := $(wildcard selftests/unit/test_*.c)

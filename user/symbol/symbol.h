@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <memsamp/model.h>
+
+#define SYMBOL_MAX_FRAMES 64
+
 /* Every call locks the file, so threads may share one. */
 struct symbol_file;
 
@@ -23,6 +27,18 @@ struct symbol_range {
  */
 struct symbol_file *symbol_open(int fd, const char *path);
 void symbol_close(struct symbol_file *file);
+
+/* Its path and build id, which last as long as the file. */
+void symbol_describe(struct symbol_file *file, struct mst_module *module);
+
+/*
+ * Names the instruction at @offset: first the innermost function with the
+ * instruction's line, then each function that it was inlined into, with the
+ * line of the call. Returns the number of frames, at least 1. The strings last
+ * as long as the file.
+ */
+size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
+		      struct mst_frame frames[SYMBOL_MAX_FRAMES]);
 
 /*
  * The code of every function called @name, with its compiler-made clones and

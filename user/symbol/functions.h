@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A file's functions as far as its ELF tables tell, without DWARF. */
+#ifndef SYMBOL_FUNCTIONS_H
+#define SYMBOL_FUNCTIONS_H
+
+#include "symbol/image.h"
+#include "symbol/names.h"
+
+struct functions;
+
+struct function {
+	uint64_t start;
+	uint64_t end;
+	const char *symbol; /* NULL for a stub, or if it was stripped */
+	const char *name;
+};
+
+/* Told of one range of link-time addresses. */
+typedef void code_found(void *context, uint64_t start, uint64_t end,
+			bool is_entry);
+
+/* @debug may be NULL. Functions without a symbol are named after @module. */
+struct functions *functions_open(const struct image *image,
+				 const struct image *debug, const char *module);
+void functions_close(struct functions *functions);
+
+/* Leaves the name out. */
+bool functions_locate(struct functions *functions, uint64_t address,
+		      struct function *function);
+/* With @fortran, the name loses the underscore that the compiler added. */
+bool functions_at(struct functions *functions, uint64_t address, bool fortran,
+		  struct function *function);
+void functions_search(struct functions *functions,
+		      const struct name_query *query, code_found *found,
+		      void *context);
+
+#endif

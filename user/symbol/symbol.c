@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "symbol/debugfile.h"
+#include "symbol/debuginfo.h"
+#include "symbol/symbol.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+#define RECHECK_NS NS_PER_MS
+
+struct symbol_file {
+	pthread_mutex_t lock;
+	char *path;
+	int fd; /* until the image takes it */
+	struct image *image;
+	uint64_t checked_ns;
+	bool has_changed;
+
+	struct image *debug;
+	struct functions *functions;
+	struct debuginfo *debuginfo;
+};
+
+struct search {
+	struct symbol_file *file;
+	struct symbol_range *ranges;
+	size_t count;
+	size_t capacity;
+};
+
+struct symbol_file *symbol_open(int fd, const char *path)
+{
+	struct symbol_file *file = xcalloc(1, sizeof(*file));
+
+	pthread_mutex_init(&file->lock, NULL);
+	file->path = xstrdup(path);
+	file->fd = fd;
+	return file;
+}
+
+void symbol_close(struct symbol_file *file)
+{
+	if (!file)
+		return;
+	debuginfo_close(file->debuginfo);
+	functions_close(file->functions);
+	image_close(file->debug);
+	image_close(file->image);
+	if (file->fd >= 0)
+		close(file->fd);
+	pthread_mutex_destroy(&file->lock);
+	free(file->path);
+	free(file);
+}
+
+static bool load_image(struct symbol_file *file)
+{
+	uint64_t now = now_ns();
+
+	if (file->fd >= 0) {
+		file->image = image_open(file->fd);
+		file->fd = -1;
+	} else if (file->image && now - file->checked_ns > RECHECK_NS) {
+		file->has_changed |= image_has_changed(file->image);
+		file->checked_ns = now;
+	}
+	return file->image && !file->has_changed;
+}
+
+static bool load_tables(struct symbol_file *file)
+{
+	struct image *described;
+
+	if (!load_image(file))
+		return false;
+	if (file->functions)
+		return true;
+	if (!image_has_dwarf(file->image))
+		file->debug = debugfile_find(file->image, file->path);
+	file->functions =
+		functions_open(file->image, file->debug, basename(file->path));
+	described = file->debug ? file->debug : file->image;
+	if (image_has_dwarf(described))
+		file->debuginfo = debuginfo_open(described);
+	return true;
+}
+
+void symbol_describe(struct symbol_file *file, struct mst_module *module)
+{
+	*module = (struct mst_module){ .path = file->path };
+	pthread_mutex_lock(&file->lock);
+	if (load_image(file)) {
+		module->build_id = file->image->build_id;
+		module->build_id_size = file->image->build_id_size;
+	}
+	pthread_mutex_unlock(&file->lock);
+}
+
+static size_t resolve_address(struct symbol_file *file, uint64_t address,
+			      struct mst_frame frames[SYMBOL_MAX_FRAMES])
+{
+	struct function function;
+	struct mst_frame *outer;
+	bool fortran = false;
+	size_t count = 0;
+
+	if (file->debuginfo)
+		count = debuginfo_resolve(file->debuginfo, address, frames,
+					  &fortran);
+	count = count ? count : 1;
+	outer = &frames[count - 1];
+	/* A symbol gives the public name, with its namespaces. */
+	if (functions_at(file->functions, address, fortran, &function) &&
+	    (function.symbol || !outer->function))
+		outer->function = function.name;
+	return count;
+}
+
+size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
+		      struct mst_frame frames[SYMBOL_MAX_FRAMES])
+{
+	uint64_t address;
+	size_t count = 1;
+
+	frames[0] = (struct mst_frame){ 0 };
+	pthread_mutex_lock(&file->lock);
+	if (load_tables(file) && image_address(file->image, offset, &address))
+		count = resolve_address(file, address, frames);
+	pthread_mutex_unlock(&file->lock);
+	return count;
+}
+
+static void add_range(void *context, uint64_t start, uint64_t end,
+		      bool is_entry)
+{
+	struct search *search = context;
+	uint64_t offset;
+
+	if (start >= end || !image_offset(search->file->image, start, &offset))
+		return;
+	search->ranges = xgrow(search->ranges, &search->capacity,
+			       search->count + 1, sizeof(*search->ranges));
+	search->ranges[search->count++] =
+		(struct symbol_range){ offset, offset + end - start, is_entry };
+}
+
+/* DWARF does not say which of a function's ranges calls enter. */
+static void add_dwarf_range(void *context, uint64_t start, uint64_t end,
+			    bool is_entry)
+{
+	struct search *search = context;
+	struct function function;
+
+	if (is_entry &&
+	    functions_locate(search->file->functions, start, &function))
+		is_entry = function.start == start &&
+			   !(function.symbol && name_is_cold(function.symbol));
+	add_range(search, start, end, is_entry);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct symbol_range *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return b->is_entry - a->is_entry;
+}
+
+/* Leaves the ranges sorted and apart, and keeps every entry. */
+static void remove_overlaps(struct search *search)
+{
+	struct symbol_range *last = search->ranges;
+
+	if (!search->count)
+		return;
+	qsort(search->ranges, search->count, sizeof(*last), compare_ranges);
+	for (size_t i = 1; i < search->count; i++) {
+		struct symbol_range next = search->ranges[i];
+
+		if (next.start >= last->end) {
+			*++last = next;
+			continue;
+		}
+		next.end = next.end > last->end ? next.end : last->end;
+		if (next.is_entry && next.start > last->start) {
+			last->end = next.start;
+			*++last = next;
+		} else {
+			last->end = next.end;
+		}
+	}
+	search->count = last - search->ranges + 1;
+}
+
+size_t symbol_find_function(struct symbol_file *file, const char *name,
+			    struct symbol_range **ranges)
+{
+	struct search search = { .file = file };
+	struct name_query query;
+
+	name_query_init(&query, name);
+	pthread_mutex_lock(&file->lock);
+	if (load_tables(file)) {
+		functions_search(file->functions, &query, add_range, &search);
+		if (file->debuginfo)
+			debuginfo_search(file->debuginfo, &query,
+					 add_dwarf_range, &search);
+	}
+	pthread_mutex_unlock(&file->lock);
+	name_query_free(&query);
+	remove_overlaps(&search);
+	*ranges = search.ranges;
+	return search.count;
+}
+
+bool symbol_find_section(struct symbol_file *file, const char *name,
+			 uint64_t *address, uint64_t *size)
+{
+	GElf_Shdr header;
+	bool found;
+
+	pthread_mutex_lock(&file->lock);
+	found = load_image(file) && image_section(file->image, name, &header);
+	pthread_mutex_unlock(&file->lock);
+	if (found) {
+		*address = header.sh_addr;
+		*size = header.sh_size;
+	}
+	return found;
+}
