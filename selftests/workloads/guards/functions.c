@@ -5,7 +5,7 @@
 
 #include "fill.h"
 
-#define separate __attribute__((noinline, noclone))
+#define separate __attribute__((noinline))
 
 array outside, in_chosen, in_other, in_callee, in_inlined, in_parallel;
 

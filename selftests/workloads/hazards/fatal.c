@@ -12,7 +12,7 @@ uint64_t workload_round(bool first)
 	(void)first;
 	churn(10000000);
 	if (has_option("fault"))
-		*nowhere = 1;
+		*nowhere = 1; /* NOLINT: the fault is the point */
 	if (has_option("abort"))
 		abort();
 	raise(SIGKILL);

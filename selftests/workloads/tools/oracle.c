@@ -232,7 +232,7 @@ static void decode(struct step *step, const ZydisDecoder *decoder)
 	if (is_hint(step))
 		return;
 	/* xsave also reads its header, which is not worth an access. */
-	if (strncmp(ZydisMnemonicGetString(step->insn.mnemonic), "xsave", 5))
+	if (!strstr(ZydisMnemonicGetString(step->insn.mnemonic), "xsave"))
 		add_operands(step, false);
 	add_operands(step, true);
 }
