@@ -39,3 +39,11 @@ done
 
 workload shadow-stack hazards/shadow-stack.c
 in_every_mode launched "shadow stack" "$(unseen shadow)" ./shadow-stack
+
+assemble 32-bit hazards/32-bit.S -m32
+if ./32-bit 2>/dev/null || (($? != 32)); then
+	skip "exec of a 32-bit program" "the kernel runs none"
+else
+	EXPECT_STATUS=32 in_every_mode launched "exec of a 32-bit program" \
+		"$(unseen '32.?bit')" env ./32-bit
+fi

@@ -68,6 +68,12 @@ else
 	skip "namespaces" "unshare is not permitted"
 fi
 
+workload tidy hazards/tidy.c
+unharmed "no descriptor or child of ours" "$(saw churn)" ./tidy
+
+workload crowded hazards/crowded.c
+unharmed "a crowded address space" "$(saw churn)" ./crowded
+
 # No room for the translator is a fine answer, if it is given.
 for kilobytes in 20000 1000000; do
 	in_every_mode launched "ulimit -v $kilobytes" \
