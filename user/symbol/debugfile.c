@@ -13,12 +13,12 @@
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
-bool image_has_dwarf(const struct image *image)
+bool binary_has_dwarf(const struct binary *binary)
 {
 	GElf_Shdr header;
 
-	return image_section(image, ".debug_info", &header) ||
-	       image_section(image, ".zdebug_info", &header);
+	return binary_section(binary, ".debug_info", &header) ||
+	       binary_section(binary, ".zdebug_info", &header);
 }
 
 static const char *debug_root(void)
@@ -29,50 +29,51 @@ static const char *debug_root(void)
 }
 
 /* A debug file from another build would give wrong names. */
-static bool belongs_to(const struct image *debug, const struct image *image)
+static bool belongs_to(const struct binary *debug, const struct binary *binary)
 {
 	const char *bytes;
 	GElf_Word crc;
 	size_t size;
 
-	if (debug->opened.st_ino == image->opened.st_ino &&
-	    debug->opened.st_dev == image->opened.st_dev)
+	if (debug->opened.st_ino == binary->opened.st_ino &&
+	    debug->opened.st_dev == binary->opened.st_dev)
 		return false;
-	if (image->build_id_size)
-		return debug->build_id_size == image->build_id_size &&
-		       !memcmp(debug->build_id, image->build_id,
-			       image->build_id_size);
+	if (binary->build_id_size)
+		return debug->build_id_size == binary->build_id_size &&
+		       !memcmp(debug->build_id, binary->build_id,
+			       binary->build_id_size);
 	bytes = elf_rawfile(debug->elf, &size);
-	return bytes && dwelf_elf_gnu_debuglink(image->elf, &crc) &&
+	return bytes && dwelf_elf_gnu_debuglink(binary->elf, &crc) &&
 	       libdeflate_crc32(0, bytes, size) == crc;
 }
 
-static struct image *try_path(const struct image *image, const char *path)
+static struct binary *try_path(const struct binary *binary, const char *path)
 {
-	struct image *debug =
-		image_open(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+	struct binary *debug =
+		binary_open(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 
-	if (debug && belongs_to(debug, image))
+	if (debug && belongs_to(debug, binary))
 		return debug;
-	image_close(debug);
+	binary_close(debug);
 	return NULL;
 }
 
-static struct image *find_by_build_id(const struct image *image)
+static struct binary *find_by_build_id(const struct binary *binary)
 {
-	char hex[2 * sizeof(image->build_id) + 1];
+	char hex[2 * sizeof(binary->build_id) + 1];
 	char path[PATH_MAX];
 
-	if (!image->build_id_size)
+	if (!binary->build_id_size)
 		return NULL;
-	for (size_t i = 0; i < image->build_id_size; i++)
-		snprintf(&hex[2 * i], 3, "%02x", image->build_id[i]);
+	for (size_t i = 0; i < binary->build_id_size; i++)
+		snprintf(&hex[2 * i], 3, "%02x", binary->build_id[i]);
 	snprintf(path, sizeof(path), "%s/.build-id/%.2s/%s.debug", debug_root(),
 		 hex, hex + 2);
-	return try_path(image, path);
+	return try_path(binary, path);
 }
 
-static struct image *find_by_link(const struct image *image, const char *path)
+static struct binary *find_by_link(const struct binary *binary,
+				   const char *path)
 {
 	const char *const places[][2] = {
 		{ "", "" },
@@ -80,22 +81,23 @@ static struct image *find_by_link(const struct image *image, const char *path)
 		{ debug_root(), "" },
 	};
 	int folder_length = basename(path) - path;
-	struct image *debug = NULL;
+	struct binary *debug = NULL;
 	GElf_Word crc;
-	const char *link = dwelf_elf_gnu_debuglink(image->elf, &crc);
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &crc);
 
 	for (size_t i = 0; link && !debug && i < ARRAY_SIZE(places); i++) {
 		char candidate[PATH_MAX];
 
 		snprintf(candidate, sizeof(candidate), "%s%.*s%s%s",
 			 places[i][0], folder_length, path, places[i][1], link);
-		debug = try_path(image, candidate);
+		debug = try_path(binary, candidate);
 	}
 	return debug;
 }
 
 /* libdwfl loads the client, and curl with it, so it is asked only if useful. */
-static struct image *find_on_server(const struct image *image, const char *path)
+static struct binary *find_on_server(const struct binary *binary,
+				     const char *path)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = dwfl_standard_find_debuginfo,
@@ -106,26 +108,26 @@ static struct image *find_on_server(const struct image *image, const char *path)
 	int fd = -1;
 	Dwfl *dwfl;
 
-	if (!servers || !*servers || !image->build_id_size)
+	if (!servers || !*servers || !binary->build_id_size)
 		return NULL;
 	dwfl = dwfl_begin(&callbacks);
 	if (!dwfl)
 		return NULL;
 	module = dwfl_report_module(dwfl, path, 0, 1);
-	if (module && !dwfl_module_report_build_id(module, image->build_id,
-						   image->build_id_size, 0))
+	if (module && !dwfl_module_report_build_id(module, binary->build_id,
+						   binary->build_id_size, 0))
 		fd = dwfl_standard_find_debuginfo(module, NULL, path, 0, NULL,
 						  NULL, 0, &name);
 	free(name);
 	dwfl_end(dwfl);
-	return image_open(fd);
+	return binary_open(fd);
 }
 
-struct image *debugfile_find(const struct image *image, const char *path)
+struct binary *debugfile_find(const struct binary *binary, const char *path)
 {
-	struct image *debug = find_by_build_id(image);
+	struct binary *debug = find_by_build_id(binary);
 
 	if (!debug)
-		debug = find_by_link(image, path);
-	return debug ? debug : find_on_server(image, path);
+		debug = find_by_link(binary, path);
+	return debug ? debug : find_on_server(binary, path);
 }

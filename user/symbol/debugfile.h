@@ -2,14 +2,14 @@
 #ifndef SYMBOL_DEBUGFILE_H
 #define SYMBOL_DEBUGFILE_H
 
-#include "symbol/image.h"
+#include "symbol/binary.h"
 
-bool image_has_dwarf(const struct image *image);
+bool binary_has_dwarf(const struct binary *binary);
 
 /*
- * Looks for the separate debug file of @image, which lies at @path: by build
+ * Looks for the separate debug file of @binary, which lies at @path: by build
  * id, by debug link, and last from a server if DEBUGINFOD_URLS names one.
  */
-struct image *debugfile_find(const struct image *image, const char *path);
+struct binary *debugfile_find(const struct binary *binary, const char *path);
 
 #endif

@@ -38,7 +38,7 @@ struct unit {
 };
 
 struct debuginfo {
-	struct image *image;
+	struct binary *binary;
 	Dwarf *dwarf;
 	struct inflated *inflated;
 	struct unit *units;
@@ -84,15 +84,15 @@ static void list_units(struct debuginfo *info)
 	spans_sort(&info->code);
 }
 
-struct debuginfo *debuginfo_open(struct image *image)
+struct debuginfo *debuginfo_open(struct binary *binary)
 {
 	struct debuginfo *info = xcalloc(1, sizeof(*info));
 	GElf_Shdr header;
 
-	info->image = image;
-	info->is_split = image_section(image, ".gnu_debugaltlink", &header);
-	info->inflated = inflate_debug_sections(image);
-	info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	info->binary = binary;
+	info->is_split = binary_section(binary, ".gnu_debugaltlink", &header);
+	info->inflated = inflate_debug_sections(binary);
+	info->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 	if (!info->dwarf) {
 		debuginfo_close(info);
 		return NULL;
@@ -324,11 +324,12 @@ size_t debuginfo_resolve(struct debuginfo *info, uint64_t address,
 	return last + 1;
 }
 
-static bool section_holds(const struct image *image, const char *name,
+static bool section_holds(const struct binary *binary, const char *name,
 			  const char *word)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(image_section(image, name, &header), NULL);
+	Elf_Data *data =
+		elf_getdata(binary_section(binary, name, &header), NULL);
 
 	return !data || !data->d_buf ||
 	       memmem(data->d_buf, data->d_size, word, strlen(word));
@@ -342,8 +343,8 @@ static bool may_mention(const struct debuginfo *info, const char *stem)
 
 	for (char *letter = lower; *letter; letter++)
 		*letter = tolower((unsigned char)*letter);
-	found = found || section_holds(info->image, ".debug_str", stem) ||
-		section_holds(info->image, ".debug_info", stem);
+	found = found || section_holds(info->binary, ".debug_str", stem) ||
+		section_holds(info->binary, ".debug_info", stem);
 	if (!found && strcmp(lower, stem) != 0)
 		found = may_mention(info, lower);
 	free(lower);

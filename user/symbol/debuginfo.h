@@ -8,8 +8,8 @@
 
 struct debuginfo;
 
-/* NULL if @image has no DWARF that can be read. */
-struct debuginfo *debuginfo_open(struct image *image);
+/* NULL if @binary has no DWARF that can be read. */
+struct debuginfo *debuginfo_open(struct binary *binary);
 void debuginfo_close(struct debuginfo *info);
 
 /* As symbol_resolve(), for a link-time address; 0 frames if it is unknown. */

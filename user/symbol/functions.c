@@ -13,7 +13,7 @@
 
 /* Symbols and labels are spans whose item is an index in the symbol table. */
 struct functions {
-	const struct image *image;
+	const struct binary *binary;
 	const char *module;
 
 	Elf *table_elf;
@@ -67,19 +67,20 @@ static void add_symbol(struct functions *functions, const GElf_Sym *symbol,
 			  index);
 }
 
-static bool read_table(struct functions *functions, const struct image *image,
+static bool read_table(struct functions *functions, const struct binary *binary,
 		       GElf_Word type)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	while (image && (section = image_next_section(image, section, &header)))
+	while (binary &&
+	       (section = binary_next_section(binary, section, &header)))
 		if (header.sh_type == type)
 			break;
 	if (!section)
 		return false;
-	functions->table_elf = image->elf;
+	functions->table_elf = binary->elf;
 	functions->table = elf_getdata(section, NULL);
 	functions->strings = header.sh_link;
 	for (int i = 0; gelf_getsym(functions->table, i, &symbol); i++)
@@ -89,16 +90,16 @@ static bool read_table(struct functions *functions, const struct image *image,
 	return true;
 }
 
-struct functions *functions_open(const struct image *image,
-				 const struct image *debug, const char *module)
+struct functions *functions_open(const struct binary *binary,
+				 const struct binary *debug, const char *module)
 {
 	struct functions *functions = xcalloc(1, sizeof(*functions));
 
-	functions->image = image;
+	functions->binary = binary;
 	functions->module = module;
 	if (!read_table(functions, debug, SHT_SYMTAB) &&
-	    !read_table(functions, image, SHT_SYMTAB))
-		read_table(functions, image, SHT_DYNSYM);
+	    !read_table(functions, binary, SHT_SYMTAB))
+		read_table(functions, binary, SHT_DYNSYM);
 	return functions;
 }
 
@@ -124,8 +125,8 @@ static void read_unnamed(struct functions *functions)
 	if (functions->has_unnamed)
 		return;
 	functions->has_unnamed = true;
-	unwind_read(functions->image, &functions->unwind);
-	count = plt_read(functions->image, &functions->plt);
+	unwind_read(functions->binary, &functions->unwind);
+	count = plt_read(functions->binary, &functions->plt);
 	for (size_t i = 0; i < count; i++)
 		spans_add(&functions->stubs, functions->plt[i].start,
 			  functions->plt[i].end, i);

@@ -3,7 +3,7 @@
 #ifndef SYMBOL_FUNCTIONS_H
 #define SYMBOL_FUNCTIONS_H
 
-#include "symbol/image.h"
+#include "symbol/binary.h"
 #include "symbol/names.h"
 
 struct functions;
@@ -20,8 +20,9 @@ typedef void code_found(void *context, uint64_t start, uint64_t end,
 			bool is_entry);
 
 /* @debug may be NULL. Functions without a symbol are named after @module. */
-struct functions *functions_open(const struct image *image,
-				 const struct image *debug, const char *module);
+struct functions *functions_open(const struct binary *binary,
+				 const struct binary *debug,
+				 const char *module);
 void functions_close(struct functions *functions);
 
 /* Leaves the name out. */

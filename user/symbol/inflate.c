@@ -53,22 +53,22 @@ static struct inflated *inflate_section(struct libdeflate_decompressor *engine,
 	return plain;
 }
 
-struct inflated *inflate_debug_sections(struct image *image)
+struct inflated *inflate_debug_sections(struct binary *binary)
 {
 	struct libdeflate_decompressor *engine;
 	struct inflated *list = NULL, *plain;
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	if (gelf_getclass(image->elf) != ELFCLASS64)
+	if (gelf_getclass(binary->elf) != ELFCLASS64)
 		return NULL;
 	engine = libdeflate_alloc_decompressor();
 	if (!engine)
 		return NULL;
-	while ((section = image_next_section(image, section, &header))) {
+	while ((section = binary_next_section(binary, section, &header))) {
 		if (!(header.sh_flags & SHF_COMPRESSED))
 			continue;
-		if (is_needless(image_section_name(image, &header))) {
+		if (is_needless(binary_section_name(binary, &header))) {
 			header.sh_type = SHT_NOBITS;
 		} else if ((plain = inflate_section(engine, section))) {
 			header.sh_flags &= ~SHF_COMPRESSED;

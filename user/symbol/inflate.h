@@ -2,7 +2,7 @@
 #ifndef SYMBOL_INFLATE_H
 #define SYMBOL_INFLATE_H
 
-#include "symbol/image.h"
+#include "symbol/binary.h"
 
 struct inflated;
 
@@ -10,9 +10,9 @@ struct inflated;
  * libdw inflates every compressed debug section as it opens a file, with zlib,
  * and that is most of the cost of naming a few sites. This hides the sections
  * that names and lines do not need, and inflates the rest with libdeflate.
- * The result must outlive all use of the image's debug sections.
+ * The result must outlive all use of the binary's debug sections.
  */
-struct inflated *inflate_debug_sections(struct image *image);
+struct inflated *inflate_debug_sections(struct binary *binary);
 void inflated_free(struct inflated *list);
 
 #endif

@@ -87,7 +87,7 @@ static void name_stubs(struct plt *plt, Elf *elf, const GElf_Shdr *header,
 	}
 }
 
-size_t plt_read(const struct image *image, struct plt_stub **stubs)
+size_t plt_read(const struct binary *binary, struct plt_stub **stubs)
 {
 	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got",
 					     ".iplt" };
@@ -97,19 +97,19 @@ size_t plt_read(const struct image *image, struct plt_stub **stubs)
 	GElf_Ehdr file;
 
 	*stubs = NULL;
-	if (!gelf_getehdr(image->elf, &file) || file.e_machine != EM_X86_64)
+	if (!gelf_getehdr(binary->elf, &file) || file.e_machine != EM_X86_64)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		Elf_Data *data = elf_rawdata(
-			image_section(image, names[i], &header), NULL);
+			binary_section(binary, names[i], &header), NULL);
 
 		if (data && data->d_buf && data->d_size >= SHORT_STUB)
 			read_stubs(&plt, &header, data);
 	}
 	while (plt.count &&
-	       (section = image_next_section(image, section, &header)))
+	       (section = binary_next_section(binary, section, &header)))
 		if (header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
-			name_stubs(&plt, image->elf, &header,
+			name_stubs(&plt, binary->elf, &header,
 				   elf_getdata(section, NULL));
 	map_clear(&plt.by_slot);
 	*stubs = plt.stubs;

@@ -3,7 +3,7 @@
 #ifndef SYMBOL_PLT_H
 #define SYMBOL_PLT_H
 
-#include "symbol/image.h"
+#include "symbol/binary.h"
 
 struct plt_stub {
 	uint64_t start;
@@ -13,6 +13,6 @@ struct plt_stub {
 };
 
 /* Returns the number of stubs; the caller frees them. */
-size_t plt_read(const struct image *image, struct plt_stub **stubs);
+size_t plt_read(const struct binary *binary, struct plt_stub **stubs);
 
 #endif

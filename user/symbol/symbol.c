@@ -15,12 +15,12 @@
 struct symbol_file {
 	pthread_mutex_t lock;
 	char *path;
-	int fd; /* until the image takes it */
-	struct image *image;
+	int fd; /* until the binary takes it */
+	struct binary *binary;
 	uint64_t checked_ns;
 	bool has_changed;
 
-	struct image *debug;
+	struct binary *debug;
 	struct functions *functions;
 	struct debuginfo *debuginfo;
 };
@@ -48,8 +48,8 @@ void symbol_close(struct symbol_file *file)
 		return;
 	debuginfo_close(file->debuginfo);
 	functions_close(file->functions);
-	image_close(file->debug);
-	image_close(file->image);
+	binary_close(file->debug);
+	binary_close(file->binary);
 	if (file->fd >= 0)
 		close(file->fd);
 	pthread_mutex_destroy(&file->lock);
@@ -57,34 +57,34 @@ void symbol_close(struct symbol_file *file)
 	free(file);
 }
 
-static bool load_image(struct symbol_file *file)
+static bool load_binary(struct symbol_file *file)
 {
 	uint64_t now = now_ns();
 
 	if (file->fd >= 0) {
-		file->image = image_open(file->fd);
+		file->binary = binary_open(file->fd);
 		file->fd = -1;
-	} else if (file->image && now - file->checked_ns > RECHECK_NS) {
-		file->has_changed |= image_has_changed(file->image);
+	} else if (file->binary && now - file->checked_ns > RECHECK_NS) {
+		file->has_changed |= binary_has_changed(file->binary);
 		file->checked_ns = now;
 	}
-	return file->image && !file->has_changed;
+	return file->binary && !file->has_changed;
 }
 
 static bool load_tables(struct symbol_file *file)
 {
-	struct image *described;
+	struct binary *described;
 
-	if (!load_image(file))
+	if (!load_binary(file))
 		return false;
 	if (file->functions)
 		return true;
-	if (!image_has_dwarf(file->image))
-		file->debug = debugfile_find(file->image, file->path);
+	if (!binary_has_dwarf(file->binary))
+		file->debug = debugfile_find(file->binary, file->path);
 	file->functions =
-		functions_open(file->image, file->debug, basename(file->path));
-	described = file->debug ? file->debug : file->image;
-	if (image_has_dwarf(described))
+		functions_open(file->binary, file->debug, basename(file->path));
+	described = file->debug ? file->debug : file->binary;
+	if (binary_has_dwarf(described))
 		file->debuginfo = debuginfo_open(described);
 	return true;
 }
@@ -93,9 +93,9 @@ void symbol_describe(struct symbol_file *file, struct mst_module *module)
 {
 	*module = (struct mst_module){ .path = file->path };
 	pthread_mutex_lock(&file->lock);
-	if (load_image(file)) {
-		module->build_id = file->image->build_id;
-		module->build_id_size = file->image->build_id_size;
+	if (load_binary(file)) {
+		module->build_id = file->binary->build_id;
+		module->build_id_size = file->binary->build_id_size;
 	}
 	pthread_mutex_unlock(&file->lock);
 }
@@ -128,7 +128,7 @@ size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
 
 	frames[0] = (struct mst_frame){ 0 };
 	pthread_mutex_lock(&file->lock);
-	if (load_tables(file) && image_address(file->image, offset, &address))
+	if (load_tables(file) && binary_address(file->binary, offset, &address))
 		count = resolve_address(file, address, frames);
 	pthread_mutex_unlock(&file->lock);
 	return count;
@@ -140,7 +140,8 @@ static void add_range(void *context, uint64_t start, uint64_t end,
 	struct search *search = context;
 	uint64_t offset;
 
-	if (start >= end || !image_offset(search->file->image, start, &offset))
+	if (start >= end ||
+	    !binary_offset(search->file->binary, start, &offset))
 		return;
 	search->ranges = xgrow(search->ranges, &search->capacity,
 			       search->count + 1, sizeof(*search->ranges));
@@ -225,7 +226,8 @@ bool symbol_find_section(struct symbol_file *file, const char *name,
 	bool found;
 
 	pthread_mutex_lock(&file->lock);
-	found = load_image(file) && image_section(file->image, name, &header);
+	found = load_binary(file) &&
+		binary_section(file->binary, name, &header);
 	pthread_mutex_unlock(&file->lock);
 	if (found) {
 		*address = header.sh_addr;

@@ -74,15 +74,15 @@ static void add_function(struct spans *functions, const Dwarf_FDE *fde,
 		  start + read_encoded(fde->start + size, encoding), 0);
 }
 
-void unwind_read(const struct image *image, struct spans *functions)
+void unwind_read(const struct binary *binary, struct spans *functions)
 {
-	const unsigned char *ident = (void *)elf_getident(image->elf, NULL);
+	const unsigned char *ident = (void *)elf_getident(binary->elf, NULL);
 	struct map encodings = { 0 }; /* a CIE's offset to 1 + its encoding */
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off at = 0, next;
 	GElf_Shdr header;
 	Elf_Data *data =
-		elf_rawdata(image_section(image, ".eh_frame", &header), NULL);
+		elf_rawdata(binary_section(binary, ".eh_frame", &header), NULL);
 
 	if (!data || !data->d_buf)
 		return;

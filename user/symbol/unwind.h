@@ -2,10 +2,10 @@
 #ifndef SYMBOL_UNWIND_H
 #define SYMBOL_UNWIND_H
 
-#include "symbol/image.h"
+#include "symbol/binary.h"
 #include "symbol/spans.h"
 
 /* The extent of each function in .eh_frame, which stripping leaves. */
-void unwind_read(const struct image *image, struct spans *functions);
+void unwind_read(const struct binary *binary, struct spans *functions);
 
 #endif
