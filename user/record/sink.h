@@ -9,6 +9,7 @@
 
 #include <memsamp/model.h>
 
+#include "record/figures.h"
 #include "symbol/symbol.h"
 
 struct sink;
@@ -37,5 +38,18 @@ bool sink_is_congested(struct sink *sink);
 /* One line for the user, on stderr or through `status` and `stop`. */
 void sink_warn(struct sink *sink, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+/* The session's side. */
+
+/*
+ * Writes the head of the file to @fd, which stays the caller's. The sink has no
+ * thread yet, so it may cross a fork. Returns 0 or a negative errno.
+ */
+int sink_open(int fd, const struct mst_info *info, struct sink **sink);
+/* The eventfd @news_fd is written after a warning or a write error. */
+int sink_start(struct sink *sink, int news_fd);
+void sink_get_figures(struct sink *sink, struct figures *figures);
+/* Completes the file and frees @sink; @figures has the error, if any. */
+void sink_close(struct sink *sink, struct figures *figures);
 
 #endif

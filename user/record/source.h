@@ -38,6 +38,10 @@ struct source_reason {
 	char text[512];
 };
 
+/* Sets @why, and returns false. */
+bool source_refuse(struct source_reason *why, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
 struct source_run;
 
 struct source {
@@ -62,5 +66,18 @@ struct source {
 };
 
 extern const struct source burst_source;
+
+/* A source of the design, whether or not this build has it. */
+struct source_entry {
+	const char *name;
+	const struct source *source; /* NULL if it does not */
+	const char *absence; /* then, why */
+};
+
+/* In order of preference, up to an entry without a name. */
+extern const struct source_entry source_table[];
+
+bool source_is_usable(const struct source_entry *entry,
+		      struct source_reason *why);
 
 #endif

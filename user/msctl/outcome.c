@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "msctl/commands.h"
+#include "msctl/outcome.h"
+#include "msctl/values.h"
+
+const char *short_path(const char *path)
+{
+	char here[PATH_MAX];
+	size_t length;
+
+	if (!getcwd(here, sizeof(here)))
+		return path;
+	length = strlen(here);
+	if (strncmp(path, here, length) != 0 || path[length] != '/')
+		return path;
+	return path + length + 1;
+}
+
+double actual_ratio(const struct session_state *state)
+{
+	double accesses =
+		figures_accesses(&state->figures, state->end != END_NONE);
+
+	return accesses > 0 ? fmin(state->figures.seen / accesses, 1) : 0;
+}
+
+void tell_warnings(const struct session_state *state, const char *prefix,
+		   uint32_t first)
+{
+	for (uint32_t i = first; i < state->figures.nr_warnings; i++)
+		message("%swarning: %s", prefix, state->figures.warnings[i]);
+}
+
+bool tell_outcome(const struct session_state *state, const char *prefix,
+		  const char *suffix)
+{
+	const struct figures *figures = &state->figures;
+	const char *file = short_path(state->file);
+	char ratio[64] = "", lost[64] = "";
+
+	if (state->end == END_KILLED) {
+		message("%sthe collector was killed, and the target left to run; %s opens up to its last chunk",
+			prefix, file);
+		return false;
+	}
+	if (figures->write_error) {
+		message("%scannot write %s: %s; the recording ended there, not the target. Make room, or lower --ratio",
+			prefix, file, strerror(figures->write_error));
+		return false;
+	}
+	if (actual_ratio(state))
+		snprintf(ratio, sizeof(ratio), " (%s)",
+			 actual_ratio(state) == 1 ?
+				 "all" :
+				 value_ratio(actual_ratio(state)).text);
+	if (figures->lost.records)
+		snprintf(lost, sizeof(lost), ", %s lost",
+			 value_count(figures->lost.records).text);
+	message("%swrote %s access%s%s to %s, %s%s%s%s", prefix,
+		value_count(figures->seen).text, figures->seen == 1 ? "" : "es",
+		ratio, file, value_bytes(figures->file_bytes).text, lost,
+		*suffix ? "; " : "", suffix);
+	return true;
+}
+
+bool tell_session_end(const struct session_state *state)
+{
+	static const char *const reasons[END_KILLED + 1] = {
+		[END_DURATION] = "ended by --duration",
+		[END_SIGNAL] = "ended by a signal",
+		[END_TARGET] = "ended with its target",
+	};
+	const char *reason = reasons[state->end];
+	char prefix[32];
+
+	snprintf(prefix, sizeof(prefix), "session %d: ", state->id);
+	tell_warnings(state, prefix, 0);
+	return tell_outcome(state, prefix, reason ? reason : "");
+}

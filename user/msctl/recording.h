@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options that record and start share, and their choice of a source. */
+#ifndef MSCTL_RECORDING_H
+#define MSCTL_RECORDING_H
+
+#include "record/session.h"
+
+/* Not an exit status: the options were good, and the command goes on. */
+#define RECORDING_READY (-1)
+
+struct recording {
+	struct session_plan plan;
+	const struct source_entry *named_source; /* NULL for auto */
+	bool has_mode;
+	const char *needs_burst; /* an option that only burst honours */
+	const char *missing; /* what was asked for that this version lacks */
+	char choice[256]; /* which source auto took and why, or empty */
+};
+
+struct recording_command {
+	bool launches;
+	int failure; /* its exit status when it cannot record */
+	const char *usage;
+	const char *examples;
+};
+
+/*
+ * Parses the options, leaving optind after them, and picks the source. Returns
+ * RECORDING_READY, or the exit status after printing help or a message.
+ */
+int recording_prepare(struct recording *recording,
+		      const struct recording_command *command, int argc,
+		      char **argv);
+
+/* Keeps later descriptors off a standard one that msctl was given closed. */
+void reserve_standard_descriptors(void);
+/* A failed write is then an error, and an ended child can be waited for. */
+void settle_signal_actions(void);
+
+#endif

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "record/collector.h"
+#include "record/registry.h"
+#include "util/clock.h"
+
+enum watch {
+	WATCH_DONE,
+	WATCH_NEWS,
+	WATCH_SIGNALS,
+	WATCH_TIMER,
+	WATCH_FRONT,
+	WATCH_CLIENTS,
+	NR_WATCHES,
+};
+
+struct collector {
+	const struct collector_plan *plan;
+	struct session_state state;
+	struct pollfd watches[NR_WATCHES];
+	struct source_run *run;
+	uint64_t start_ns;
+	int stopper; /* the client that waits for the end, or -1 */
+};
+
+/* An inherited pipe that stayed open would keep its reader waiting. */
+static void close_inherited(const struct collector_plan *plan)
+{
+	DIR *open_files = opendir("/proc/self/fd");
+	const struct dirent *file;
+	int null;
+
+	while (open_files && (file = readdir(open_files))) {
+		int fd = atoi(file->d_name);
+
+		if (fd > STDERR_FILENO && fd != dirfd(open_files) &&
+		    fd != plan->output && fd != plan->channel &&
+		    fd != plan->folder)
+			close(fd);
+	}
+	if (open_files)
+		closedir(open_files);
+	null = open("/dev/null", O_RDWR);
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	if (!getenv("MEMSAMP_DEBUG"))
+		dup2(null, STDERR_FILENO);
+	close(null);
+}
+
+/* Returns a descriptor for the signals that end the session. */
+static int take_signals(void)
+{
+	sigset_t ending, blocked;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGTERM);
+	sigaddset(&ending, SIGINT);
+	sigaddset(&ending, SIGHUP);
+	blocked = ending;
+	sigaddset(&blocked, SIGCHLD);
+	sigaddset(&blocked, SIGUSR1);
+	sigaddset(&blocked, SIGUSR2);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	return signalfd(-1, &ending, SFD_CLOEXEC);
+}
+
+/* A source holds descriptors for each thread and each module. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static bool open_watches(struct collector *collector)
+{
+	struct pollfd *watches = collector->watches;
+
+	watches[WATCH_SIGNALS].fd = take_signals();
+	watches[WATCH_DONE].fd = eventfd(0, EFD_CLOEXEC);
+	watches[WATCH_NEWS].fd = eventfd(0, EFD_CLOEXEC);
+	watches[WATCH_TIMER].fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	watches[WATCH_FRONT].fd = collector->plan->channel;
+	watches[WATCH_CLIENTS].fd = -1;
+	for (int i = 0; i < NR_WATCHES; i++) {
+		watches[i].events = POLLIN;
+		if (watches[i].fd < 0 && i != WATCH_CLIENTS)
+			return false;
+	}
+	return true;
+}
+
+static bool set_up(struct collector *collector)
+{
+	const struct collector_plan *plan = collector->plan;
+	int *listener = &collector->watches[WATCH_CLIENTS].fd;
+
+	if (!open_watches(collector))
+		return false;
+	if (plan->folder >= 0) {
+		*listener = registry_join(plan->folder, &collector->state);
+		if (*listener < 0)
+			return false;
+	}
+	errno = -sink_start(plan->sink, collector->watches[WATCH_NEWS].fd);
+	return !errno;
+}
+
+static bool begin(struct collector *collector)
+{
+	const struct collector_plan *plan = collector->plan;
+	struct itimerspec limit = { .it_value =
+					    ns_to_timespec(plan->duration_ns) };
+	struct source_reason why = { "" };
+
+	if (set_up(collector))
+		collector->run = plan->source->start(
+			plan->request, plan->sink,
+			collector->watches[WATCH_DONE].fd, &why);
+	else
+		source_refuse(&why, "cannot set up the collector: %s",
+			      strerror(errno));
+	if (!collector->run) {
+		snprintf(collector->state.refusal, MESSAGE_SIZE, "%s",
+			 why.text);
+		return false;
+	}
+	collector->start_ns = now_ns();
+	timerfd_settime(collector->watches[WATCH_TIMER].fd, 0, &limit, NULL);
+	return true;
+}
+
+static void tell(struct collector *collector, int listener)
+{
+	struct session_state *state = &collector->state;
+
+	if (state->end == END_NONE) {
+		sink_get_figures(collector->plan->sink, &state->figures);
+		state->elapsed_ns = now_ns() - collector->start_ns;
+	}
+	if (listener >= 0)
+		state_write(listener, state);
+}
+
+static enum session_end serve_clients(struct collector *collector)
+{
+	enum request request;
+	int client;
+
+	while ((client = registry_accept(collector->watches[WATCH_CLIENTS].fd,
+					 &request)) >= 0) {
+		if (request == REQUEST_STOP &&
+		    collector->state.end == END_NONE) {
+			collector->stopper = client;
+			return END_STOP;
+		}
+		tell(collector, client);
+		close(client);
+	}
+	return END_NONE;
+}
+
+static enum session_end hear_front(struct collector *collector)
+{
+	int *channel = &collector->watches[WATCH_FRONT].fd;
+	char order;
+
+	if (read(*channel, &order, 1) != 1 || order != ORDER_DETACH)
+		return END_STOP;
+	close(*channel);
+	*channel = -1;
+	return END_NONE;
+}
+
+static enum session_end pass_on_news(struct collector *collector)
+{
+	eventfd_t count;
+
+	eventfd_read(collector->watches[WATCH_NEWS].fd, &count);
+	tell(collector, collector->watches[WATCH_FRONT].fd);
+	return collector->state.figures.write_error ? END_STOP : END_NONE;
+}
+
+static enum session_end handle(struct collector *collector, enum watch watch)
+{
+	switch (watch) {
+	case WATCH_DONE:
+		return END_TARGET;
+	case WATCH_NEWS:
+		return pass_on_news(collector);
+	case WATCH_SIGNALS:
+		return END_SIGNAL;
+	case WATCH_TIMER:
+		return END_DURATION;
+	case WATCH_FRONT:
+		return hear_front(collector);
+	default:
+		return serve_clients(collector);
+	}
+}
+
+static enum session_end wait_for_end(struct collector *collector)
+{
+	enum session_end end = END_NONE;
+
+	while (end == END_NONE) {
+		if (poll(collector->watches, NR_WATCHES, -1) < 0)
+			continue;
+		for (int i = 0; i < NR_WATCHES && end == END_NONE; i++)
+			if (collector->watches[i].revents)
+				end = handle(collector, i);
+	}
+	return end;
+}
+
+static void finish(struct collector *collector, enum session_end end)
+{
+	const struct collector_plan *plan = collector->plan;
+	struct session_state *state = &collector->state;
+
+	plan->source->stop(collector->run);
+	state->elapsed_ns = now_ns() - collector->start_ns;
+	state->end = end;
+	sink_close(plan->sink, &state->figures);
+	/* A network file system may keep an error back until now. */
+	if (close(plan->output) && !state->figures.write_error)
+		state->figures.write_error = errno;
+
+	/* The front of a launched target tells the user, and needs no note. */
+	if (plan->request->launched)
+		registry_forget(plan->folder, state->id);
+	else
+		registry_leave(plan->folder, state);
+	tell(collector, collector->watches[WATCH_FRONT].fd);
+	tell(collector, collector->stopper);
+	serve_clients(collector);
+}
+
+void collector_run(const struct collector_plan *plan)
+{
+	struct collector collector = { plan, *plan->state, .stopper = -1 };
+	char order;
+
+	setsid();
+	prctl(PR_SET_NAME, "msctl");
+	close_inherited(plan);
+	allow_many_files();
+	collector.state.id = getpid();
+	if (read(plan->channel, &order, 1) != 1)
+		_exit(EXIT_FAILURE);
+	if (!begin(&collector)) {
+		collector.state.end = END_REFUSED;
+		registry_forget(plan->folder, collector.state.id);
+		tell(&collector, plan->channel);
+		_exit(EXIT_FAILURE);
+	}
+	tell(&collector, plan->channel);
+	finish(&collector, wait_for_end(&collector));
+	_exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Copies of a source's records, on their way to the sink's thread. */
+#ifndef RECORD_QUEUE_H
+#define RECORD_QUEUE_H
+
+#include "record/sink.h"
+
+enum item_type {
+	ITEM_MODULE,
+	ITEM_SITE,
+	ITEM_WINDOW,
+	ITEM_EVENT,
+};
+
+struct item {
+	enum item_type type;
+	size_t size; /* with the columns or strings that follow it */
+	union {
+		struct symbol_file *module;
+		struct sink_site site;
+		struct mst_window window;
+		struct mst_event event;
+	};
+};
+
+/* All zero is empty. */
+struct queue {
+	char *bytes;
+	size_t size;
+	size_t capacity;
+};
+
+void queue_add_module(struct queue *queue, struct symbol_file *module);
+void queue_add_site(struct queue *queue, const struct sink_site *site);
+void queue_add_window(struct queue *queue, const struct mst_window *window);
+void queue_add_event(struct queue *queue, const struct mst_event *event);
+
+/* The item at *@place, which starts at 0 and is advanced; NULL at the end. */
+struct item *queue_next(struct queue *queue, size_t *place);
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+
+#include "record/scribe.h"
+#include "util/alloc.h"
+
+struct known_module {
+	struct symbol_file *file;
+	uint32_t id; /* in the file, or MST_NO_ID */
+};
+
+static void remember_module(struct scribe *scribe, struct symbol_file *file)
+{
+	scribe->modules =
+		xgrow(scribe->modules, &scribe->modules_capacity,
+		      scribe->nr_modules + 1, sizeof(*scribe->modules));
+	scribe->modules[scribe->nr_modules++] =
+		(struct known_module){ file, MST_NO_ID };
+}
+
+static void remember_site(struct scribe *scribe, const struct sink_site *site)
+{
+	size_t index = scribe->nr_sites++;
+
+	scribe->sites = xgrow(scribe->sites, &scribe->sites_capacity, index + 1,
+			      sizeof(*scribe->sites));
+	scribe->site_ids = xgrow(scribe->site_ids, &scribe->ids_capacity,
+				 index + 1, sizeof(*scribe->site_ids));
+	scribe->sites[index] = *site;
+	scribe->site_ids[index] = MST_NO_ID;
+}
+
+static uint32_t module_id(struct scribe *scribe, struct known_module *module)
+{
+	struct mst_module description;
+
+	if (module->id == MST_NO_ID) {
+		symbol_describe(module->file, &description);
+		if (!mst_writer_add_module(scribe->writer, &description))
+			module->id = scribe->modules_written++;
+	}
+	return module->id;
+}
+
+static int write_site(struct scribe *scribe, uint32_t index)
+{
+	const struct sink_site *from = &scribe->sites[index];
+	struct mst_frame frames[SYMBOL_MAX_FRAMES];
+	struct mst_site site = {
+		.module = MST_NO_ID,
+		.offset = from->offset,
+		.ip = from->ip,
+		.size = from->size,
+		.kind = from->kind,
+		.static_class = from->static_class,
+		.callers = frames + 1,
+	};
+	int error;
+
+	if (from->module < scribe->nr_modules) {
+		struct known_module *module = &scribe->modules[from->module];
+
+		site.module = module_id(scribe, module);
+		site.nr_callers =
+			symbol_resolve(module->file, from->offset, frames) - 1;
+		site.function = frames[0].function;
+		site.file = frames[0].file;
+		site.line = frames[0].line;
+	}
+	error = mst_writer_add_site(scribe->writer, &site);
+	if (!error)
+		scribe->site_ids[index] = scribe->sites_written++;
+	return error;
+}
+
+/* From the sink's ids to the file's. */
+static int renumber(struct scribe *scribe, uint32_t *sites, size_t count)
+{
+	const uint32_t *ids = scribe->site_ids;
+	size_t nr_sites = scribe->nr_sites;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t index = sites[i];
+		int error;
+
+		if (index >= nr_sites)
+			return -EINVAL;
+		if (ids[index] == MST_NO_ID &&
+		    (error = write_site(scribe, index)))
+			return error;
+		sites[i] = ids[index];
+	}
+	return 0;
+}
+
+static int write_window(struct scribe *scribe, const struct mst_window *window)
+{
+	int error = renumber(scribe, (uint32_t *)window->site, window->count);
+
+	if (!error)
+		error = renumber(scribe, (uint32_t *)window->stack,
+				 window->stack_depth);
+	return error ? error : mst_writer_add_window(scribe->writer, window);
+}
+
+static int renumber_pair(struct scribe *scribe, uint32_t *site,
+			 uint32_t *caller)
+{
+	int error = renumber(scribe, site, *site != MST_NO_ID);
+
+	return error ? error : renumber(scribe, caller, *caller != MST_NO_ID);
+}
+
+static int write_event(struct scribe *scribe, struct mst_event *event)
+{
+	int error = 0;
+
+	if (event->type == MST_EVENT_ALLOCATION)
+		error = renumber_pair(scribe, &event->allocation.site,
+				      &event->allocation.caller);
+	else if (event->type == MST_EVENT_ALLOCATION_TOTALS)
+		error = renumber_pair(scribe, &event->allocation_totals.site,
+				      &event->allocation_totals.caller);
+	return error ? error : mst_writer_add_event(scribe->writer, event);
+}
+
+int scribe_write(struct scribe *scribe, struct item *item)
+{
+	switch (item->type) {
+	case ITEM_MODULE:
+		remember_module(scribe, item->module);
+		return 0;
+	case ITEM_SITE:
+		remember_site(scribe, &item->site);
+		return 0;
+	case ITEM_WINDOW:
+		return write_window(scribe, &item->window);
+	default:
+		return write_event(scribe, &item->event);
+	}
+}
+
+void scribe_free(struct scribe *scribe)
+{
+	for (size_t i = 0; i < scribe->nr_modules; i++)
+		symbol_close(scribe->modules[i].file);
+	free(scribe->modules);
+	free(scribe->sites);
+	free(scribe->site_ids);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Puts queued items into a trace. A site is named and written when something
+ * first refers to it: most translated code is never sampled, and a module
+ * without a sample is never read.
+ */
+#ifndef RECORD_SCRIBE_H
+#define RECORD_SCRIBE_H
+
+#include "record/queue.h"
+#include "trace/writer.h"
+
+/* All zero but for the writer is a new one. */
+struct scribe {
+	struct mst_writer *writer;
+	struct known_module *modules;
+	struct sink_site *sites;
+	uint32_t *site_ids; /* in the file, or MST_NO_ID */
+	size_t nr_modules, modules_capacity;
+	size_t nr_sites, sites_capacity, ids_capacity;
+	uint32_t modules_written;
+	uint32_t sites_written;
+};
+
+/* May change @item. Returns as the writer does. */
+int scribe_write(struct scribe *scribe, struct item *item);
+/* Leaves the writer alone. */
+void scribe_free(struct scribe *scribe);
+
+#endif

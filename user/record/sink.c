@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+
+#include "record/scribe.h"
+#include "record/sink.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/map.h"
+
+/* The thread sleeps until this much is queued, or a flush is due. */
+#define WAKE_BYTES (256U << 10)
+#define FULL_BYTES (16U << 20)
+/* The first flush is early, and each later one twice as far, up to the last. */
+#define FIRST_FLUSH_NS (100 * NS_PER_MS)
+#define LAST_FLUSH_NS (900 * NS_PER_MS)
+
+struct sink {
+	pthread_mutex_t lock;
+	pthread_cond_t has_work;
+	pthread_cond_t has_room;
+	struct queue queue;
+	struct figures figures;
+	bool is_closing;
+	uint32_t nr_modules;
+	struct sink_site *sites;
+	size_t nr_sites;
+	size_t sites_capacity;
+	struct map site_ids; /* a site's hash to 1 + its id */
+
+	int news_fd;
+	bool has_thread;
+	pthread_t thread;
+	struct scribe scribe; /* the thread's */
+};
+
+int sink_open(int fd, const struct mst_info *info, struct sink **opened)
+{
+	struct mst_writer *writer;
+	int error = mst_writer_open(fd, info, &writer);
+	struct sink *sink;
+
+	if (error)
+		return error;
+	sink = xcalloc(1, sizeof(*sink));
+	pthread_mutex_init(&sink->lock, NULL);
+	pthread_cond_init(&sink->has_work, NULL);
+	pthread_cond_init(&sink->has_room, NULL);
+	sink->news_fd = -1;
+	sink->scribe.writer = writer;
+	*opened = sink;
+	return 0;
+}
+
+uint32_t sink_add_module(struct sink *sink, struct symbol_file *file)
+{
+	uint32_t id;
+
+	pthread_mutex_lock(&sink->lock);
+	id = sink->nr_modules++;
+	queue_add_module(&sink->queue, file);
+	pthread_mutex_unlock(&sink->lock);
+	return id;
+}
+
+static bool sites_equal(const struct sink_site *a, const struct sink_site *b)
+{
+	return a->module == b->module && a->offset == b->offset &&
+	       a->ip == b->ip && a->size == b->size && a->kind == b->kind &&
+	       a->static_class == b->static_class;
+}
+
+uint32_t sink_add_site(struct sink *sink, const struct sink_site *site)
+{
+	uint64_t hash = mix64(site->ip ^ mix64(site->offset)) ^
+			mix64((uint64_t)site->module << 32 ^ site->size << 1 ^
+			      site->kind);
+	uint64_t found;
+
+	pthread_mutex_lock(&sink->lock);
+	while ((found = map_get(&sink->site_ids, hash)) &&
+	       !sites_equal(&sink->sites[found - 1], site))
+		hash++;
+	if (!found) {
+		found = ++sink->nr_sites;
+		sink->sites = xgrow(sink->sites, &sink->sites_capacity, found,
+				    sizeof(*site));
+		sink->sites[found - 1] = *site;
+		map_put(&sink->site_ids, hash, found);
+		queue_add_site(&sink->queue, site);
+	}
+	pthread_mutex_unlock(&sink->lock);
+	return found - 1;
+}
+
+/* Takes the lock; false if nothing more can be written. */
+static bool begin_adding(struct sink *sink, size_t limit)
+{
+	pthread_mutex_lock(&sink->lock);
+	while (sink->queue.size >= limit && !sink->figures.write_error) {
+		pthread_cond_signal(&sink->has_work);
+		pthread_cond_wait(&sink->has_room, &sink->lock);
+	}
+	return !sink->figures.write_error;
+}
+
+static void end_adding(struct sink *sink)
+{
+	bool wake = sink->queue.size >= WAKE_BYTES;
+
+	pthread_mutex_unlock(&sink->lock);
+	if (wake)
+		pthread_cond_signal(&sink->has_work);
+}
+
+void sink_add_window(struct sink *sink, const struct mst_window *window)
+{
+	if (begin_adding(sink, FULL_BYTES)) {
+		queue_add_window(&sink->queue, window);
+		figures_add_window(&sink->figures, window);
+	}
+	end_adding(sink);
+}
+
+void sink_add_event(struct sink *sink, const struct mst_event *event)
+{
+	/* Events have room of their own, and do not wait behind windows. */
+	if (begin_adding(sink, 2 * FULL_BYTES)) {
+		queue_add_event(&sink->queue, event);
+		figures_add_event(&sink->figures, event);
+	}
+	end_adding(sink);
+}
+
+bool sink_is_congested(struct sink *sink)
+{
+	bool congested;
+
+	pthread_mutex_lock(&sink->lock);
+	congested = sink->queue.size >= FULL_BYTES / 2;
+	pthread_mutex_unlock(&sink->lock);
+	return congested;
+}
+
+void sink_warn(struct sink *sink, const char *format, ...)
+{
+	char text[MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	pthread_mutex_lock(&sink->lock);
+	if (figures_add_warning(&sink->figures, text))
+		eventfd_write(sink->news_fd, 1);
+	pthread_mutex_unlock(&sink->lock);
+}
+
+void sink_get_figures(struct sink *sink, struct figures *figures)
+{
+	pthread_mutex_lock(&sink->lock);
+	*figures = sink->figures;
+	pthread_mutex_unlock(&sink->lock);
+}
+
+/* Swaps the queue for the empty @batch. False once the sink is closing. */
+static bool take_batch(struct sink *sink, struct queue *batch,
+		       uint64_t deadline_ns)
+{
+	struct timespec deadline = ns_to_timespec(deadline_ns);
+	struct queue empty = *batch;
+	bool goes_on;
+
+	pthread_mutex_lock(&sink->lock);
+	while (!sink->is_closing && sink->queue.size < WAKE_BYTES)
+		if (pthread_cond_clockwait(&sink->has_work, &sink->lock,
+					   CLOCK_MONOTONIC, &deadline))
+			break;
+	*batch = sink->queue;
+	sink->queue = empty;
+	goes_on = !sink->is_closing;
+	pthread_mutex_unlock(&sink->lock);
+	pthread_cond_broadcast(&sink->has_room);
+	return goes_on;
+}
+
+/* What the file's format cannot hold is counted as lost. */
+static int write_loss(struct sink *sink, const struct item *item)
+{
+	bool is_window = item->type == ITEM_WINDOW;
+	struct mst_event event = {
+		.type = MST_EVENT_LOSS,
+		.time_ns = now_ns(),
+		.loss = { is_window ? item->window.count : 1, is_window },
+	};
+
+	pthread_mutex_lock(&sink->lock);
+	figures_add_event(&sink->figures, &event);
+	if (is_window) {
+		sink->figures.seen -= item->window.count;
+		sink->figures.windows--;
+	}
+	pthread_mutex_unlock(&sink->lock);
+	return mst_writer_add_event(sink->scribe.writer, &event);
+}
+
+/* Goes on after an error, since the batch may own modules. */
+static int write_batch(struct sink *sink, struct queue *batch)
+{
+	struct item *item;
+	size_t place = 0;
+	int failure = 0;
+
+	while ((item = queue_next(batch, &place))) {
+		int error = scribe_write(&sink->scribe, item);
+
+		if (error == -EINVAL)
+			error = write_loss(sink, item);
+		if (error)
+			failure = error;
+	}
+	batch->size = 0;
+	return failure;
+}
+
+static void publish(struct sink *sink, int error)
+{
+	pthread_mutex_lock(&sink->lock);
+	sink->figures.file_bytes = mst_writer_size(sink->scribe.writer);
+	if (error && !sink->figures.write_error) {
+		sink->figures.write_error = -error;
+		pthread_cond_broadcast(&sink->has_room);
+		eventfd_write(sink->news_fd, 1);
+	}
+	pthread_mutex_unlock(&sink->lock);
+}
+
+static void *write_until_closed(void *argument)
+{
+	uint64_t interval = FIRST_FLUSH_NS, flush_ns = now_ns() + interval;
+	struct sink *sink = argument;
+	struct queue batch = { 0 };
+	bool goes_on;
+
+	do {
+		int error;
+
+		goes_on = take_batch(sink, &batch, flush_ns);
+		error = write_batch(sink, &batch);
+		if (!goes_on || now_ns() >= flush_ns) {
+			error = mst_writer_flush(sink->scribe.writer);
+			interval = MIN(2 * interval, LAST_FLUSH_NS);
+			flush_ns = now_ns() + interval;
+		}
+		publish(sink, error);
+	} while (goes_on);
+	free(batch.bytes);
+	return NULL;
+}
+
+int sink_start(struct sink *sink, int news_fd)
+{
+	int error;
+
+	sink->news_fd = news_fd;
+	error = pthread_create(&sink->thread, NULL, write_until_closed, sink);
+	sink->has_thread = !error;
+	return -error;
+}
+
+void sink_close(struct sink *sink, struct figures *figures)
+{
+	int error;
+
+	pthread_mutex_lock(&sink->lock);
+	sink->is_closing = true;
+	pthread_mutex_unlock(&sink->lock);
+	pthread_cond_signal(&sink->has_work);
+	if (sink->has_thread)
+		pthread_join(sink->thread, NULL);
+	else
+		write_until_closed(sink);
+	error = mst_writer_close(sink->scribe.writer);
+	*figures = sink->figures;
+	if (!figures->write_error)
+		figures->write_error = -error;
+
+	scribe_free(&sink->scribe);
+	map_clear(&sink->site_ids);
+	free(sink->sites);
+	free(sink->queue.bytes);
+	free(sink);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that a collector says of its session, to whoever asks. */
+#ifndef RECORD_STATE_H
+#define RECORD_STATE_H
+
+#include <limits.h>
+
+#include "record/figures.h"
+
+/* Change it with the layout: collectors outlive upgrades of msctl. */
+#define STATE_VERSION 1
+
+enum session_end {
+	END_NONE, /* it is recording */
+	END_REFUSED, /* it never began */
+	END_STOP,
+	END_DURATION,
+	END_SIGNAL,
+	END_TARGET,
+	END_KILLED,
+};
+
+struct session_state {
+	uint32_t version;
+	int32_t id; /* the collector's pid */
+	int32_t pid;
+	uint32_t uid;
+	uint32_t end; /* enum session_end */
+	double ratio; /* requested, or 0 */
+	uint64_t elapsed_ns;
+	struct figures figures;
+	char source[16];
+	char mode[16];
+	char command[256];
+	char refusal[MESSAGE_SIZE];
+	char file[PATH_MAX];
+};
+
+/* Through a packet socket or a file. */
+bool state_write(int fd, const struct session_state *state);
+/* Trusts nothing: root reads the states of other users' sessions. */
+bool state_read(int fd, struct session_state *state);
+
+#endif
