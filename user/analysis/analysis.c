@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/analysis.h"
+#include "util/alloc.h"
+
+const struct view *const all_views[] = {
+	&summary_view,	    &functions_view, &lines_view,
+	&instructions_view, &reuse_view,     NULL,
+};
+
+#define NR_VIEWS (ARRAY_SIZE(all_views) - 1)
+
+struct analysis {
+	struct context context;
+	struct sieve *sieve;
+	bool needs_sites;
+	bool had_accesses;
+	void *states[NR_VIEWS]; /* NULL for a view that does not run */
+};
+
+view_set view_by_name(const char *name)
+{
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (strcmp(all_views[i]->name, name) == 0)
+			return 1u << i;
+	return 0;
+}
+
+struct analysis *analysis_begin(const struct mst_reader *trace,
+				const struct analysis_options *options,
+				view_set views)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->context.trace = trace;
+	analysis->context.options = options;
+	analysis->context.sites.trace = trace;
+	analysis->sieve = sieve_new(trace, &options->filter);
+	for (size_t i = 0; i < NR_VIEWS; i++) {
+		if (!(views & 1u << i))
+			continue;
+		analysis->states[i] = all_views[i]->begin(&analysis->context);
+		analysis->needs_sites |= all_views[i]->needs_sites;
+	}
+	return analysis;
+}
+
+static void feed_window(struct analysis *analysis,
+			const struct mst_window *window)
+{
+	struct context *context = &analysis->context;
+	struct sample sample = { .window = window };
+
+	analysis->had_accesses |= window->count > 0;
+	if (!filter_takes_thread(&context->options->filter, window->tid))
+		return;
+	sieve_apply(analysis->sieve, &sample);
+	census_add_window(&context->census, &sample);
+	if (!sample.count)
+		return;
+	if (analysis->needs_sites)
+		sites_add(&context->sites, &sample);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i])
+			all_views[i]->sample(analysis->states[i], &sample);
+}
+
+static void feed_event(struct analysis *analysis, const struct mst_event *event)
+{
+	struct context *context = &analysis->context;
+
+	/* What could not be seen may hide any thread, so only totals drop out. */
+	if (event->type == MST_EVENT_TOTALS &&
+	    !filter_takes_thread(&context->options->filter, event->tid))
+		return;
+	census_add_event(&context->census, event);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i] && all_views[i]->event)
+			all_views[i]->event(analysis->states[i], event);
+}
+
+void analysis_feed(struct analysis *analysis, const struct mst_record *record)
+{
+	if (record->type == MST_RECORD_WINDOW)
+		feed_window(analysis, record->window);
+	else if (record->type == MST_RECORD_EVENT)
+		feed_event(analysis, record->event);
+}
+
+bool analysis_finish(struct analysis *analysis, struct result *result)
+{
+	struct context *context = &analysis->context;
+	bool matched = context->census.kept.seen || !analysis->had_accesses;
+
+	context->census.complete = mst_is_complete(context->trace);
+	context->census.filtered = sieve_can_drop(analysis->sieve);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i])
+			all_views[i]->finish(analysis->states[i], result);
+	census_free(&context->census);
+	sites_free(&context->sites);
+	sieve_free(analysis->sieve);
+	free(analysis);
+	return matched;
+}

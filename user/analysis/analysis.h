@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs views over the records of one trace, in one pass. */
+#ifndef ANALYSIS_ANALYSIS_H
+#define ANALYSIS_ANALYSIS_H
+
+#include "analysis/view.h"
+
+/* A set of views has bit i for all_views[i]. */
+typedef uint32_t view_set;
+
+/* The set of that one view, or the empty set if there is none. */
+view_set view_by_name(const char *name);
+
+/* @trace and @options must last until analysis_finish(). */
+struct analysis *analysis_begin(const struct mst_reader *trace,
+				const struct analysis_options *options,
+				view_set views);
+void analysis_feed(struct analysis *analysis, const struct mst_record *record);
+/* Frees @analysis. Returns false if the trace had accesses but none passed. */
+bool analysis_finish(struct analysis *analysis, struct result *result);
+
+#endif

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/census.h"
+#include "util/alloc.h"
+
+/*
+ * A timed weight comes from the speed of translated code, which is slower than
+ * native code, and more so where calls are frequent. These are the factors by
+ * which the true total, and the true odds of a part, may differ.
+ */
+#define TIMED_TOTAL_LOW 0.6
+#define TIMED_TOTAL_HIGH 2.5
+#define TIMED_SHARE_ODDS 2.5
+
+static unsigned int cause_index(enum mst_cause cause)
+{
+	return cause < CAUSE_OTHER ? cause : CAUSE_OTHER;
+}
+
+static bool was_cut(enum mst_cause end)
+{
+	return end != MST_CAUSE_NONE && end != MST_CAUSE_EXIT &&
+	       end != MST_CAUSE_STOP && end != MST_CAUSE_GUARD;
+}
+
+/* Numbers pairs from 0, in the order in which they first come. */
+static uint32_t dense_id(struct map *ids, uint32_t outer, uint32_t inner)
+{
+	uint64_t key = (uint64_t)outer << 32 | inner;
+
+	if (!map_get(ids, key))
+		map_put(ids, key, ids->count + 1);
+	return map_get(ids, key) - 1;
+}
+
+static struct census_thread *identify(struct census *census,
+				      struct sample *sample)
+{
+	const struct mst_window *window = sample->window;
+	size_t known = census->thread_ids.count;
+
+	sample->space =
+		dense_id(&census->space_ids, window->host, window->space);
+	sample->thread =
+		dense_id(&census->thread_ids, sample->space, window->tid);
+	if (sample->thread == known) {
+		census->threads =
+			xgrow(census->threads, &census->thread_capacity,
+			      known + 1, sizeof(*census->threads));
+		census->threads[known] = (struct census_thread){ 0 };
+	}
+	return &census->threads[sample->thread];
+}
+
+static void weigh(struct census *census, struct sample *sample)
+{
+	const struct mst_window *window = sample->window;
+
+	if (!census->all.seen)
+		census->unit = window->unit;
+	sample->time_ns = (double)window->period_ns / window->count;
+	sample->unsampled = 1;
+	if (window->unit != census->unit) {
+		census->nr_other_unit++;
+		sample->weight = 0;
+		return;
+	}
+	sample->weight = window->unit == MST_UNIT_UNKNOWN ?
+				 1 :
+				 window->weight / window->count;
+	if (window->origin == MST_ORIGIN_TIMED)
+		census->timed = true;
+	else if (window->unit == MST_UNIT_ACCESSES && sample->weight >= 1)
+		sample->unsampled = 1 - 1 / sample->weight;
+}
+
+static void count_kept(struct census *census, struct census_thread *thread,
+		       struct sample *sample)
+{
+	tally_add(&census->kept_of_all, sample, sample->count,
+		  sample->window->count);
+	tally_add(&census->kept, sample, sample->count, sample->count);
+	census->nr_windows++;
+	census->nr_threads += !thread->kept;
+	thread->kept = true;
+	if (!thread->stretch)
+		thread->stretch = ++census->nr_stretches;
+	sample->stretch = thread->stretch;
+}
+
+void census_add_window(struct census *census, struct sample *sample)
+{
+	const struct mst_window *window = sample->window;
+	struct census_thread *thread = identify(census, sample);
+
+	if (!window->continues)
+		thread->stretch = 0;
+	if (was_cut(window->end))
+		census->cut[cause_index(window->end)]++;
+	if (window->end_ns > census->last_ns)
+		census->last_ns = window->end_ns;
+	if (window->count) {
+		weigh(census, sample);
+		tally_add(&census->all, sample, window->count, window->count);
+	}
+	if (sample->count)
+		count_kept(census, thread, sample);
+	if (window->end == MST_CAUSE_EXIT)
+		thread->stretch = 0;
+}
+
+static void add_unseen(struct census *census, const struct mst_unseen *unseen)
+{
+	struct mst_unseen *sum = &census->unseen[cause_index(unseen->cause)];
+
+	sum->count += unseen->count;
+	sum->ns += unseen->ns;
+	census->unseen_untimed |= unseen->count && !unseen->ns;
+}
+
+void census_add_event(struct census *census, const struct mst_event *event)
+{
+	if (event->time_ns > census->last_ns)
+		census->last_ns = event->time_ns;
+	if (event->type == MST_EVENT_UNSEEN) {
+		add_unseen(census, &event->unseen);
+	} else if (event->type == MST_EVENT_LOSS) {
+		census->lost.records += event->loss.records;
+		census->lost.windows += event->loss.windows;
+	} else if (event->type != MST_EVENT_TOTALS) {
+		return;
+	} else if (event->totals.origin == MST_ORIGIN_COUNTED ||
+		   event->totals.origin == MST_ORIGIN_PMU) {
+		census->has_counts = true;
+		census->counted += (double)event->totals.accesses;
+	} else {
+		census->estimated += (double)event->totals.accesses;
+	}
+}
+
+void census_free(struct census *census)
+{
+	map_clear(&census->space_ids);
+	map_clear(&census->thread_ids);
+	free(census->threads);
+}
+
+static double unseen_ns(const struct census *census)
+{
+	double ns = 0;
+
+	for (int i = 0; i < NR_CAUSES; i++)
+		ns += (double)census->unseen[i].ns;
+	return ns;
+}
+
+static bool has_losses(const struct census *census)
+{
+	return census->lost.records || census->lost.windows;
+}
+
+bool census_has_blind_spots(const struct census *census)
+{
+	/* Totals go on counting where windows are lost. */
+	return !census->complete || census->unseen_untimed ||
+	       unseen_ns(census) > 0 ||
+	       (has_losses(census) && !census->has_counts);
+}
+
+static bool weighs_accesses(const struct census *census)
+{
+	return census->unit == MST_UNIT_ACCESSES;
+}
+
+static bool is_timed(const struct census *census)
+{
+	return census->estimated > 0 || (census->timed && !census->has_counts);
+}
+
+bool census_saw_all(const struct census *census)
+{
+	if (!census->all.seen && !census->has_counts)
+		return false;
+	return census->all.squares == 0 && !census->nr_other_unit &&
+	       !is_timed(census) && census->counted <= (double)census->all.seen;
+}
+
+struct doubt census_doubt(const struct census *census)
+{
+	struct doubt doubt = { 0, census->timed ? TIMED_SHARE_ODDS : 1 };
+
+	if (weighs_accesses(census) && !census->timed &&
+	    census->counted > census->all.weight)
+		doubt.uncovered = 1 - census->all.weight / census->counted;
+	return doubt;
+}
+
+/* Two standard errors of the sum of weights, as a share of it. */
+static double sampling_error(const struct census *census)
+{
+	if (!(census->all.weight > 0))
+		return 1;
+	return 2 * sqrt(census->all.squares) / census->all.weight;
+}
+
+static struct estimate timed_total(const struct census *census, double weights)
+{
+	double error = sampling_error(census);
+	double timed = census->estimated;
+	double high;
+
+	/* Totals come late, so a cut file has fewer of them than of windows. */
+	if (timed == 0 || !census->complete)
+		timed = fmax(timed, weights - census->counted);
+	high = census->counted + timed * TIMED_TOTAL_HIGH * (1 + error);
+	if (unseen_ns(census) > 0)
+		high *= 1 + unseen_ns(census) / census->all.time_ns;
+	if (!census->complete || census->unseen_untimed || !isfinite(high))
+		high = NAN;
+	return (struct estimate){
+		.value = census->counted + timed,
+		.low = census->counted + timed * TIMED_TOTAL_LOW / (1 + error),
+		.high = high,
+		.method = "estimated from timing",
+	};
+}
+
+static struct estimate total(const struct census *census)
+{
+	double weights = weighs_accesses(census) ? census->all.weight : 0;
+	double count = fmax(census->counted, (double)census->all.seen);
+	bool blind = census_has_blind_spots(census);
+	double error = sampling_error(census);
+
+	if (is_timed(census) && census->estimated + weights > 0)
+		return timed_total(census, weights);
+	if (census_saw_all(census) || (census->has_counts && census->complete))
+		return (struct estimate){ count, count, blind ? NAN : count,
+					  blind ? "lower bound" : "exact" };
+	if (weights > 0 || census->has_counts)
+		return (struct estimate){
+			fmax(weights, count),
+			fmax(weights / (1 + error), count),
+			blind ? NAN : weights * (1 + error),
+			"scaled up from samples",
+		};
+	return (struct estimate){ NAN, count, NAN, "not counted" };
+}
+
+struct estimate census_accesses(const struct census *census)
+{
+	struct estimate accesses = total(census);
+	double seen = (double)census->kept.seen;
+	struct estimate share = { NAN, NAN, NAN, NULL };
+
+	if (census->filtered && census_saw_all(census)) {
+		accesses.value = accesses.low = seen;
+		accesses.high = isnan(accesses.high) ? NAN : seen;
+	} else if (census->filtered) {
+		if (weighs_accesses(census))
+			share = share_estimate(&census->kept_of_all,
+					       &census->all,
+					       census_doubt(census));
+		accesses.value *= share.value;
+		accesses.low *= share.low;
+		accesses.high *= share.high;
+		if (!is_timed(census))
+			accesses.method = "scaled up from samples";
+	}
+	/* No estimate may fall below what was seen. These keep a NAN. */
+	accesses.low = fmax(accesses.low, seen);
+	if (accesses.value < accesses.low)
+		accesses.value = accesses.low;
+	if (accesses.high < accesses.value)
+		accesses.high = accesses.value;
+	return accesses;
+}
+
+double census_ratio(const struct census *census)
+{
+	double ratio = (double)census->all.seen / total(census).value;
+
+	return ratio > 1 ? 1 : ratio;
+}

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A hash table gives the time of each block's last use, and a bitmap marks the
+ * times that are still some block's last: a distance is the number of marks
+ * after the block's own. The newest two words of the bitmap, where most reuses
+ * end, are counted directly. Older words are sealed into a 16-ary tree, whose
+ * every counter holds the marks of its later siblings. When time runs out, the
+ * marks are packed together.
+ */
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "analysis/distance.h"
+#include "util/alloc.h"
+
+#define WORD_BITS 64
+#define FANOUT_BITS 4
+#define FANOUT (1 << FANOUT_BITS)
+#define LEVELS_MAX 10
+/* Time 0 marks a free slot, and two words always lie behind the current one. */
+#define FIRST_TIME (UINT64_C(2) * WORD_BITS)
+#define TIMES_PER_SLOT 16
+#define SLOTS_MIN 16
+#define BATCH 1024
+#define PREFETCH_AHEAD 16
+
+/* Plain x86-64 has no instruction that counts bits. */
+#if defined(__x86_64__) && __GNUC__ >= 12
+#define FOR_EACH_CPU __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define FOR_EACH_CPU
+#endif
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+typedef uint32_t half_node __attribute__((vector_size(2 * FANOUT), aligned(4)));
+
+struct slot {
+	uint64_t block;
+	uint64_t time;
+};
+
+struct lru_stack {
+	unsigned int block_shift;
+	struct slot *slots;
+	size_t nr_slots;
+	size_t nr_blocks;
+
+	uint64_t now;
+	uint64_t *marks;
+	size_t nr_words;
+	uint32_t *levels[LEVELS_MAX];
+	int nr_levels;
+};
+
+static inline size_t home_of(uint64_t block, size_t nr_slots)
+{
+	/* Folding first keeps strides of a power of two from clustering. */
+	return (block ^ block >> 17) * UINT64_C(0x9e3779b97f4a7c15) >>
+	       (__builtin_clzll(nr_slots) + 1);
+}
+
+static inline struct slot *find_slot(struct slot *slots, size_t nr_slots,
+				     uint64_t block)
+{
+	size_t i = home_of(block, nr_slots);
+
+	while (slots[i].block != block && slots[i].time)
+		i = (i + 1) & (nr_slots - 1);
+	return &slots[i];
+}
+
+/* Adds @change to the marks of @word, and returns the marks of later words. */
+static ALWAYS_INLINE uint32_t update_tree(const struct lru_stack *stack,
+					  size_t word, uint32_t change)
+{
+	static const uint32_t earlier[2 * FANOUT] = { [0 ... FANOUT - 1] = -1 };
+	uint32_t later = 0;
+
+	for (int i = 0; i < stack->nr_levels; i++, word >>= FANOUT_BITS) {
+		size_t lane = word % FANOUT;
+		uint32_t *counter = &stack->levels[i][word];
+		half_node *node = (half_node *)(counter - lane);
+		const half_node *mask =
+			(const half_node *)&earlier[FANOUT - lane];
+
+		later += *counter;
+		node[0] += mask[0] & change;
+		node[1] += mask[1] & change;
+	}
+	return later;
+}
+
+/* Marks the present, and returns the next time. */
+static ALWAYS_INLINE uint64_t tick(const struct lru_stack *stack,
+				   uint64_t *marks, uint64_t now)
+{
+	marks[now / WORD_BITS] |= UINT64_C(1) << now % WORD_BITS;
+	if (++now % WORD_BITS == 0) {
+		size_t old = now / WORD_BITS - 2;
+
+		update_tree(stack, old, __builtin_popcountll(marks[old]));
+	}
+	return now;
+}
+
+/* Removes the mark at @then, and returns how many there are after it. */
+static ALWAYS_INLINE uint32_t unmark(const struct lru_stack *stack,
+				     uint64_t *marks, uint64_t then,
+				     uint64_t now)
+{
+	size_t word = then / WORD_BITS, current = now / WORD_BITS;
+	uint32_t after;
+
+	marks[word] ^= UINT64_C(1) << then % WORD_BITS;
+	after = __builtin_popcountll(marks[word] >> then % WORD_BITS);
+	if (word + 1 >= current)
+		return after + __builtin_popcountll(marks[word + 1]);
+	return after + update_tree(stack, word, -1) +
+	       __builtin_popcountll(marks[current - 1]) +
+	       __builtin_popcountll(marks[current]);
+}
+
+static void free_timeline(struct lru_stack *stack)
+{
+	free(stack->marks);
+	while (stack->nr_levels)
+		free(stack->levels[--stack->nr_levels]);
+}
+
+/* Starts a timeline for the table's size, with one mark for each block. */
+static void new_timeline(struct lru_stack *stack)
+{
+	size_t width = stack->nr_slots * TIMES_PER_SLOT / WORD_BITS;
+
+	free_timeline(stack);
+	stack->nr_words = width;
+	stack->marks = xcalloc(width + 2, sizeof(*stack->marks));
+	do {
+		width = (width + FANOUT - 1) / FANOUT;
+		stack->levels[stack->nr_levels++] =
+			xcalloc(width * FANOUT, sizeof(uint32_t));
+	} while (width > 1);
+
+	stack->now = FIRST_TIME;
+	for (size_t i = 0; i < stack->nr_blocks; i++)
+		stack->now = tick(stack, stack->marks, stack->now);
+}
+
+/* Gives each block its rank as its time. A new timeline must follow. */
+FOR_EACH_CPU static void pack_times(struct lru_stack *stack)
+{
+	uint64_t *before = xcalloc(stack->nr_words + 1, sizeof(*before));
+
+	before[0] = FIRST_TIME;
+	for (size_t i = 0; i < stack->nr_words; i++)
+		before[i + 1] =
+			before[i] + __builtin_popcountll(stack->marks[i]);
+	for (size_t i = 0; i < stack->nr_slots; i++) {
+		uint64_t time = stack->slots[i].time;
+		size_t word = time / WORD_BITS;
+		uint64_t rank = before[word + 1] -
+				__builtin_popcountll(stack->marks[word] >>
+						     time % WORD_BITS);
+
+		stack->slots[i].time = time ? rank : 0;
+	}
+	free(before);
+}
+
+static void resize_table(struct lru_stack *stack, size_t nr_slots)
+{
+	struct slot *slots = xcalloc(nr_slots, sizeof(*slots));
+
+	for (size_t i = 0; i < stack->nr_slots; i++)
+		if (stack->slots[i].time)
+			*find_slot(slots, nr_slots, stack->slots[i].block) =
+				stack->slots[i];
+	free(stack->slots);
+	stack->slots = slots;
+	stack->nr_slots = nr_slots;
+}
+
+static size_t slots_for(size_t nr_blocks)
+{
+	size_t nr_slots = SLOTS_MIN;
+
+	while (nr_slots < 2 * nr_blocks)
+		nr_slots *= 2;
+	return nr_slots;
+}
+
+static void make_room(struct lru_stack *stack, size_t count)
+{
+	bool crowded = 2 * (stack->nr_blocks + count) > stack->nr_slots;
+
+	if (!crowded && stack->now + count <= stack->nr_words * WORD_BITS)
+		return;
+	pack_times(stack);
+	if (crowded)
+		resize_table(stack, slots_for(stack->nr_blocks + count));
+	new_timeline(stack);
+}
+
+/* Looks up @count of the @available addresses; the others are prefetched. */
+static ALWAYS_INLINE void swap_times(struct lru_stack *stack,
+				     const uint64_t *addr, size_t count,
+				     size_t available, uint64_t *then)
+{
+	unsigned int shift = stack->block_shift;
+	size_t nr_slots = stack->nr_slots;
+	struct slot *slots = stack->slots;
+	uint64_t now = stack->now;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t block = addr[i] >> shift;
+		struct slot *slot = find_slot(slots, nr_slots, block);
+
+		if (i + PREFETCH_AHEAD < available)
+			__builtin_prefetch(&slots[home_of(
+				addr[i + PREFETCH_AHEAD] >> shift, nr_slots)]);
+		then[i] = slot->time;
+		*slot = (struct slot){ block, now + i };
+	}
+}
+
+FOR_EACH_CPU static void touch_batch(struct lru_stack *stack,
+				     const uint64_t *addr, size_t count,
+				     size_t available, uint32_t *distance)
+{
+	uint64_t *marks = stack->marks;
+	uint64_t now = stack->now;
+	uint64_t then[BATCH];
+
+	/* In two loops, so that a wrong branch in one spares the other's work. */
+	swap_times(stack, addr, count, available, then);
+	for (size_t i = 0; i < count; i++) {
+		if (then[i]) {
+			distance[i] = unmark(stack, marks, then[i], now);
+		} else {
+			distance[i] = DISTANCE_COLD;
+			stack->nr_blocks++;
+		}
+		now = tick(stack, marks, now);
+	}
+	stack->now = now;
+}
+
+void lru_stack_touch(struct lru_stack *stack, const uint64_t *addr,
+		     size_t count, uint32_t *distance)
+{
+	for (size_t done = 0; done < count; done += BATCH) {
+		size_t left = count - done;
+		size_t batch = left < BATCH ? left : BATCH;
+
+		make_room(stack, batch);
+		touch_batch(stack, addr + done, batch, left, distance + done);
+	}
+}
+
+void lru_stack_clear(struct lru_stack *stack)
+{
+	/* The next stretch will be much like the last: size the table for it. */
+	size_t accesses = stack->now - FIRST_TIME;
+
+	stack->nr_slots = slots_for(accesses < BATCH ? accesses : 2 * BATCH);
+	free(stack->slots);
+	stack->slots = xcalloc(stack->nr_slots, sizeof(*stack->slots));
+	stack->nr_blocks = 0;
+	new_timeline(stack);
+}
+
+struct lru_stack *lru_stack_new(unsigned int block_shift)
+{
+	struct lru_stack *stack = xcalloc(1, sizeof(*stack));
+
+	stack->block_shift = block_shift;
+	stack->now = FIRST_TIME;
+	lru_stack_clear(stack);
+	return stack;
+}
+
+void lru_stack_free(struct lru_stack *stack)
+{
+	if (!stack)
+		return;
+	free_timeline(stack);
+	free(stack->slots);
+	free(stack);
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The capped extent. Sorted by address, blocks form marks: rows of them that
+ * the same windows saw, each one piece of evidence. A gap much wider than the
+ * marks beside it is a hole; the other gaps are taken to be filled with data,
+ * up to what power-law growth at the observed slope allows.
+ */
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "analysis/extent.h"
+#include "util/alloc.h"
+
+#define LOG_STEPS 64 /* in each factor of two */
+#define LOG_MAX 4095
+#define NEIGHBOUR_MARKS 6
+#define HOLE_FACTOR 3
+#define RUN_MARKS_MIN 8
+#define STRATUM_MARKS 1024
+/* Between two blocks seen this often, anything else would have been seen. */
+#define WINDOWS_HOT 4
+
+struct sighted {
+	uint64_t block;
+	union sighting seen;
+	size_t mark;
+};
+
+struct survey {
+	struct sighted *blocks;
+	size_t nr_blocks;
+	size_t *mark_start; /* with one more, for the end */
+	size_t nr_marks;
+};
+
+unsigned int weight_to_log(double weight)
+{
+	return (unsigned int)fmin(ceil(log2(fmax(weight, 1)) * LOG_STEPS),
+				  LOG_MAX);
+}
+
+static double weight_of(union sighting seen)
+{
+	return exp2((double)seen.weight_log / LOG_STEPS);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct sighted *left = a, *right = b;
+
+	return (left->block > right->block) - (left->block < right->block);
+}
+
+static void sort_blocks(struct survey *survey, const struct map *sightings)
+{
+	survey->blocks = xcalloc(sightings->count, sizeof(*survey->blocks));
+	for (size_t i = 0; i < sightings->capacity; i++) {
+		const struct map_entry *entry = &sightings->entries[i];
+
+		if (entry->value)
+			survey->blocks[survey->nr_blocks++] = (struct sighted){
+				.block = entry->key,
+				.seen.bits = entry->value,
+			};
+	}
+	qsort(survey->blocks, survey->nr_blocks, sizeof(*survey->blocks),
+	      by_address);
+}
+
+static void find_marks(struct survey *survey, struct extent *extent)
+{
+	union sighting before = { .bits = 0 };
+
+	survey->mark_start = xcalloc(survey->nr_blocks + 1, sizeof(size_t));
+	for (size_t i = 0; i < survey->nr_blocks; i++) {
+		union sighting seen = survey->blocks[i].seen;
+
+		if (seen.windows != before.windows ||
+		    seen.first != before.first) {
+			survey->mark_start[survey->nr_marks++] = i;
+			extent->twice_marks += seen.windows == 2;
+		}
+		survey->blocks[i].mark = survey->nr_marks - 1;
+		extent->twice += seen.windows == 2;
+		before = seen;
+	}
+	survey->mark_start[survey->nr_marks] = survey->nr_blocks;
+}
+
+static uint64_t gap_before(const struct survey *survey, size_t i)
+{
+	return survey->blocks[i].block - survey->blocks[i - 1].block;
+}
+
+static bool has_hole_before(const struct survey *survey, size_t i)
+{
+	const struct sighted *blocks = survey->blocks;
+	size_t first = blocks[i - 1].mark + 1;
+	size_t end = blocks[i].mark + NEIGHBOUR_MARKS;
+	uint64_t left, right;
+
+	first = first > NEIGHBOUR_MARKS ? first - NEIGHBOUR_MARKS : 0;
+	end = end < survey->nr_marks ? end : survey->nr_marks;
+	left = blocks[i - 1].block - blocks[survey->mark_start[first]].block;
+	right = blocks[survey->mark_start[end] - 1].block - blocks[i].block;
+	return gap_before(survey, i) / HOLE_FACTOR >
+	       (left < right ? left : right);
+}
+
+static uint64_t gcd(uint64_t a, uint64_t b)
+{
+	return b ? gcd(b, a % b) : a;
+}
+
+/* The blocks from @i up to the next that was seen; a @stride of 0 fills none. */
+static double filled(const struct survey *survey, size_t i, uint64_t stride)
+{
+	uint64_t blocks;
+
+	if (!stride || (survey->blocks[i].seen.windows >= WINDOWS_HOT &&
+			survey->blocks[i + 1].seen.windows >= WINDOWS_HOT))
+		return 1;
+	blocks = gap_before(survey, i + 1) / stride;
+	return (double)blocks;
+}
+
+/* Adds the stratum at @first of a run that lasts to @end; returns its end. */
+static size_t add_stratum(struct extent *extent, const struct survey *survey,
+			  size_t first, size_t end, uint64_t stride)
+{
+	size_t end_mark = survey->blocks[first].mark + STRATUM_MARKS;
+	double span = 0, seen = 0, once = 0, weight = 0;
+	size_t i;
+
+	for (i = first; i < end && survey->blocks[i].mark < end_mark; i++) {
+		span += filled(survey, i, i + 1 < end ? stride : 0);
+		seen++;
+		if (survey->blocks[i].seen.windows == 1) {
+			once++;
+			weight += weight_of(survey->blocks[i].seen);
+		}
+	}
+	if (once > 0)
+		seen *= pow(weight / once, once / seen);
+	extent->blocks += fmin(span, seen);
+	extent->once += once;
+	extent->once_weight += weight;
+	return i;
+}
+
+/* Adds the blocks from @first up to the next hole; returns where that is. */
+static size_t add_run(struct extent *extent, const struct survey *survey,
+		      size_t first)
+{
+	uint64_t stride = 0;
+	size_t end = first + 1;
+
+	for (; end < survey->nr_blocks && !has_hole_before(survey, end); end++)
+		stride = gcd(gap_before(survey, end), stride);
+	if (survey->blocks[end - 1].mark - survey->blocks[first].mark + 1 <
+	    RUN_MARKS_MIN)
+		stride = 0;
+	while (first < end)
+		first = add_stratum(extent, survey, first, end, stride);
+	return end;
+}
+
+void extent_add(struct extent *extent, const struct map *sightings)
+{
+	struct survey survey = { 0 };
+
+	sort_blocks(&survey, sightings);
+	find_marks(&survey, extent);
+	for (size_t i = 0; i < survey.nr_blocks;)
+		i = add_run(extent, &survey, i);
+	free(survey.blocks);
+	free(survey.mark_start);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Estimates the blocks of an address space from where the sampled ones lie. */
+#ifndef ANALYSIS_EXTENT_H
+#define ANALYSIS_EXTENT_H
+
+#include "util/map.h"
+
+#define WINDOWS_MANY 15
+
+/* What is known of one block, as a value in a map. */
+union sighting {
+	struct {
+		uint64_t windows : 4; /* that saw it, up to WINDOWS_MANY */
+		uint64_t weight_log : 12; /* of an access in the last of them */
+		uint64_t first : 24; /* the low bits of their numbers */
+		uint64_t last : 24;
+	};
+	uint64_t bits;
+};
+
+unsigned int weight_to_log(double weight);
+
+/* Sums over address spaces. All zero is empty. */
+struct extent {
+	double blocks; /* the estimate */
+	double once; /* blocks that one window saw */
+	double once_weight; /* the accesses that they stand for */
+	double twice;
+	double twice_marks; /* those of them that are evidence of their own */
+};
+
+void extent_add(struct extent *extent, const struct map *sightings);
+
+#endif

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/filter.h"
+#include "util/alloc.h"
+
+struct sieve {
+	const struct mst_reader *trace;
+	const struct filter *filter;
+	bool *takes_site;
+	size_t nr_sites;
+	size_t capacity;
+	uint32_t site[MST_WINDOW_MAX];
+	uint64_t addr[MST_WINDOW_MAX];
+	uint32_t latency[MST_WINDOW_MAX];
+};
+
+bool filter_takes_thread(const struct filter *filter, uint32_t tid)
+{
+	for (size_t i = 0; i < filter->nr_tids; i++)
+		if (filter->tids[i] == tid)
+			return true;
+	return !filter->nr_tids;
+}
+
+/* "solve" also names "solve(int)", "solve<4>" and the clone "solve.cold". */
+static bool takes_function(const struct filter *filter, const char *name)
+{
+	for (size_t i = 0; name && i < filter->nr_functions; i++) {
+		size_t length = strlen(filter->functions[i]);
+
+		if (strncmp(name, filter->functions[i], length) == 0 &&
+		    strchr("(<.", name[length]))
+			return true;
+	}
+	return false;
+}
+
+static bool takes_site(const struct filter *filter, const struct mst_site *site)
+{
+	if (site->kind == MST_LOAD ? filter->no_loads : filter->no_stores)
+		return false;
+	for (uint32_t i = 0; i < site->nr_callers; i++)
+		if (takes_function(filter, site->callers[i].function))
+			return true;
+	return !filter->nr_functions || takes_function(filter, site->function);
+}
+
+static bool takes_time(const struct sieve *sieve, uint64_t ns)
+{
+	uint64_t start_ns = mst_get_info(sieve->trace)->start_ns;
+	const struct filter *filter = sieve->filter;
+
+	ns = ns > start_ns ? ns - start_ns : 0;
+	return ns >= filter->from_ns && (!filter->to_ns || ns < filter->to_ns);
+}
+
+static bool looks_at_sites(const struct filter *filter)
+{
+	return filter->nr_functions || filter->no_loads || filter->no_stores;
+}
+
+struct sieve *sieve_new(const struct mst_reader *trace,
+			const struct filter *filter)
+{
+	struct sieve *sieve = xcalloc(1, sizeof(*sieve));
+
+	sieve->trace = trace;
+	sieve->filter = filter;
+	return sieve;
+}
+
+bool sieve_can_drop(const struct sieve *sieve)
+{
+	const struct filter *filter = sieve->filter;
+
+	return looks_at_sites(filter) || filter->from_ns || filter->to_ns;
+}
+
+static void judge_new_sites(struct sieve *sieve)
+{
+	const struct mst_site *site;
+
+	while ((site = mst_get_site(sieve->trace, sieve->nr_sites))) {
+		sieve->takes_site = xgrow(sieve->takes_site, &sieve->capacity,
+					  sieve->nr_sites + 1, sizeof(bool));
+		sieve->takes_site[sieve->nr_sites++] =
+			takes_site(sieve->filter, site);
+	}
+}
+
+void sieve_apply(struct sieve *sieve, struct sample *sample)
+{
+	const struct mst_window *window = sample->window;
+	uint32_t kept = 0;
+
+	sample->count = takes_time(sieve, window->start_ns) ? window->count : 0;
+	sample->site = window->site;
+	sample->addr = window->addr;
+	sample->latency = window->latency;
+	if (!looks_at_sites(sieve->filter))
+		return;
+
+	judge_new_sites(sieve);
+	for (uint32_t i = 0; i < sample->count; i++) {
+		sieve->site[kept] = window->site[i];
+		sieve->addr[kept] = window->addr[i];
+		if (window->latency)
+			sieve->latency[kept] = window->latency[i];
+		kept += sieve->takes_site[window->site[i]];
+	}
+	sample->count = kept;
+	sample->site = sieve->site;
+	sample->addr = sieve->addr;
+	sample->latency = window->latency ? sieve->latency : NULL;
+}
+
+void sieve_free(struct sieve *sieve)
+{
+	free(sieve->takes_site);
+	free(sieve);
+}

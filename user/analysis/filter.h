@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Chooses the accesses that the views get. */
+#ifndef ANALYSIS_FILTER_H
+#define ANALYSIS_FILTER_H
+
+#include <stddef.h>
+
+#include <memsamp/trace.h>
+
+#include "analysis/sample.h"
+
+/* All zero takes everything. */
+struct filter {
+	const char **functions;
+	size_t nr_functions;
+	uint32_t *tids;
+	size_t nr_tids;
+	/* Windows that start in [from, to) after the recording did. */
+	uint64_t from_ns;
+	uint64_t to_ns; /* 0: no end */
+	bool no_loads;
+	bool no_stores;
+};
+
+bool filter_takes_thread(const struct filter *filter, uint32_t tid);
+
+/* Applies the other parts of a filter. */
+struct sieve *sieve_new(const struct mst_reader *trace,
+			const struct filter *filter);
+bool sieve_can_drop(const struct sieve *sieve);
+/* Sets the count and columns of @sample, which last until the next call. */
+void sieve_apply(struct sieve *sieve, struct sample *sample);
+void sieve_free(struct sieve *sieve);
+
+#endif

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/ranking.h"
+#include "util/alloc.h"
+
+struct ranking {
+	const struct context *context;
+	const struct grouping *grouping;
+	struct map ids; /* from key to group + 1 */
+	struct group *groups;
+	size_t group_capacity;
+	uint32_t *group_of; /* by site */
+	size_t nr_sites;
+	size_t site_capacity;
+};
+
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+	for (; text && *text; text++)
+		hash = mix64(hash + (uint8_t)*text);
+	return mix64(hash + 0x100);
+}
+
+static const char *module_path(const struct context *context,
+			       const struct mst_site *site)
+{
+	const struct mst_module *module =
+		mst_get_module(context->trace, site->module);
+
+	return module ? module->path : NULL;
+}
+
+void *ranking_begin(const struct context *context,
+		    const struct grouping *grouping)
+{
+	struct ranking *ranking = xcalloc(1, sizeof(*ranking));
+
+	ranking->context = context;
+	ranking->grouping = grouping;
+	return ranking;
+}
+
+static uint32_t find_group(struct ranking *ranking, uint32_t id)
+{
+	const struct context *context = ranking->context;
+	const struct mst_site *site = mst_get_site(context->trace, id);
+	uint64_t key = ranking->grouping->key(site, module_path(context, site));
+	uint64_t found = map_get(&ranking->ids, key);
+	size_t count = ranking->ids.count;
+
+	if (found)
+		return found - 1;
+	map_put(&ranking->ids, key, count + 1);
+	ranking->groups = xgrow(ranking->groups, &ranking->group_capacity,
+				count + 1, sizeof(*ranking->groups));
+	ranking->groups[count] = (struct group){ .hottest = id };
+	return count;
+}
+
+static struct group *group_of(const struct ranking *ranking, uint32_t site)
+{
+	return &ranking->groups[ranking->group_of[site]];
+}
+
+void ranking_sample(void *state, const struct sample *sample)
+{
+	struct ranking *ranking = state;
+	size_t nr_sites = ranking->context->sites.count;
+
+	ranking->group_of = xgrow(ranking->group_of, &ranking->site_capacity,
+				  nr_sites, sizeof(*ranking->group_of));
+	for (; ranking->nr_sites < nr_sites; ranking->nr_sites++)
+		ranking->group_of[ranking->nr_sites] =
+			find_group(ranking, ranking->nr_sites);
+
+	for (uint32_t i = 0; i < sample->nr_uses; i++)
+		group_of(ranking, sample->uses[i].site)->in_sample +=
+			sample->uses[i].count;
+	for (uint32_t i = 0; i < sample->nr_uses; i++) {
+		struct group *group = group_of(ranking, sample->uses[i].site);
+
+		tally_add(&group->tally, sample, group->in_sample,
+			  sample->count);
+		group->in_sample = 0;
+	}
+	for (uint32_t i = 0; sample->latency && i < sample->count; i++) {
+		struct group *group = group_of(ranking, sample->site[i]);
+
+		group->cycles += sample->latency[i];
+		group->nr_latencies++;
+	}
+}
+
+static void add_site(struct group *group, const struct sites *sites,
+		     uint32_t id)
+{
+	const struct site_stats *stats = &sites->stats[id];
+	enum mst_class class = sites_classify(sites, id);
+
+	group->class_weight[class] += stats->weight;
+	if (stats->weight > sites->stats[group->hottest].weight)
+		group->hottest = id;
+	if (class == MST_CLASS_STRIDED &&
+	    stats->weight > group->stride_weight) {
+		group->stride = (int64_t)stats->stride;
+		group->stride_weight = stats->weight;
+	}
+}
+
+static int hotter_first(const void *a, const void *b)
+{
+	const struct group *left = a, *right = b;
+
+	if (left->tally.weight != right->tally.weight)
+		return left->tally.weight > right->tally.weight ? -1 : 1;
+	return left->hottest < right->hottest ? -1 : 1;
+}
+
+void ranking_finish(void *state, struct result *result)
+{
+	struct ranking *ranking = state;
+	const struct context *context = ranking->context;
+	const struct grouping *grouping = ranking->grouping;
+	struct table *table = result_add_table(result, grouping->layout);
+	size_t count = ranking->ids.count;
+
+	table->note = grouping->note;
+	for (uint32_t id = 0; id < ranking->nr_sites; id++)
+		add_site(group_of(ranking, id), &context->sites, id);
+	if (count)
+		qsort(ranking->groups, count, sizeof(struct group),
+		      hotter_first);
+	for (size_t i = 0; i < count; i++) {
+		struct rank rank = { context, &ranking->groups[i], NULL, NULL };
+
+		if (table_nr_rows(table) == context->options->top)
+			break;
+		if (!rank.group->tally.seen)
+			continue;
+		rank.site = mst_get_site(context->trace, rank.group->hottest);
+		rank.module = module_path(context, rank.site);
+		grouping->add_row(table, &rank);
+	}
+	map_clear(&ranking->ids);
+	free(ranking->groups);
+	free(ranking->group_of);
+	free(ranking);
+}
+
+void rank_add_share(struct table *table, const struct rank *rank)
+{
+	const struct census *census = &rank->context->census;
+	const struct tally *tally = &rank->group->tally;
+	struct estimate share =
+		share_estimate(tally, &census->kept, census_doubt(census));
+
+	table_add_real(table, share.value);
+	table_add_real(table, share.low);
+	table_add_real(table, share.high);
+	if (census_saw_all(census) || isnan(share.value))
+		table_add_null(table);
+	else
+		table_add_format(table, "%.0f-%.0f%%", floor(100 * share.low),
+				 ceil(100 * share.high));
+	table_add_real(table, tally->time_ns / census->kept.time_ns);
+	table_add_count(table, tally->seen);
+}
+
+void rank_add_class(struct table *table, const struct rank *rank)
+{
+	const struct group *group = rank->group;
+	enum mst_class most = MST_CLASS_UNKNOWN;
+
+	/* A tie goes to the less regular, which is the one that costs. */
+	for (int class = MST_CLASS_CONSTANT; class < NR_CLASSES; class ++)
+		if (group->class_weight[class] > 0 &&
+		    group->class_weight[class] >= group->class_weight[most])
+			most = class;
+	table_add_text(table, class_name(most));
+	if (most == MST_CLASS_STRIDED && group->stride)
+		table_add_signed(table, group->stride);
+	else
+		table_add_null(table);
+}
+
+static const char *last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+void rank_add_function(struct table *table, const struct rank *rank)
+{
+	const char *module = rank->module ? last_part(rank->module) : "unknown";
+
+	if (rank->site->function)
+		table_add_text(table, rank->site->function);
+	else
+		table_add_format(table, module[0] == '[' ? "%s" : "[%s]",
+				 module);
+}
+
+void rank_add_line(struct table *table, const struct rank *rank)
+{
+	if (rank->site->line)
+		table_add_count(table, rank->site->line);
+	else
+		table_add_null(table);
+}
+
+void rank_add_place(struct table *table, const struct rank *rank)
+{
+	const struct mst_site *site = rank->site;
+
+	if (site->file && site->line)
+		table_add_format(table, "%s:%" PRIu32, last_part(site->file),
+				 site->line);
+	else if (rank->module)
+		table_add_format(table, "%s+0x%" PRIx64,
+				 last_part(rank->module), site->offset);
+	else
+		table_add_format(table, "0x%" PRIx64, site->ip);
+}
+
+void table_add_classes(struct table *table, const double weight[NR_CLASSES])
+{
+	double known = weight[MST_CLASS_CONSTANT] + weight[MST_CLASS_STRIDED] +
+		       weight[MST_CLASS_IRREGULAR];
+
+	for (int class = MST_CLASS_CONSTANT; class < NR_CLASSES; class ++)
+		table_add_real(table, weight[class] / known);
+}

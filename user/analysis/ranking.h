@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Groups of sites, such as functions or lines, ranked by their accesses. */
+#ifndef ANALYSIS_RANKING_H
+#define ANALYSIS_RANKING_H
+
+#include "analysis/view.h"
+
+struct group {
+	struct tally tally;
+	uint32_t in_sample;
+	uint64_t nr_latencies;
+	double cycles;
+
+	/* Set for add_row(). */
+	uint32_t hottest; /* site */
+	double class_weight[NR_CLASSES];
+	int64_t stride; /* of the hottest strided site, or 0 */
+	double stride_weight;
+};
+
+/* A group, as a view's add_row() gets it. */
+struct rank {
+	const struct context *context;
+	const struct group *group;
+	const struct mst_site *site; /* the hottest */
+	const char *module; /* its path, or NULL */
+};
+
+struct grouping {
+	const struct layout *layout;
+	const char *note;
+	/* Equal for the sites of one group: see hash_text(). */
+	uint64_t (*key)(const struct mst_site *site, const char *module);
+	void (*add_row)(struct table *table, const struct rank *rank);
+};
+
+/* The state and the other two operations of a view. */
+void *ranking_begin(const struct context *context,
+		    const struct grouping *grouping);
+void ranking_sample(void *state, const struct sample *sample);
+void ranking_finish(void *state, struct result *result);
+
+/* @text may be NULL. */
+uint64_t hash_text(uint64_t hash, const char *text);
+
+/* clang-format off */
+#define SHARE_COLUMNS \
+	{ "share", "share", STYLE_SHARE }, \
+	{ "share_low", NULL, STYLE_SHARE }, \
+	{ "share_high", NULL, STYLE_SHARE }, \
+	{ NULL, "range", STYLE_TEXT }, \
+	{ "time_share", "time", STYLE_SHARE }, \
+	{ "seen", NULL, STYLE_NUMBER }
+
+#define CLASS_COLUMNS \
+	{ "class", "pattern", STYLE_TEXT }, \
+	{ "stride", "stride", STYLE_NUMBER }
+/* clang-format on */
+
+void rank_add_share(struct table *table, const struct rank *rank);
+/* The class with most of the group's accesses, and its stride. */
+void rank_add_class(struct table *table, const struct rank *rank);
+/* One cell each. A function with no name is called "[module]". */
+void rank_add_function(struct table *table, const struct rank *rank);
+void rank_add_line(struct table *table, const struct rank *rank);
+/* "file:line", or else "module+offset". */
+void rank_add_place(struct table *table, const struct rank *rank);
+
+/* Three cells: the shares of the classes among the accesses that have one. */
+void table_add_classes(struct table *table, const double weight[NR_CLASSES]);
+
+#endif

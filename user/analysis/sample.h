@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A window as the views get it: filtered, and with its weight worked out. */
+#ifndef ANALYSIS_SAMPLE_H
+#define ANALYSIS_SAMPLE_H
+
+#include <memsamp/model.h>
+
+struct site_use {
+	uint32_t site;
+	uint32_t count;
+};
+
+struct sample {
+	const struct mst_window *window; /* as it was recorded */
+
+	/* The accesses that the filters kept: one or more. */
+	uint32_t count;
+	const uint32_t *site;
+	const uint64_t *addr;
+	const uint32_t *latency; /* or NULL */
+
+	/* What each of them stands for. */
+	double weight;
+	double time_ns;
+	/* How much of what it stands for was not seen: 0 in a full trace. */
+	double unsampled;
+
+	uint32_t space; /* spaces and threads of all hosts, counted from 0 */
+	uint32_t thread;
+	/* Equal for samples that follow each other with no gap; never 0. */
+	uint64_t stretch;
+
+	/* Each site once. Only for views that ask for sites. */
+	uint32_t nr_uses;
+	const struct site_use *uses;
+};
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How often each site was seen, and how its addresses move. */
+#ifndef ANALYSIS_SITES_H
+#define ANALYSIS_SITES_H
+
+#include <stddef.h>
+
+#include <memsamp/trace.h>
+
+#include "analysis/sample.h"
+
+#define NR_CLASSES (MST_CLASS_IRREGULAR + 1)
+
+struct site_stats {
+	uint64_t address; /* the last, and the stretch that it was in */
+	uint64_t stretch;
+	uint64_t step; /* the last that was not zero */
+	uint64_t stride; /* the repeated step that leads a majority vote */
+	uint64_t votes;
+	uint64_t moves; /* steps that were not zero */
+	uint64_t regular; /* of those, the ones that repeated a step */
+	uint32_t in_sample;
+	bool wanders; /* it moved while out of view */
+	bool sampled; /* it may have run out of view */
+
+	uint64_t gaps; /* accesses with no step, as the first of a stretch */
+	uint64_t seen;
+	double weight;
+};
+
+/* All zero but for the trace is empty. */
+struct sites {
+	const struct mst_reader *trace;
+	struct site_stats *stats; /* by id */
+	size_t count;
+	size_t capacity;
+	struct site_use *uses;
+};
+
+/* Also sets the uses of @sample, which last until the next call. */
+void sites_add(struct sites *sites, struct sample *sample);
+enum mst_class sites_classify(const struct sites *sites, uint32_t id);
+void sites_free(struct sites *sites);
+
+/* NULL for an unknown class. */
+const char *class_name(enum mst_class class);
+
+#endif

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The histogram of reuse distances, for a private cache for each thread. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/distance.h"
+#include "analysis/view.h"
+#include "util/alloc.h"
+
+/* One bin for each short distance, then one for each power of two. */
+#define SHORT_BITS 6
+#define NR_SHORT (1 << SHORT_BITS)
+#define BIN_COLD (NR_SHORT + 32 - SHORT_BITS)
+#define NR_BINS (BIN_COLD + 1)
+
+struct bin {
+	uint64_t count;
+	double weight;
+};
+
+struct thread {
+	struct lru_stack *stack;
+	uint64_t stretch;
+};
+
+struct reuse {
+	const struct context *context;
+	struct thread *threads;
+	size_t nr_threads;
+	size_t capacity;
+	struct bin bins[NR_BINS];
+	uint32_t distance[MST_WINDOW_MAX];
+};
+
+static const struct column cold_columns[] = {
+	{ "cold", NULL, STYLE_NUMBER },
+	{ "cold_weight", NULL, STYLE_NUMBER },
+};
+
+static const struct layout cold_layout = {
+	.key = "reuse",
+	.shape = SHAPE_RECORD,
+	.audience = FOR_JSON,
+	COLUMNS(cold_columns),
+};
+
+static const struct column bin_columns[] = {
+	{ "from", NULL, STYLE_NUMBER },
+	{ "to", NULL, STYLE_NUMBER },
+	{ "count", NULL, STYLE_NUMBER },
+	{ "weight", NULL, STYLE_NUMBER },
+};
+
+static const struct layout json_layout = {
+	.key = "reuse.histogram",
+	.audience = FOR_JSON,
+	COLUMNS(bin_columns),
+};
+
+/* With one more row, which has no distances, for the cold accesses. */
+static const struct layout csv_layout = {
+	.key = "reuse",
+	.audience = FOR_CSV,
+	COLUMNS(bin_columns),
+};
+
+static const struct column text_columns[] = {
+	{ NULL, "distance", STYLE_TEXT },
+	{ NULL, "hits in a cache of", STYLE_BYTES },
+	{ NULL, "seen", STYLE_NUMBER },
+	{ NULL, "share", STYLE_SHARE },
+	{ NULL, "", STYLE_BAR },
+};
+
+static const struct layout text_layout = {
+	.key = "reuse",
+	.title =
+		"Reuse distance: other blocks touched before a block is used again",
+	.audience = FOR_TEXT,
+	COLUMNS(text_columns),
+};
+
+static inline unsigned int bin_of(uint32_t distance)
+{
+	unsigned int log = 31 - __builtin_clz(distance | 1);
+	unsigned int is_long = -(unsigned int)(distance >= NR_SHORT);
+
+	/* By masks: a branch here would often be mispredicted. */
+	return (distance & ~is_long) +
+	       ((NR_SHORT - SHORT_BITS + log) & is_long) +
+	       (distance == DISTANCE_COLD);
+}
+
+static uint64_t first_of(unsigned int bin)
+{
+	return bin < NR_SHORT ? bin :
+				UINT64_C(1) << (bin - NR_SHORT + SHORT_BITS);
+}
+
+static void *begin(const struct context *context)
+{
+	struct reuse *reuse = xcalloc(1, sizeof(*reuse));
+
+	reuse->context = context;
+	return reuse;
+}
+
+static struct thread *thread_of(struct reuse *reuse,
+				const struct sample *sample)
+{
+	struct thread *thread;
+
+	reuse->threads = xgrow(reuse->threads, &reuse->capacity,
+			       sample->thread + 1, sizeof(*thread));
+	while (reuse->nr_threads <= sample->thread)
+		reuse->threads[reuse->nr_threads++] = (struct thread){ 0 };
+	thread = &reuse->threads[sample->thread];
+	if (!thread->stack)
+		thread->stack =
+			lru_stack_new(reuse->context->options->block_shift);
+	else if (thread->stretch != sample->stretch)
+		lru_stack_clear(thread->stack);
+	thread->stretch = sample->stretch;
+	return thread;
+}
+
+static void add_sample(void *state, const struct sample *sample)
+{
+	struct reuse *reuse = state;
+	struct thread *thread = thread_of(reuse, sample);
+	uint32_t counts[NR_BINS] = { 0 };
+
+	lru_stack_touch(thread->stack, sample->addr, sample->count,
+			reuse->distance);
+	for (uint32_t i = 0; i < sample->count; i++)
+		counts[bin_of(reuse->distance[i])]++;
+	for (int i = 0; i < NR_BINS; i++) {
+		reuse->bins[i].count += counts[i];
+		reuse->bins[i].weight += counts[i] * sample->weight;
+	}
+	if (sample->window->end == MST_CAUSE_EXIT) {
+		lru_stack_free(thread->stack);
+		thread->stack = NULL;
+	}
+}
+
+/* One past the last bin of distances that is not empty. */
+static unsigned int bins_used(const struct reuse *reuse)
+{
+	unsigned int end = BIN_COLD;
+
+	while (end && !reuse->bins[end - 1].count)
+		end--;
+	return end;
+}
+
+static void add_amounts(struct table *table, const struct bin *bin)
+{
+	table_add_count(table, bin->count);
+	table_add_real(table, bin->weight);
+}
+
+static void add_bins(struct table *table, const struct reuse *reuse)
+{
+	for (unsigned int i = 0; i < NR_SHORT || i < bins_used(reuse); i++) {
+		table_add_count(table, first_of(i));
+		table_add_count(table, first_of(i + 1) - 1);
+		add_amounts(table, &reuse->bins[i]);
+	}
+}
+
+static void add_share(struct table *table, const struct reuse *reuse,
+		      const struct bin *bin)
+{
+	double share = bin->weight / reuse->context->census.kept.weight;
+
+	table_add_count(table, bin->count);
+	table_add_real(table, share);
+	table_add_real(table, share);
+}
+
+/* Bins joined into rows that each span a factor of two, or of eight. */
+static void add_rows_for_people(struct table *table, const struct reuse *reuse)
+{
+	const struct analysis_options *options = reuse->context->options;
+	uint64_t factor = options->brief ? 8 : 2;
+	uint64_t limit = options->brief ? factor : 1;
+
+	for (unsigned int i = 0; i < bins_used(reuse); limit *= factor) {
+		uint64_t from = first_of(i);
+		struct bin sum = { 0 };
+
+		for (; i < BIN_COLD && first_of(i) < limit; i++) {
+			sum.count += reuse->bins[i].count;
+			sum.weight += reuse->bins[i].weight;
+		}
+		if (from == limit - 1)
+			table_add_format(table, "%" PRIu64, from);
+		else
+			table_add_format(table, "%" PRIu64 "-%" PRIu64, from,
+					 limit - 1);
+		table_add_real(table,
+			       ldexp((double)limit, (int)options->block_shift));
+		add_share(table, reuse, &sum);
+	}
+	if (!reuse->bins[BIN_COLD].count)
+		return;
+	table_add_text(table, "first use");
+	table_add_null(table);
+	add_share(table, reuse, &reuse->bins[BIN_COLD]);
+}
+
+static void finish(void *state, struct result *result)
+{
+	struct reuse *reuse = state;
+	const struct census *census = &reuse->context->census;
+	const struct bin *cold = &reuse->bins[BIN_COLD];
+	struct table *table;
+
+	add_amounts(result_add_table(result, &cold_layout), cold);
+	add_bins(result_add_table(result, &json_layout), reuse);
+
+	table = result_add_table(result, &csv_layout);
+	add_bins(table, reuse);
+	table_add_null(table);
+	table_add_null(table);
+	add_amounts(table, cold);
+
+	table = result_add_table(result, &text_layout);
+	add_rows_for_people(table, reuse);
+	if (census->nr_stretches > census->nr_threads ||
+	    !census_saw_all(census))
+		table->note =
+			"A reuse that spans a gap between windows shows as a first use.";
+
+	for (size_t i = 0; i < reuse->nr_threads; i++)
+		lru_stack_free(reuse->threads[i].stack);
+	free(reuse->threads);
+	free(reuse);
+}
+
+const struct view reuse_view = {
+	.name = "reuse",
+	.purpose = "the histogram of reuse distances",
+	.begin = begin,
+	.sample = add_sample,
+	.finish = finish,
+};
