@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "msctl/commands.h"
+#include "msctl/reading.h"
+#include "report/words.h"
+
+#define ROW_MAX 256
+
+static const char help[] =
+	"Usage: msctl dump [FILE]\n"
+	"Print every access in FILE (default " DEFAULT_TRACE
+	"; - is stdin) as CSV.\n"
+	"\n"
+	"Columns:\n"
+	"  window    counts from 0; the rows of one window are consecutive accesses\n"
+	"  pid, tid  the process and the thread\n"
+	"  ip, addr  the instruction and the data, in hexadecimal\n"
+	"  size      in bytes\n"
+	"  kind      load or store\n"
+	"  weight    how many accesses the row stands for; empty if that is unknown\n"
+	"\n"
+	"Examples:\n"
+	"  msctl dump | head\n"
+	"  msctl dump run.mst | awk -F, '$7 == \"store\" { print $5 }'\n";
+
+/* printf() for each row would make a dump several times slower. */
+static inline char *put_number(char *at, uint64_t number, unsigned int base)
+{
+	char digits[20], *first = digits + sizeof(digits);
+
+	do {
+		*--first = "0123456789abcdef"[number % base];
+		number /= base;
+	} while (number);
+	return mempcpy(at, first, digits + sizeof(digits) - first);
+}
+
+static void dump_window(const struct mst_reader *reader,
+			const struct mst_window *window, uint64_t number)
+{
+	struct words weight = { "" };
+	char row[ROW_MAX], *start = row;
+
+	if (window->count && window->unit == MST_UNIT_ACCESSES)
+		weight = words_exact(window->weight / window->count);
+	start += sprintf(row, "%" PRIu64 ",%" PRIu32 ",%" PRIu32 ",0x", number,
+			 window->pid, window->tid);
+	for (uint32_t i = 0; i < window->count; i++) {
+		const struct mst_site *site =
+			mst_get_site(reader, window->site[i]);
+		char *at = put_number(start, site->ip, 16);
+
+		at = put_number(stpcpy(at, ",0x"), window->addr[i], 16);
+		*at++ = ',';
+		at = put_number(at, window->size ? window->size[i] : site->size,
+				10);
+		at = stpcpy(at, site->kind == MST_LOAD ? ",load," : ",store,");
+		at = stpcpy(at, weight.text);
+		*at++ = '\n';
+		fwrite_unlocked(row, 1, at - row, stdout);
+	}
+}
+
+static int dump(const char *path)
+{
+	const struct mst_record *record;
+	struct reading reading;
+	uint64_t number = 0;
+
+	if (!reading_open(&reading, path, true))
+		return EXIT_FAILURE;
+	puts("window,pid,tid,ip,addr,size,kind,weight");
+	while (!ferror(stdout) && (record = reading_next(&reading)))
+		if (record->type == MST_RECORD_WINDOW && record->window->count)
+			dump_window(reading.reader, record->window, number++);
+	reading_close(&reading);
+	return reading.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int cmd_dump(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	int option = getopt_long(argc, argv, ":h", options, NULL);
+
+	if (option == 'h') {
+		fputs(help, stdout);
+		return EXIT_SUCCESS;
+	}
+	if (option != -1)
+		return option_error(argv, option);
+	if (argc - optind > 1)
+		return usage_error(argv[0], "give one file, not %d",
+				   argc - optind);
+	return dump(optind < argc ? argv[optind] : DEFAULT_TRACE);
+}

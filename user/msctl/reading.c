@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "msctl/commands.h"
+#include "msctl/reading.h"
+#include "report/words.h"
+#include "util/clock.h"
+
+#define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
+
+static void explain(const struct reading *reading)
+{
+	char *path = name_as_printable(reading->path);
+
+	message("%s: %s", path, mst_message(reading->reader));
+	free(path);
+}
+
+bool reading_open(struct reading *reading, const char *path, bool streams)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	struct stat status;
+
+	*reading = (struct reading){ .path = is_stdin ? "stdin" : path };
+	if (is_stdin ? mst_open_fd(STDIN_FILENO, &reading->reader) :
+		       mst_open(path, &reading->reader)) {
+		explain(reading);
+		mst_close(reading->reader);
+		return false;
+	}
+	if (isatty(STDERR_FILENO) && !(streams && isatty(STDOUT_FILENO)) &&
+	    !(is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)))
+		reading->size = status.st_size;
+	reading->next_progress_ns = now_ns() + PROGRESS_INTERVAL_NS;
+	return true;
+}
+
+static void show_progress(struct reading *reading)
+{
+	uint64_t position = mst_position(reading->reader);
+
+	/* A file that is still being recorded outgrows its size. */
+	if (position > reading->size || now_ns() < reading->next_progress_ns)
+		return;
+	fprintf(stderr, "\rmsctl: reading, %3.0f%%",
+		100 * (double)position / (double)reading->size);
+	reading->next_progress_ns = now_ns() + PROGRESS_INTERVAL_NS;
+	reading->progress_shown = true;
+}
+
+static void erase_progress(struct reading *reading)
+{
+	if (reading->progress_shown)
+		fprintf(stderr, "\r%*s\r", (int)strlen("msctl: reading, 100%"),
+			"");
+	reading->progress_shown = false;
+}
+
+const struct mst_record *reading_next(struct reading *reading)
+{
+	const struct mst_record *record;
+	int result = mst_next(reading->reader, &record);
+
+	if (result > 0) {
+		show_progress(reading);
+		return record;
+	}
+	erase_progress(reading);
+	reading->failed = result < 0;
+	if (mst_message(reading->reader))
+		explain(reading);
+	return NULL;
+}
+
+void reading_close(struct reading *reading)
+{
+	erase_progress(reading);
+	mst_close(reading->reader);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A command's pass over a trace, with its messages and its progress. */
+#ifndef MSCTL_READING_H
+#define MSCTL_READING_H
+
+#include <memsamp/trace.h>
+
+struct reading {
+	const char *path;
+	struct mst_reader *reader;
+	bool failed;
+	uint64_t size; /* 0 where no progress is shown */
+	uint64_t next_progress_ns;
+	bool progress_shown;
+};
+
+/*
+ * A @path of "-" is stdin. With @streams, the command prints as it reads. On
+ * failure this has said why, and there is nothing to close.
+ */
+bool reading_open(struct reading *reading, const char *path, bool streams);
+/* NULL at the end, having said so if that was a cut or a failure. */
+const struct mst_record *reading_next(struct reading *reading);
+void reading_close(struct reading *reading);
+
+#endif

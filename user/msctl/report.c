@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "msctl/commands.h"
+#include "msctl/reading.h"
+#include "msctl/values.h"
+#include "report/report.h"
+#include "util/alloc.h"
+
+#define DEFAULT_VIEWS "summary,functions,lines,reuse"
+#define JSON_VIEWS "summary,functions"
+#define DEFAULT_BLOCK_SHIFT 6
+#define BLOCK_MAX (UINT64_C(1) << 40)
+#define TOP_BRIEF 5
+#define TOP_TEXT 20
+#define WIDTH_MIN 80
+#define WIDTH_NO_TERMINAL 100
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+};
+
+struct request {
+	const char *path;
+	enum format format;
+	view_set views;
+	struct analysis_options options;
+	bool loads;
+	bool stores;
+	bool help;
+};
+
+static const struct option long_options[] = {
+	{ "view", required_argument, NULL, 'v' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "csv", no_argument, NULL, 'c' },
+	{ "html", required_argument, NULL, 'H' },
+	{ "block", required_argument, NULL, 'b' },
+	{ "function", required_argument, NULL, 'f' },
+	{ "object", required_argument, NULL, 'O' },
+	{ "tid", required_argument, NULL, 't' },
+	{ "time", required_argument, NULL, 'T' },
+	{ "loads", no_argument, NULL, 'l' },
+	{ "stores", no_argument, NULL, 's' },
+	{ "top", required_argument, NULL, 'n' },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+/* Names that the interface keeps for views to come. */
+static const char *const reserved_views[] = {
+	"objects", "footprint", "mrc",	   "time", "regions",
+	"paths",   "pairs",	"sharing", "flow", "advice",
+};
+
+static void print_help(void)
+{
+	fputs("Usage: msctl report [FILE] [OPTION...]\n"
+	      "Show how the program in FILE (default " DEFAULT_TRACE
+	      "; - is stdin) used memory.\n"
+	      "\nOutput:\n"
+	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ")\n"
+	      "  --json, --csv    for programs and for spreadsheets\n"
+	      "  --top N          at most N functions, lines or instructions\n"
+	      "  --block BYTES    the unit of reuse and data size: a power of two (default 64)\n"
+	      "\nFilters, which hide all other accesses:\n"
+	      "  --function NAME  this function, with what was inlined into it (repeatable)\n"
+	      "  --tid TID        this thread (repeatable)\n"
+	      "  --time FROM:TO   windows that start in this time, such as 2:3.5 or 100ms:\n"
+	      "  --loads          loads\n"
+	      "  --stores         stores\n"
+	      "\nViews:\n",
+	      stdout);
+	for (const struct view *const *view = all_views; *view; view++)
+		printf("  %-16s %s\n", (*view)->name, (*view)->purpose);
+	fputs("\nExamples:\n"
+	      "  msctl report\n"
+	      "  msctl report run.mst --view lines --function solve\n"
+	      "  msctl report --view reuse --block 4k --csv\n"
+	      "  msctl report --json | jq '.functions[0]'\n",
+	      stdout);
+}
+
+static int add_view(struct request *request, const char *name)
+{
+	request->views |= view_by_name(name);
+	if (view_by_name(name))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(reserved_views); i++)
+		if (strcmp(name, reserved_views[i]) == 0)
+			return usage_error(
+				"report",
+				"the %s view is not available in this version",
+				name);
+	return usage_error("report", "there is no view called '%s'", name);
+}
+
+static int add_views(struct request *request, const char *names)
+{
+	char *copy = xstrdup(names), *rest = copy;
+	int status = 0;
+
+	while (rest && !status)
+		status = add_view(request, strsep(&rest, ","));
+	free(copy);
+	return status;
+}
+
+static int set_format(struct request *request, enum format format)
+{
+	if (request->format != FORMAT_TEXT && request->format != format)
+		return usage_error("report", "choose one of --json and --csv");
+	request->format = format;
+	return 0;
+}
+
+/* A whole number above 0, where k, M and G are powers of 1024. Else 0. */
+static uint64_t parse_size(const char *text)
+{
+	static const char units[] = "kKmMgG";
+	size_t digits = strspn(text, "0123456789");
+	uint64_t size = strtoull(text, NULL, 10);
+	const char *unit = strchr(units, text[digits]);
+
+	if (!digits || !unit || size > UINT32_MAX)
+		return 0;
+	if (!*unit)
+		return size;
+	if (text[digits + 1] && strcmp(text + digits + 1, "iB") != 0)
+		return 0;
+	return size << 10 * ((unit - units) / 2 + 1);
+}
+
+static int set_block(struct request *request, const char *text)
+{
+	uint64_t bytes = parse_size(text);
+
+	if (!bytes || bytes & (bytes - 1) || bytes > BLOCK_MAX)
+		return usage_error(
+			"report",
+			"--block needs a power of two, such as 64, 4k or 2M, not '%s'",
+			text);
+	request->options.block_shift = __builtin_ctzll(bytes);
+	return 0;
+}
+
+static int set_top(struct request *request, const char *text)
+{
+	request->options.top = parse_size(text);
+	if (!request->options.top)
+		return usage_error("report",
+				   "--top needs a number above 0, not '%s'",
+				   text);
+	return 0;
+}
+
+static int add_tid(struct filter *filter, const char *text)
+{
+	pid_t tid;
+
+	if (!value_parse_pid(text, &tid))
+		return usage_error("report",
+				   "--tid needs a thread's id, not '%s'", text);
+	filter->tids[filter->nr_tids++] = tid;
+	return 0;
+}
+
+/* No duration is zero, but a start may be. */
+static bool parse_start(const char *text, uint64_t *ns)
+{
+	const char *unit = text + strspn(text, "0.");
+
+	*ns = 0;
+	return !*unit || strcmp(unit, "s") == 0 || strcmp(unit, "ms") == 0 ||
+	       value_parse_duration(text, ns);
+}
+
+static int set_time(struct filter *filter, const char *text)
+{
+	char *from = xstrdup(text), *to = from;
+	bool ok;
+
+	strsep(&to, ":");
+	filter->to_ns = 0;
+	ok = to && parse_start(from, &filter->from_ns) &&
+	     (!*to || (value_parse_duration(to, &filter->to_ns) &&
+		       filter->to_ns > filter->from_ns));
+	free(from);
+	if (!ok)
+		return usage_error(
+			"report",
+			"--time needs a start and a later end, such as 2:3.5 or 100ms:, not '%s'",
+			text);
+	return 0;
+}
+
+static int take_option(struct request *request, int option, char **argv)
+{
+	struct filter *filter = &request->options.filter;
+
+	switch (option) {
+	case 'v':
+		return add_views(request, optarg);
+	case 'j':
+		return set_format(request, FORMAT_JSON);
+	case 'c':
+		return set_format(request, FORMAT_CSV);
+	case 'H':
+	case 'O':
+		return usage_error("report",
+				   "--%s is not available in this version",
+				   option == 'H' ? "html" : "object");
+	case 'b':
+		return set_block(request, optarg);
+	case 'n':
+		return set_top(request, optarg);
+	case 't':
+		return add_tid(filter, optarg);
+	case 'T':
+		return set_time(filter, optarg);
+	case 'f':
+		filter->functions[filter->nr_functions++] = optarg;
+		return 0;
+	case 'l':
+		request->loads = true;
+		return 0;
+	case 's':
+		request->stores = true;
+		return 0;
+	case 'h':
+		request->help = true;
+		return 0;
+	default:
+		return option_error(argv, option);
+	}
+}
+
+static void fill_in_defaults(struct request *request)
+{
+	struct analysis_options *options = &request->options;
+
+	options->filter.no_loads = request->stores && !request->loads;
+	options->filter.no_stores = request->loads && !request->stores;
+	options->brief = !request->views;
+	if (!request->views)
+		add_views(request, DEFAULT_VIEWS);
+	if (request->format == FORMAT_JSON)
+		add_views(request, JSON_VIEWS);
+	if (!options->top && request->format != FORMAT_TEXT)
+		options->top = SIZE_MAX;
+	if (!options->top)
+		options->top = options->brief ? TOP_BRIEF : TOP_TEXT;
+}
+
+static int parse(struct request *request, int argc, char **argv)
+{
+	int option, status = 0;
+
+	while (!status && (option = getopt_long(argc, argv, ":h", long_options,
+						NULL)) != -1)
+		status = take_option(request, option, argv);
+	if (status)
+		return status;
+	if (argc - optind > 1)
+		return usage_error(
+			"report",
+			"a report on several files is not available in this version");
+	request->path = optind < argc ? argv[optind] : DEFAULT_TRACE;
+	fill_in_defaults(request);
+	return 0;
+}
+
+static size_t output_width(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+		return WIDTH_NO_TERMINAL;
+	return size.ws_col > WIDTH_MIN ? size.ws_col : WIDTH_MIN;
+}
+
+static int show(const struct result *result, enum format format)
+{
+	if (format == FORMAT_TEXT) {
+		report_text(stdout, result, output_width());
+	} else if (format == FORMAT_CSV) {
+		report_csv(stdout, result);
+	} else if (!report_json(stdout, result)) {
+		message("out of memory; ask for fewer rows with --top");
+		return EXIT_FAILURE;
+	}
+	return EXIT_SUCCESS;
+}
+
+static int report(const struct request *request)
+{
+	const struct mst_record *record;
+	struct result result = { 0 };
+	struct analysis *analysis;
+	struct reading reading;
+	int status = EXIT_FAILURE;
+
+	if (!reading_open(&reading, request->path, false))
+		return EXIT_FAILURE;
+	analysis = analysis_begin(reading.reader, &request->options,
+				  request->views);
+	while ((record = reading_next(&reading)))
+		analysis_feed(analysis, record);
+	if (!analysis_finish(analysis, &result) && !reading.failed)
+		message("no access passes the filters; report without them to see what the trace holds");
+	if (!reading.failed)
+		status = show(&result, request->format);
+	result_free(&result);
+	reading_close(&reading);
+	return status;
+}
+
+int cmd_report(int argc, char **argv)
+{
+	struct request request = { .options.block_shift = DEFAULT_BLOCK_SHIFT };
+	struct filter *filter = &request.options.filter;
+	int status;
+
+	filter->functions = xcalloc(argc, sizeof(*filter->functions));
+	filter->tids = xcalloc(argc, sizeof(*filter->tids));
+	status = parse(&request, argc, argv);
+	if (!status && request.help)
+		print_help();
+	else if (!status)
+		status = report(&request);
+	free(filter->functions);
+	free(filter->tids);
+	return status;
+}

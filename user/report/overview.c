@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/overview.h"
+#include "report/words.h"
+
+#define LABEL_WIDTH 10
+
+static double number(const struct table *summary, const char *key)
+{
+	return cell_number(table_get(summary, 0, key));
+}
+
+static const char *text(const struct table *summary, const char *key)
+{
+	const struct mst_cell *cell = table_get(summary, 0, key);
+
+	return cell->type == MST_CELL_TEXT ? cell->text : NULL;
+}
+
+static const char *plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void print_label(FILE *out, const char *label)
+{
+	fprintf(out, "%-*s", LABEL_WIDTH, label);
+}
+
+static void print_name(FILE *out, const char *name, size_t width)
+{
+	char *printable = name_as_printable(name);
+
+	name_shorten(printable, width - LABEL_WIDTH);
+	fputs(printable, out);
+	free(printable);
+}
+
+static void print_named(FILE *out, const char *label, const char *name,
+			size_t width)
+{
+	if (!name || !*name)
+		return;
+	print_label(out, label);
+	print_name(out, name, width);
+	fputc('\n', out);
+}
+
+static void print_recording(FILE *out, const struct table *summary,
+			    size_t width)
+{
+	const char *source = text(summary, "source");
+	double threads = number(summary, "seen.threads");
+
+	print_label(out, "Recorded");
+	if (!isnan(number(summary, "seconds")))
+		fprintf(out, "%s, ",
+			words_seconds(number(summary, "seconds")).text);
+	fprintf(out, "%s thread%s, by ", words_count(threads).text,
+		plural(threads));
+	print_name(out, source ? source : "an unknown source", width);
+	if (text(summary, "mode")) {
+		fputs(" in ", out);
+		print_name(out, text(summary, "mode"), width);
+		fputs(" mode", out);
+	}
+	fputc('\n', out);
+	if (number(summary, "complete") == 0) {
+		print_label(out, "");
+		fputs("the file is cut short: the end of the run is missing\n",
+		      out);
+	}
+}
+
+/* An estimate that is not exact, with no newline. */
+static void print_bounds(FILE *out, struct estimate estimate,
+			 struct words (*say)(double))
+{
+	if (!isnan(estimate.value) && estimate.value > estimate.low)
+		fprintf(out, "about %s, ", say(estimate.value).text);
+	if (isnan(estimate.high))
+		fprintf(out, "at least %s", say(estimate.low).text);
+	else
+		fprintf(out, "between %s and %s", say(estimate.low).text,
+			say(estimate.high).text);
+	fprintf(out, " (%s)", estimate.method);
+}
+
+static void print_accesses(FILE *out, const struct table *summary)
+{
+	struct estimate accesses = {
+		number(summary, "accesses.value"),
+		number(summary, "accesses.low"),
+		number(summary, "accesses.high"),
+		text(summary, "accesses.method"),
+	};
+
+	print_label(out, "Accesses");
+	if (strcmp(accesses.method, "exact") == 0)
+		fprintf(out, "%s (exact)", words_count(accesses.value).text);
+	else
+		print_bounds(out, accesses, words_rough);
+	fputs(number(summary, "filtered") != 0 ? " pass the filters\n" : "\n",
+	      out);
+}
+
+static void print_seen(FILE *out, const struct table *summary)
+{
+	double loads = number(summary, "seen.loads");
+	double stores = number(summary, "seen.stores");
+	double windows = number(summary, "seen.windows");
+	double requested = number(summary, "ratio.requested");
+	double actual = number(summary, "ratio.actual");
+
+	print_label(out, "Seen");
+	fprintf(out, "%s load%s and %s store%s, in %s window%s\n",
+		words_count(loads).text, plural(loads),
+		words_count(stores).text, plural(stores),
+		words_count(windows).text, plural(windows));
+	print_label(out, "Ratio");
+	if (isnan(actual))
+		fputs("unknown", out);
+	else
+		fprintf(out, "%s%s of the accesses seen",
+			number(summary, "accesses.low") ==
+					number(summary, "accesses.high") ?
+				"" :
+				"about ",
+			words_ratio(actual).text);
+	fprintf(out, "; %s requested\n",
+		isnan(requested) ? "no ratio" : words_ratio(requested).text);
+}
+
+static void print_data(FILE *out, const struct table *summary)
+{
+	double blocks = number(summary, "seen.blocks");
+	struct estimate size = {
+		number(summary, "data_size.value"),
+		number(summary, "data_size.low"),
+		number(summary, "data_size.high"),
+		text(summary, "data_size.method"),
+	};
+
+	print_label(out, "Data");
+	if (strcmp(size.method, "exact") == 0)
+		fprintf(out, "%s, in %s block%s of %s (exact)",
+			words_bytes(size.value).text, words_count(blocks).text,
+			plural(blocks),
+			words_bytes(number(summary, "block")).text);
+	else
+		print_bounds(out, size, words_bytes);
+	fputc('\n', out);
+
+	if (isnan(number(summary, "classes.constant")))
+		return;
+	print_label(out, "Patterns");
+	fprintf(out, "%s constant, %s strided, %s irregular\n",
+		words_percent(number(summary, "classes.constant")).text,
+		words_percent(number(summary, "classes.strided")).text,
+		words_percent(number(summary, "classes.irregular")).text);
+}
+
+static void print_unseen(FILE *out, const struct table *unseen)
+{
+	for (size_t i = 0; i < table_nr_rows(unseen); i++) {
+		double count = cell_number(table_get(unseen, i, "count"));
+		double seconds = cell_number(table_get(unseen, i, "seconds"));
+
+		print_label(out, i ? "" : "Not seen");
+		fprintf(out, "%s: %s time%s",
+			table_get(unseen, i, "description")->text,
+			words_count(count).text, plural(count));
+		if (!isnan(seconds))
+			fprintf(out, ", for %s", words_seconds(seconds).text);
+		fputc('\n', out);
+	}
+}
+
+static void print_cut(FILE *out, const struct table *cut)
+{
+	for (size_t i = 0; i < table_nr_rows(cut); i++) {
+		double count = cell_number(table_get(cut, i, "count"));
+
+		print_label(out, i ? "" : "Cut");
+		fprintf(out, "%s window%s ended early, by %s\n",
+			words_count(count).text, plural(count),
+			table_get(cut, i, "description")->text);
+	}
+}
+
+static void print_caveats(FILE *out, const struct table *summary)
+{
+	double unweighted = number(summary, "seen.unweighted_windows");
+	double records = number(summary, "lost.records");
+	double windows = number(summary, "lost.windows");
+	const char *unit = text(summary, "weight_unit");
+
+	if (records > 0 || windows > 0) {
+		print_label(out, "Lost");
+		fprintf(out, "%s record%s and %s window%s\n",
+			words_count(records).text, plural(records),
+			words_count(windows).text, plural(windows));
+	}
+	if (number(summary, "seen.windows") > 0 &&
+	    (!unit || strcmp(unit, "accesses") != 0)) {
+		print_label(out, "Shares");
+		fprintf(out, "are of %s here, not of accesses\n",
+			unit ? unit : "samples");
+	}
+	if (unweighted > 0) {
+		print_label(out, "Left out");
+		fprintf(out, "of the shares: %s window%s in another unit\n",
+			words_count(unweighted).text, plural(unweighted));
+	}
+}
+
+bool print_overview(FILE *out, const struct result *result, size_t width)
+{
+	const struct table *summary = result_find(result, "");
+
+	if (!summary)
+		return false;
+	print_named(out, "Program", text(summary, "command"), width);
+	print_named(out, "Guard", text(summary, "guard"), width);
+	print_recording(out, summary, width);
+	print_accesses(out, summary);
+	print_seen(out, summary);
+	print_data(out, summary);
+	print_unseen(out, result_find(result, "unseen"));
+	print_cut(out, result_find(result, "cut_windows"));
+	print_caveats(out, summary);
+	return true;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shows a result. Write errors are left in the stream, for ferror(). */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "analysis/table.h"
+
+/* For people. Names are shortened so that tables fit in @width columns. */
+void report_text(FILE *out, const struct result *result, size_t width);
+
+/* One list comes as it is; anything else as rows of "key,value". */
+void report_csv(FILE *out, const struct result *result);
+
+/* False if memory ran out. */
+bool report_json(FILE *out, const struct result *result);
+
+#endif
