@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns a script on stdin into a trace on stdout. Its lines:
+ *
+ *   site load|store LINE FUNCTION    the rest of the line names the function
+ *   window SPACE TID MILLISECOND WEIGHT counted|timed CONTINUES END
+ *   SITE ADDRESS                     an access of that window, with WEIGHT
+ *   totals TID ACCESSES counted|timed
+ *   unseen CAUSE COUNT NS
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "trace/writer.h"
+
+#define MILLISECOND UINT64_C(1000000)
+
+static struct mst_writer *writer;
+static uint32_t site[MST_WINDOW_MAX];
+static uint64_t addr[MST_WINDOW_MAX];
+static struct mst_window window = { .site = site, .addr = addr };
+
+static void must(int error)
+{
+	if (error)
+		errx(1, "%s", strerror(-error));
+}
+
+static enum mst_origin origin_of(const char *word)
+{
+	return strcmp(word, "timed") ? MST_ORIGIN_COUNTED : MST_ORIGIN_TIMED;
+}
+
+/* Each window gets a chunk, so that a cut file keeps some. */
+static void end_window(void)
+{
+	if (!window.count)
+		return;
+	window.weight *= window.count;
+	must(mst_writer_add_window(writer, &window));
+	must(mst_writer_flush(writer));
+	window.count = 0;
+}
+
+static bool take_site(const char *line)
+{
+	static uint64_t ip = 0x1000;
+	struct mst_site new = { .module = MST_NO_ID, .file = "/src/app.c" };
+	char kind[8];
+	int rest = 0;
+
+	if (sscanf(line, "site %7s %" SCNu32 " %n", kind, &new.line, &rest) !=
+	    2)
+		return false;
+	new.kind = strcmp(kind, "load") ? MST_STORE : MST_LOAD;
+	new.function = line + rest;
+	new.ip = ip++;
+	new.size = 8;
+	must(mst_writer_add_site(writer, &new));
+	return true;
+}
+
+static bool take_window(const char *line)
+{
+	char origin[8];
+	int continues;
+
+	if (sscanf(line,
+		   "window %" SCNu32 " %" SCNu32 " %" SCNu64 " %lf %7s %d %u",
+		   &window.space, &window.tid, &window.start_ns, &window.weight,
+		   origin, &continues, &window.end) != 7)
+		return false;
+	window.pid = window.space;
+	window.end_ns = window.start_ns *= MILLISECOND;
+	window.continues = continues;
+	window.unit = MST_UNIT_ACCESSES;
+	window.origin = origin_of(origin);
+	window.period_ns = window.origin == MST_ORIGIN_TIMED ? MILLISECOND : 0;
+	return true;
+}
+
+static bool take_event(const char *line)
+{
+	struct mst_event event = { .type = MST_EVENT_TOTALS };
+	char origin[8];
+
+	if (sscanf(line, "totals %" SCNu32 " %" SCNu64 " %7s", &event.tid,
+		   &event.totals.accesses, origin) == 3)
+		event.totals.origin = origin_of(origin);
+	else if (sscanf(line, "unseen %u %" SCNu64 " %" SCNu64,
+			&event.unseen.cause, &event.unseen.count,
+			&event.unseen.ns) == 3)
+		event.type = MST_EVENT_UNSEEN;
+	else
+		return false;
+	must(mst_writer_add_event(writer, &event));
+	return true;
+}
+
+static bool take_access(const char *line)
+{
+	if (window.count == MST_WINDOW_MAX ||
+	    sscanf(line, "%" SCNu32 " %" SCNu64, &site[window.count],
+		   &addr[window.count]) != 2)
+		return false;
+	window.count++;
+	return true;
+}
+
+int main(void)
+{
+	const struct mst_info info = { .source = "script", .command = "app" };
+	char line[4096];
+
+	must(mst_writer_open(STDOUT_FILENO, &info, &writer));
+	while (fgets(line, sizeof(line), stdin)) {
+		line[strcspn(line, "\n")] = '\0';
+		if (take_access(line))
+			continue;
+		end_window();
+		if (!take_site(line) && !take_window(line) && !take_event(line))
+			errx(1, "cannot understand '%s'", line);
+	}
+	end_window();
+	must(mst_writer_close(writer));
+	return 0;
+}
