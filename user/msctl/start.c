@@ -72,15 +72,9 @@ static bool begin(struct session *session, const struct session_plan *plan,
 {
 	int folder = registry_open(why);
 
-	if (folder < 0 || !check_not_recorded(plan->request.pid, why) ||
-	    !session_open(session, plan, folder, why) ||
-	    !session_begin(session, why))
-		return false;
-	if (session->state.end == END_NONE)
-		return true;
-	session_abandon(session);
-	return source_refuse(
-		why, "the collector was killed as it started; try again");
+	return folder >= 0 && check_not_recorded(plan->request.pid, why) &&
+	       session_open(session, plan, folder, why) &&
+	       session_begin(session, why);
 }
 
 int cmd_start(int argc, char **argv)
@@ -99,6 +93,10 @@ int cmd_start(int argc, char **argv)
 	recording.plan.command = command;
 	if (!begin(&session, &recording.plan, &why)) {
 		message("%s", why.text);
+		return EXIT_FAILURE;
+	}
+	if (session.state.end != END_NONE) {
+		tell_session_end(&session.state);
 		return EXIT_FAILURE;
 	}
 	session_detach(&session);

@@ -182,15 +182,23 @@ static enum session_end serve_clients(struct collector *collector)
 	return END_NONE;
 }
 
-static enum session_end hear_front(struct collector *collector)
+/* A front that died before it published the file has left it to us. */
+static bool take_order(const struct collector_plan *plan, enum order expected)
 {
-	int *channel = &collector->watches[WATCH_FRONT].fd;
 	char order;
 
-	if (read(*channel, &order, 1) != 1 || order != ORDER_DETACH)
+	if (read(plan->channel, &order, 1) == 1 && order == (char)expected)
+		return true;
+	unlink(plan->draft);
+	return false;
+}
+
+static enum session_end hear_front(struct collector *collector)
+{
+	if (!take_order(collector->plan, ORDER_DETACH))
 		return END_STOP;
-	close(*channel);
-	*channel = -1;
+	close(collector->plan->channel);
+	collector->watches[WATCH_FRONT].fd = -1;
 	return END_NONE;
 }
 
@@ -261,14 +269,13 @@ static void finish(struct collector *collector, enum session_end end)
 void collector_run(const struct collector_plan *plan)
 {
 	struct collector collector = { plan, *plan->state, .stopper = -1 };
-	char order;
 
 	setsid();
 	prctl(PR_SET_NAME, "msctl");
 	close_inherited(plan);
 	allow_many_files();
 	collector.state.id = getpid();
-	if (read(plan->channel, &order, 1) != 1)
+	if (!take_order(plan, ORDER_BEGIN))
 		_exit(EXIT_FAILURE);
 	if (!begin(&collector)) {
 		collector.state.end = END_REFUSED;

@@ -23,6 +23,7 @@ struct collector_plan {
 	struct sink *sink;
 	const struct session_state *state;
 	int output;
+	const char *draft; /* the file's name until the front publishes it */
 	int channel;
 	int folder; /* the registry's, or -1 to stay out of it */
 };

@@ -180,7 +180,7 @@ int registry_accept(int listener, enum request *request)
 
 	while ((client = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
 		uid_t peer = peer_of(client);
-		char byte;
+		unsigned char byte;
 
 		limit_wait(client, REQUEST_WAIT_S);
 		if ((!peer || peer == geteuid()) &&

@@ -108,6 +108,7 @@ static bool fork_collector(struct session *session,
 			.sink = sink,
 			.state = &session->state,
 			.output = session->output.fd,
+			.draft = session->output.draft,
 			.channel = channel[1],
 			.folder = session->folder,
 		});

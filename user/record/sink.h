@@ -45,7 +45,7 @@ void sink_warn(struct sink *sink, const char *format, ...)
  * Writes the head of the file to @fd, which stays the caller's. The sink has no
  * thread yet, so it may cross a fork. Returns 0 or a negative errno.
  */
-int sink_open(int fd, const struct mst_info *info, struct sink **sink);
+int sink_open(int fd, const struct mst_info *info, struct sink **opened);
 /* The eventfd @news_fd is written after a warning or a write error. */
 int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
-#undef ARRAY_SIZE /* libiberty has its own */
-
 #include "symbol/names.h"
 #include "util/alloc.h"
+
+/* Last, since it declares some names of util/alloc.h again. */
+#include <libiberty/demangle.h>
 
 #define DIGITS "0123456789"
 #define FORTRAN_MODULE "_MOD_"
