@@ -2,7 +2,7 @@
 #
 #   make           build/msctl and libmemsamp (BUILD= picks another folder)
 #   make install   PREFIX=/usr/local DESTDIR=
-#   make check     every test (scripts/test also installs what they need)
+#   make check     linters and tests (scripts/test also installs what they need)
 #   make lint      clang-format, clang-tidy and shellcheck
 #   make bench     PEERS=DIR also measures the peers found there
 
@@ -37,7 +37,7 @@ SOURCES := $(filter-out user/x86/% user/record/burst/%,$(SOURCES))
 UNIT_SOURCES := $(filter-out $(addprefix selftests/unit/test_,x86% burst%), \
 	$(UNIT_SOURCES))
 endif
-LIB_SOURCES := $(filter user/trace/% user/util/%,$(SOURCES))
+LIB_SOURCES := $(filter user/trace/%,$(SOURCES))
 UNIT_HELPERS := $(filter-out selftests/unit/test_%, \
 	$(wildcard selftests/unit/*.c))
 
@@ -52,7 +52,8 @@ UNIT_TESTS := $(UNIT_SOURCES:selftests/unit/%.c=$(BUILD)/unit/%)
 Q := $(if $(V),,@)
 step = $(Q)mkdir -p $(@D) && printf '  %-6s %s\n' $(1) $(2)
 
-.PHONY: all unit-tests check bench install clean lint lint-format lint-shell
+.PHONY: all example unit-tests check bench install clean
+.PHONY: lint lint-format lint-shell
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_OBJECTS)
 
@@ -65,6 +66,13 @@ $(BUILD)/obj/%.o: % Makefile
 $(BUILD)/msctl: $(OBJECTS)
 	$(call step,LD,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+example: $(BUILD)/tour
+
+# -O1 leaves the loops as they are written.
+$(BUILD)/tour: examples/tour.c
+	$(call step,CC,$<)
+	$(Q)$(CC) -O1 -g -o $@ $<
 
 # The library
 
@@ -151,7 +159,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS)
 	$(Q)clang-tidy --quiet $< -- $(BASE_FLAGS) >$@ 2>&1 || { cat $@; false; }
 
 clean:
-	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy msctl libmemsamp.*)
+	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy logs tour msctl libmemsamp.*)
 
 -include $(patsubst %.o,%.d, \
 	$(OBJECTS) $(LIB_OBJECTS) $(SAN_OBJECTS) $(UNIT_OBJECTS))

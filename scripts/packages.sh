@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The Debian packages that building and testing need, each as PACKAGE:PROOF.
+# The proof is a header or a command, so a copy from elsewhere counts too.
+
+BUILD_PACKAGES=(
+	gcc:cc
+	make:make
+	binutils:objcopy
+	libc6-dev:stdio.h
+	libdeflate-dev:libdeflate.h
+	libdw-dev:elfutils/libdw.h
+	libelf-dev:gelf.h
+	libiberty-dev:libiberty/demangle.h
+	libjansson-dev:jansson.h
+	libzstd-dev:zstd.h
+)
+if [ "$(uname -m)" = x86_64 ]; then
+	BUILD_PACKAGES+=(libzydis-dev:Zydis/Zydis.h libzycore-dev:Zycore/Types.h)
+fi
+
+TEST_PACKAGES=(
+	check:check.h
+	clang-format:clang-format
+	clang-tidy:clang-tidy
+	default-jdk-headless:javac
+	g++:g++
+	gfortran:gfortran
+	golang-go:go
+	jq:jq
+	nodejs:node
+	perl-base:perl
+	pkgconf:pkg-config
+	shellcheck:shellcheck
+	sqlite3:sqlite3
+	valgrind:valgrind
+	xz-utils:xz
+	zstd:zstd
+)
+
+is_present() {
+	case $1 in
+	*.h)
+		[ -e "/usr/include/$1" ] ||
+			"${CC:-cc}" -E -include "$1" -x c /dev/null
+		;;
+	*) command -v "$1" ;;
+	esac >/dev/null 2>&1
+}
+
+# install_missing PACKAGE:PROOF...
+install_missing() {
+	local entry missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+	for entry; do
+		is_present "${entry#*:}" || missing+=("${entry%%:*}")
+	done
+	((${#missing[@]})) || return 0
+
+	if ! command -v apt-get >/dev/null; then
+		echo "Install what Debian calls: ${missing[*]}" >&2
+		return 1
+	fi
+	if [ "$(id -u)" != 0 ]; then
+		if ! command -v sudo >/dev/null; then
+			echo "As root, run: apt-get install ${missing[*]}" >&2
+			return 1
+		fi
+		apt=(sudo "${apt[@]}")
+	fi
+	echo "Installing ${missing[*]}" >&2
+	# One unreachable repository need not stop us.
+	"${apt[@]}" -qq update </dev/null >&2 || true
+	"${apt[@]}" -qq install -y --no-install-recommends "${missing[@]}" \
+		</dev/null >&2 && return
+	echo "Could not install: ${missing[*]}" >&2
+	return 1
+}
+
+install_for_building() {
+	install_missing "${BUILD_PACKAGES[@]}"
+}
+
+install_for_testing() {
+	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+}
