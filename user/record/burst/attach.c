@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record/burst/attach.h"
+#include "record/burst/hazard.h"
+#include "record/burst/ptrace.h"
+#include "record/burst/sandbox.h"
+#include "record/burst/space.h"
+#include "record/burst/thread.h"
+#include "record/burst/trigger.h"
+#include "record/burst/unseen.h"
+
+#define YAMA_SETTING "kernel.yama.ptrace_scope"
+
+static bool __attribute__((format(printf, 2, 3)))
+refuse(struct source_reason *why, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(why->text, sizeof(why->text), format, args);
+	va_end(args);
+	return false;
+}
+
+/* 0 where there is no Yama, as that restricts nothing either. */
+static int yama_scope(void)
+{
+	int fd = open("/proc/sys/kernel/yama/ptrace_scope",
+		      O_RDONLY | O_CLOEXEC);
+	char digit = '0';
+
+	if (fd >= 0) {
+		if (read(fd, &digit, 1) != 1)
+			digit = '0';
+		close(fd);
+	}
+	return digit - '0';
+}
+
+static bool can_trace_child(void)
+{
+	pid_t child = fork();
+	bool traced;
+
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		pause();
+		_exit(0);
+	}
+	if (child < 0)
+		return false;
+	traced = !ptrace_call(PTRACE_SEIZE, child, 0, 0);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return traced;
+}
+
+bool attach_probe(struct source_reason *why)
+{
+	int scope = yama_scope();
+
+	if (!can_trace_child())
+		return refuse(
+			why,
+			"ptrace is denied (" YAMA_SETTING
+			" is %d): it must be 0 or 1, or 2 for root, and a container must allow ptrace",
+			scope);
+	snprintf(why->text, sizeof(why->text), "needs no root, module or PMU%s",
+		 scope == 1 && geteuid() ?
+			 "; `start` needs root while " YAMA_SETTING " is 1" :
+			 "");
+	return true;
+}
+
+static bool is_32bit(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	unsigned char ident[EI_NIDENT];
+	bool narrow;
+
+	if (fd < 0)
+		return false;
+	narrow = read(fd, ident, sizeof(ident)) == sizeof(ident) &&
+		 !memcmp(ident, ELFMAG, SELFMAG) &&
+		 ident[EI_CLASS] == ELFCLASS32;
+	close(fd);
+	return narrow;
+}
+
+bool attach_accepts(const char *path, struct source_reason *why)
+{
+	if (is_32bit(path))
+		return refuse(
+			why,
+			"%s is a 32-bit program, and only 64-bit ones can be recorded: rebuild it for x86-64",
+			path);
+	if (hazard_is_privileged(path))
+		return refuse(
+			why,
+			"%s is setuid, setgid or has capabilities, which it would lose if traced: record it as root",
+			path);
+	return true;
+}
+
+static bool explain_denial(pid_t pid, struct source_reason *why)
+{
+	struct proc_status status;
+	int scope = yama_scope();
+
+	if (!proc_status(pid, &status))
+		return refuse(why, "no process %d: check the pid with ps", pid);
+	if (status.tracer)
+		return refuse(
+			why,
+			"process %d is already traced by %d, and can have only one tracer: end that debugger or session first",
+			pid, status.tracer);
+	if (geteuid() && status.uid != geteuid())
+		return refuse(
+			why,
+			"ptrace is denied: process %d belongs to another user; run as that user (with " YAMA_SETTING
+			" at 0) or with sudo",
+			pid);
+	if (scope == 3 || (scope && geteuid()))
+		return refuse(
+			why,
+			"ptrace is denied: Yama's " YAMA_SETTING " is %d; %s",
+			scope,
+			scope == 3 ?
+				"only a reboot lowers it" :
+				"use sudo, set it to 0, or launch the program with `msctl record`");
+	return refuse(
+		why,
+		"ptrace is denied, though not by Yama's " YAMA_SETTING
+		": process %d is not dumpable or a security policy forbids it; try as root, with CAP_SYS_PTRACE",
+		pid);
+}
+
+static bool check_seccomp(struct burst *burst, const struct proc_status *target,
+			  struct source_reason *why)
+{
+	if (burst->request.allow_seccomp) {
+		burst->seccomp_filters = UINT_MAX;
+		return true;
+	}
+	burst->seccomp_filters = target->seccomp_filters;
+	if (!target->seccomp_filters ||
+	    sandbox_is_harmless(target, burst->request.launched))
+		return true;
+	return refuse(
+		why,
+		"process %d runs under a seccomp filter, which could kill it for our system calls: pass --allow-seccomp if it is known to permit them",
+		target->pid);
+}
+
+static bool check_target(struct burst *burst, struct source_reason *why)
+{
+	pid_t pid = burst->request.pid;
+	struct proc_status status;
+	char exe[32];
+
+	if (!proc_status(pid, &status))
+		return explain_denial(pid, why);
+	if (status.pid != pid)
+		return refuse(
+			why,
+			"%d is a thread, not a process: use --pid %d, which records all of its threads",
+			pid, status.pid);
+	if (!status.has_memory)
+		return refuse(
+			why,
+			"process %d has exited or is a kernel thread: choose a running program",
+			pid);
+	if (status.shadow_stack && !burst->request.launched)
+		return refuse(
+			why,
+			"process %d uses a shadow stack, which translated calls would break: run it with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK",
+			pid);
+	snprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
+	if (is_32bit(exe))
+		return refuse(
+			why,
+			"process %d is a 32-bit program, and only 64-bit ones can be recorded: rebuild it for x86-64",
+			pid);
+	return check_seccomp(burst, &status, why);
+}
+
+/* Returns how many it found. One that a seized thread makes is traced anyway. */
+static int seize_new_threads(struct space *space, bool *missed)
+{
+	struct proc_status status;
+	struct dirent *entry;
+	char path[32];
+	int found = 0;
+	DIR *tasks;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", space->pid);
+	tasks = opendir(path);
+	while (tasks && (entry = readdir(tasks))) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (!tid || thread_find(space->burst, tid))
+			continue;
+		if (ptrace_seize(tid)) {
+			thread_create(space, space->pid, tid, false);
+			found++;
+		} else if (proc_status(tid, &status) && status.has_memory &&
+			   status.tracer != gettid()) {
+			*missed = true;
+		}
+	}
+	if (tasks)
+		closedir(tasks);
+	return found;
+}
+
+bool attach_target(struct burst *burst, struct source_reason *why)
+{
+	pid_t pid = burst->request.pid;
+	struct thread *thread;
+	struct space *space;
+	bool missed = false;
+
+	if (!check_target(burst, why))
+		return false;
+	if (!ptrace_seize(pid))
+		return explain_denial(pid, why);
+	space = space_create(burst, pid);
+	space->blind = true;
+	space->dormant = burst->request.launched;
+	thread_create(space, pid, pid, false);
+	if (space->dormant)
+		return true;
+
+	while (seize_new_threads(space, &missed))
+		;
+	if (missed)
+		space_refuse(space, MST_CAUSE_DEBUGGER);
+	for_each_thread_in(thread, space) {
+		if (!is_timed(burst))
+			unseen_begin(thread, MST_CAUSE_ATTACH);
+		trigger_attach(thread);
+	}
+	return true;
+}

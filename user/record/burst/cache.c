@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/burst/cache.h"
+#include "util/alloc.h"
+
+#define RUNTIME_ROOM 4096
+/* More than the longest run can take. */
+#define RUN_ROOM (128 << 10)
+
+typedef uint32_t unaligned_u32 __attribute__((aligned(1), may_alias));
+
+static void reset_areas(struct cache *cache)
+{
+	const uint32_t bounds[NR_AREAS + 1] = {
+		RUNTIME_ROOM,
+		cache->size / 4,
+		cache->size / 8 * 5,
+		cache->size,
+	};
+
+	for (int i = 0; i < NR_AREAS; i++) {
+		struct area *area = &cache->areas[i];
+
+		area->start = bounds[i];
+		area->top = bounds[i];
+		area->end = bounds[i + 1];
+		area->nr_marks = 0;
+	}
+}
+
+void cache_init(struct cache *cache, void *memory, uint64_t address,
+		uint32_t size)
+{
+	*cache = (struct cache){
+		.tables = memory,
+		.code = (uint8_t *)memory + TABLES_SIZE,
+		.base = address + TABLES_SIZE,
+		.size = size,
+		.generation = 1,
+	};
+	memcpy(cache->code, runtime_start, runtime_end - runtime_start);
+	reset_areas(cache);
+}
+
+void cache_clear(struct cache *cache)
+{
+	for (size_t i = 0; i < cache->index.capacity; i++) {
+		const struct map_entry *known = &cache->index.entries[i];
+
+		if (known->value && cache->entries[known->value - 1].in_table)
+			*cache_bucket(cache, known->key % NR_TIERS,
+				      known->key / NR_TIERS) = 0;
+	}
+	map_clear(&cache->index);
+	memset(cache->dispatch, 0, sizeof(cache->dispatch));
+	cache->nr_entries = 0;
+	cache->nr_links = 0;
+	cache->nr_ops = 0;
+	cache->generation++;
+	reset_areas(cache);
+}
+
+void cache_free(struct cache *cache)
+{
+	for (int i = 0; i < NR_AREAS; i++)
+		free(cache->areas[i].marks);
+	map_clear(&cache->index);
+	free(cache->entries);
+	free(cache->links);
+	free(cache->ops);
+	*cache = (struct cache){ 0 };
+}
+
+bool cache_has_room(const struct cache *cache)
+{
+	for (int i = 0; i < NR_AREAS; i++)
+		if (cache->areas[i].end - cache->areas[i].top < RUN_ROOM)
+			return false;
+	return true;
+}
+
+static struct state runtime_state_at(uint32_t offset)
+{
+	const struct runtime_state *found = runtime_states;
+
+	while (found + 1 != runtime_states_end && found[1].offset <= offset)
+		found++;
+	return (struct state){ .spilled = found->spilled,
+			       .flags = found->flags };
+}
+
+struct state cache_state_at(const struct cache *cache, uint64_t address)
+{
+	uint32_t offset = address - cache->base;
+	const struct area *area = cache->areas;
+	size_t low = 0, high;
+
+	if (offset < RUNTIME_ROOM)
+		return runtime_state_at(offset);
+	while (offset >= area->end)
+		area++;
+	/* Only a wild jump of the program's own gets here: leave it be. */
+	if (offset >= area->top)
+		return (struct state){ .pc = address };
+	for (high = area->nr_marks; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (area->marks[middle].offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return area->marks[low].state;
+}
+
+static uint64_t key(enum tier tier, uint64_t pc)
+{
+	return pc * NR_TIERS + tier;
+}
+
+struct entry *cache_find(struct cache *cache, enum tier tier, uint64_t pc)
+{
+	uint64_t number = map_get(&cache->index, key(tier, pc));
+
+	return number ? &cache->entries[number - 1] : NULL;
+}
+
+struct entry *cache_entry(struct cache *cache, enum tier tier, uint64_t pc)
+{
+	struct entry *entry = cache_find(cache, tier, pc);
+
+	if (entry)
+		return entry;
+	cache->entries = xgrow(cache->entries, &cache->entries_capacity,
+			       cache->nr_entries + 1, sizeof(*entry));
+	entry = &cache->entries[cache->nr_entries++];
+	*entry = (struct entry){ 0 };
+	map_put(&cache->index, key(tier, pc), cache->nr_entries);
+	return entry;
+}
+
+void cache_patch(struct cache *cache, uint32_t site, uint32_t target)
+{
+	*(volatile unaligned_u32 *)(cache->code + site) = target - (site + 4);
+}
+
+void cache_add_link(struct cache *cache, struct entry *entry, uint32_t site)
+{
+	cache->links = xgrow(cache->links, &cache->links_capacity,
+			     cache->nr_links + 1, sizeof(*cache->links));
+	cache->links[cache->nr_links++] = (struct link){ site, entry->links };
+	entry->links = cache->nr_links;
+}
+
+void cache_resolve_links(struct cache *cache, struct entry *entry)
+{
+	/* The code must be in place before a jump leads to it. */
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	for (; entry->links; entry->links = cache->links[entry->links - 1].next)
+		cache_patch(cache, cache->links[entry->links - 1].site,
+			    entry->body);
+}
+
+struct log_op *cache_add_op(struct cache *cache)
+{
+	cache->ops = xgrow(cache->ops, &cache->ops_capacity, cache->nr_ops + 1,
+			   sizeof(*cache->ops));
+	return &cache->ops[cache->nr_ops++];
+}

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The translated code of one address space, and what is known about it. */
+#ifndef BURST_CACHE_H
+#define BURST_CACHE_H
+
+#include "record/burst/shared.h"
+#include "util/map.h"
+#include "x86/access.h"
+
+/* The same code is translated once for each tier that runs it. */
+enum tier {
+	TIER_COUNT,
+	TIER_LOG,
+	TIER_IDLE, /* outside the marked region */
+	TIER_OUTSIDE, /* no guarded function is on the stack */
+	NR_TIERS,
+};
+
+/* Indirect targets are found by the low 16 bits of their address. */
+#define TABLE_ENTRIES 65536
+#define TABLES_SIZE (sizeof(uint32_t) * NR_TIERS * TABLE_ENTRIES)
+
+/* How to rebuild the program's own state at an instruction of ours. */
+struct state {
+	uint64_t pc;
+	int32_t rsp; /* to add to the stack pointer */
+	int16_t pending; /* charged to r11, but not executed yet */
+	uint16_t spilled; /* registers whose values are in the slot */
+	uint16_t flags; /* STATE_* */
+};
+
+/* Holds from its offset to that of the next. */
+struct mark {
+	uint32_t offset;
+	struct state state;
+};
+
+/* Apart, so that the code that runs most stays dense. */
+enum area_kind {
+	AREA_STUBS,
+	AREA_HOT,
+	AREA_LOG,
+	NR_AREAS,
+};
+
+struct area {
+	uint32_t start;
+	uint32_t top;
+	uint32_t end;
+	struct mark *marks;
+	size_t nr_marks;
+	size_t marks_capacity;
+};
+
+/* One native address in one tier. Offsets are 0 where there is none yet. */
+struct entry {
+	uint32_t body;
+	uint32_t stub; /* asks for the body */
+	uint32_t links; /* jumps that wait for it: an index + 1 */
+	bool checked; /* the body tests the budget, as every loop must */
+	bool wants_check;
+	bool in_table;
+};
+
+struct link {
+	uint32_t site; /* offset of the jump's displacement */
+	uint32_t next;
+};
+
+#define SITE_UNKNOWN UINT32_MAX
+
+/* How to read one access from the log. A block's id is its first one's index. */
+struct log_op {
+	struct x86_access access;
+	uint64_t ip;
+	uint64_t offset; /* in the module's file */
+	uint32_t module;
+	uint32_t site;
+	uint8_t slots; /* 0 if it shares those of the next op */
+	bool ends_block;
+	bool guarded; /* in a function that the user named */
+};
+
+struct cache {
+	uint32_t *tables; /* just before the code */
+	uint8_t *code;
+	uint64_t base; /* the code's address in the target */
+	uint32_t size;
+	uint32_t generation; /* changes when all code is dropped */
+	struct area areas[NR_AREAS];
+
+	struct map index;
+	struct entry *entries;
+	size_t nr_entries, entries_capacity;
+	struct link *links;
+	size_t nr_links, links_capacity;
+	struct log_op *ops;
+	size_t nr_ops, ops_capacity;
+
+	/* Find the slot's pc, or the one in r10, in a tier's table. */
+	uint32_t dispatch[NR_TIERS];
+	uint32_t lookup[NR_TIERS];
+};
+
+/* @memory is zeroed and holds the tables and then @size bytes for code. */
+void cache_init(struct cache *cache, void *memory, uint64_t address,
+		uint32_t size);
+/* No thread may be in translated code. */
+void cache_clear(struct cache *cache);
+void cache_free(struct cache *cache);
+bool cache_has_room(const struct cache *cache);
+
+static inline bool cache_contains(const struct cache *cache, uint64_t address)
+{
+	return address - cache->base < cache->size;
+}
+
+static inline uint64_t cache_runtime(const struct cache *cache,
+				     const uint8_t *label)
+{
+	return cache->base + (label - runtime_start);
+}
+
+static inline uint32_t *cache_bucket(const struct cache *cache, enum tier tier,
+				     uint64_t pc)
+{
+	return &cache->tables[(size_t)tier * TABLE_ENTRIES + (uint16_t)pc];
+}
+
+struct state cache_state_at(const struct cache *cache, uint64_t address);
+
+/* Entries move when another is made. */
+struct entry *cache_find(struct cache *cache, enum tier tier, uint64_t pc);
+struct entry *cache_entry(struct cache *cache, enum tier tier, uint64_t pc);
+
+/* Atomic for a running thread if @site does not cross an 8-byte boundary. */
+void cache_patch(struct cache *cache, uint32_t site, uint32_t target);
+void cache_add_link(struct cache *cache, struct entry *entry, uint32_t site);
+void cache_resolve_links(struct cache *cache, struct entry *entry);
+struct log_op *cache_add_op(struct cache *cache);
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "record/burst/emit.h"
+#include "util/alloc.h"
+
+/* Ignored before a jump, and unlike a nop it keeps cmp and jcc fused. */
+#define PREFIX_CS 0x2e
+
+static bool same_state(const struct state *a, const struct state *b)
+{
+	return a->pc == b->pc && a->rsp == b->rsp && a->pending == b->pending &&
+	       a->spilled == b->spilled && a->flags == b->flags;
+}
+
+void emit(struct emitter *e, struct x86_code code)
+{
+	struct area *area = e->area;
+
+	if (!area->nr_marks ||
+	    !same_state(&area->marks[area->nr_marks - 1].state, &e->state)) {
+		area->marks = xgrow(area->marks, &area->marks_capacity,
+				    area->nr_marks + 1, sizeof(*area->marks));
+		area->marks[area->nr_marks++] =
+			(struct mark){ area->top, e->state };
+	}
+	memcpy(e->cache->code + area->top, code.bytes, sizeof(code.bytes));
+	area->top += code.length;
+}
+
+void emit_mem(struct emitter *e, enum x86_op op, unsigned int reg,
+	      struct x86_mem mem)
+{
+	emit(e, x86_op_mem(op, reg, mem));
+}
+
+void emit_set(struct emitter *e, enum x86_op op, struct x86_mem mem,
+	      int32_t value)
+{
+	emit(e, x86_with_immediate(x86_op_mem(op, EXT_NONE, mem), value, 4));
+}
+
+void emit_align(struct emitter *e, unsigned int alignment)
+{
+	unsigned int gap;
+
+	while ((gap = -emit_offset(e) & (alignment - 1)))
+		emit(e, x86_nop(gap < X86_NOP_MAX ? gap : X86_NOP_MAX));
+}
+
+uint32_t emit_jump(struct emitter *e, unsigned int condition, uint32_t target)
+{
+	emit(e, x86_jump(condition, emit_offset(e), target));
+	return emit_offset(e) - 4;
+}
+
+uint32_t emit_live_jump(struct emitter *e, unsigned int condition)
+{
+	struct x86_code jump = x86_jump(condition, 0, 0);
+
+	while ((emit_offset(e) + jump.length - 4) % 8 > 4) {
+		memmove(jump.bytes + 1, jump.bytes, jump.length++);
+		jump.bytes[0] = PREFIX_CS;
+	}
+	emit(e, jump);
+	return emit_offset(e) - 4;
+}
+
+uint32_t emit_jump_unless_rcx_zero(struct emitter *e, uint32_t target)
+{
+	emit(e, X86_CODE(0xe3, 5)); /* jrcxz over the jump */
+	return emit_jump(e, CC_ALWAYS, target);
+}
+
+void emit_spill(struct emitter *e, enum x86_reg reg)
+{
+	if (e->state.spilled & REG_BIT(reg))
+		return;
+	emit_mem(e, OP_STORE, reg, slot_reg(reg));
+	e->state.spilled |= REG_BIT(reg);
+}
+
+void emit_unspill(struct emitter *e, enum x86_reg reg)
+{
+	if (!(e->state.spilled & REG_BIT(reg)))
+		return;
+	emit_mem(e, OP_LOAD, reg, slot_reg(reg));
+	e->state.spilled &= ~REG_BIT(reg);
+}
+
+void emit_lend_r11(struct emitter *e)
+{
+	if (e->state.flags & STATE_BUDGET_IN_SLOT)
+		return;
+	emit_mem(e, OP_STORE, R11, SLOT_FIELD(budget));
+	e->state.flags |= STATE_BUDGET_IN_SLOT;
+	emit_unspill(e, R11);
+	e->r11_changed = false;
+}
+
+void emit_reclaim_r11(struct emitter *e)
+{
+	if (!(e->state.flags & STATE_BUDGET_IN_SLOT))
+		return;
+	if (e->r11_changed)
+		emit_spill(e, R11);
+	e->state.spilled |= REG_BIT(R11);
+	emit_mem(e, OP_LOAD, R11, SLOT_FIELD(budget));
+	e->state.flags &= ~STATE_BUDGET_IN_SLOT;
+}
+
+void emit_save_flags(struct emitter *e)
+{
+	emit_spill(e, RAX);
+	emit(e, X86_CODE(0x9f)); /* lahf */
+	emit(e, X86_CODE(0x0f, 0x90, 0xc0)); /* seto al */
+	emit_mem(e, OP_STORE & ~X86_WIDE, RAX, SLOT_FIELD(flags));
+	e->state.flags |= STATE_FLAGS_IN_SLOT;
+}
+
+void emit_restore_flags(struct emitter *e)
+{
+	emit_mem(e, OP_LOAD32, RAX, SLOT_FIELD(flags));
+	emit(e, X86_CODE(0x04, 0x7f)); /* add al, 127: overflows if al is 1 */
+	emit(e, X86_CODE(0x9e)); /* sahf */
+	e->state.flags &= ~STATE_FLAGS_IN_SLOT;
+}
+
+void emit_charge(struct emitter *e, int amount)
+{
+	if (!amount)
+		return;
+	emit_mem(e, OP_LEA, R11, x86_at(R11, amount));
+	e->state.pending = (int16_t)(e->state.pending + amount);
+}
+
+void emit_settle(struct emitter *e)
+{
+	emit_reclaim_r11(e);
+	emit_charge(e, -e->state.pending);
+	emit_unspill(e, RCX);
+	emit_unspill(e, R10);
+}
+
+void emit_exit(struct emitter *e, const uint8_t *door)
+{
+	emit_settle(e);
+	emit_spill(e, R10);
+	emit(e, x86_load_constant(R10, e->state.pc));
+	emit_jump(e, CC_ALWAYS, door - runtime_start);
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/burst/log.h"
+#include "record/burst/meter.h"
+#include "record/burst/plan.h"
+#include "record/burst/probe.h"
+#include "record/burst/transfer.h"
+#include "record/burst/tsc.h"
+
+/* Counting overshoots its budget a little, so logging starts this early. */
+#define LEAD_ACCESSES 256
+#define WARM_UP_ACCESSES 4096
+#define STRETCH_ACCESSES 32768
+#define BUDGET_MAX (UINT64_C(1) << 48)
+
+static unsigned int leg_index(const struct thread *thread)
+{
+	uint64_t first = thread->slot_address + offsetof(struct slot, legs);
+	uint64_t index =
+		(__atomic_load_n(&thread->slot->leg, __ATOMIC_ACQUIRE) -
+		 first) /
+		sizeof(struct leg);
+
+	return index < thread->plan.nr_legs ? index : thread->plan.nr_legs;
+}
+
+struct leg *plan_leg(const struct thread *thread)
+{
+	return &thread->slot->legs[leg_index(thread)];
+}
+
+bool plan_is_spent(const struct thread *thread)
+{
+	return leg_index(thread) == thread->plan.nr_legs;
+}
+
+static enum tier outside_tier(const struct thread *thread, enum tier tier)
+{
+	return burst_of(thread)->request.callees && tier != TIER_IDLE ?
+		       TIER_OUTSIDE :
+		       tier;
+}
+
+enum tier plan_tier(const struct thread *thread)
+{
+	enum tier tier = thread->plan.tiers[leg_index(thread)];
+
+	return thread->slot->guard ? tier : outside_tier(thread, tier);
+}
+
+static uint64_t dispatch_address(struct cache *cache, enum tier tier)
+{
+	transfer_prepare(cache, tier);
+	return cache->base + cache->dispatch[tier];
+}
+
+/* Landings of another tier, or of dropped code, must not be returned to. */
+static void reset_shadow(struct thread *thread, enum tier tier)
+{
+	const struct cache *cache = &thread->space->cache;
+	uint64_t entry = cache->base + cache->lookup[tier];
+	struct plan *plan = &thread->plan;
+
+	if (plan->shadow_entry == entry &&
+	    plan->generation == cache->generation)
+		return;
+	plan->shadow_entry = entry;
+	plan->generation = cache->generation;
+	for (int i = 0; i < NR_SHADOW_RETURNS; i++)
+		thread->slot->shadow[i] = entry;
+}
+
+static void add_leg(struct thread *thread, enum tier tier, uint64_t budget)
+{
+	struct cache *cache = &thread->space->cache;
+	struct plan *plan = &thread->plan;
+	int64_t position =
+		-(int64_t)(budget < BUDGET_MAX ? budget : BUDGET_MAX);
+
+	thread->slot->legs[plan->nr_legs] = (struct leg){
+		.position = position,
+		.entry = dispatch_address(cache, tier),
+		.outside_entry =
+			dispatch_address(cache, outside_tier(thread, tier)),
+		.cpu = MST_CPU_UNKNOWN,
+	};
+	plan->tiers[plan->nr_legs] = tier;
+	plan->accounted[plan->nr_legs++] = position;
+	if (tier_pairs_calls(tier))
+		reset_shadow(thread, tier);
+}
+
+/* Returns whether the log has room for all of @accesses. */
+static bool add_log_leg(struct thread *thread, uint64_t accesses)
+{
+	uint64_t slots = accesses + BLOCK_SLOTS_MAX + 1;
+
+	add_leg(thread, TIER_LOG, slots < LOG_SLOTS ? slots : LOG_SLOTS);
+	return slots <= LOG_SLOTS;
+}
+
+static void end_plan(struct thread *thread, uint64_t entry)
+{
+	thread->slot->legs[thread->plan.nr_legs] =
+		(struct leg){ .entry = entry };
+	thread->plan.tiers[thread->plan.nr_legs] = TIER_COUNT;
+}
+
+static void plan_timed(struct thread *thread)
+{
+	const struct sampler *sampler = &thread->sampler;
+
+	if (sampler->left &&
+	    !add_log_leg(thread, sampler->gap + sampler->left)) {
+		end_plan(thread, ENTRY_ASK);
+		return;
+	}
+	add_leg(thread, TIER_COUNT, WARM_UP_ACCESSES);
+	add_leg(thread, TIER_COUNT, STRETCH_ACCESSES);
+	end_plan(thread, ENTRY_NATIVE);
+}
+
+static void plan_counted(struct thread *thread)
+{
+	const struct sampler *sampler = &thread->sampler;
+	uint64_t gap = sampler->gap;
+
+	if (burst_of(thread)->request.roi && !thread->space->roi_depth) {
+		add_leg(thread, TIER_IDLE, 1);
+	} else if (sampler->window.rate == 1 ||
+		   gap + sampler->left + sampler->rest < LOG_SLOTS / 2) {
+		/* Logging whole short periods is cheaper than asking for each. */
+		add_log_leg(thread, LOG_SLOTS);
+	} else {
+		if (gap > LEAD_ACCESSES) {
+			add_leg(thread, TIER_COUNT, gap - LEAD_ACCESSES);
+			gap = LEAD_ACCESSES;
+		}
+		add_log_leg(thread, gap + sampler->left);
+	}
+	end_plan(thread, ENTRY_ASK);
+}
+
+void plan_make(struct thread *thread)
+{
+	thread->plan.nr_legs = 0;
+	thread->plan.active = true;
+	thread->plan.made_ns = now_ns();
+	thread->slot->leg = thread->slot_address + offsetof(struct slot, legs);
+	thread->slot->recall = 0;
+	if (is_timed(burst_of(thread)))
+		plan_timed(thread);
+	else
+		plan_counted(thread);
+}
+
+static void note_stretch(struct thread *thread, const struct leg *leg,
+			 int64_t accesses)
+{
+	if (leg->paused_tsc)
+		meter_note_stretch(thread, accesses,
+				   leg->paused_tsc - leg->resumed_tsc);
+}
+
+static void account_log(struct thread *thread, unsigned int index, int64_t to)
+{
+	struct burst *burst = burst_of(thread);
+	struct sampler *sampler = &thread->sampler;
+	const struct leg *leg = &thread->slot->legs[index];
+	int64_t from = thread->plan.accounted[index];
+	uint64_t passed = sampler->passed;
+	struct log_reader reader = {
+		.cache = &thread->space->cache,
+		.slot = thread->slot,
+		.sampler = sampler,
+		.fs_base = thread->fs_base,
+		.only_guarded = is_timed(burst) && burst->request.nr_functions,
+	};
+
+	sampler->logged_from_ns = index ? tsc_to_ns(burst, leg[-1].paused_tsc) :
+					  thread->plan.made_ns;
+	sampler->logged_to_ns = tsc_to_ns(burst, leg->paused_tsc);
+	if (sampler->logged_to_ns < sampler->logged_from_ns)
+		sampler->logged_to_ns = sampler->logged_from_ns;
+	sampler->window.cpu = leg->cpu;
+	if (!log_read(&reader, from, to))
+		sampler_send(sampler, (struct mst_event){
+					      .type = MST_EVENT_LOSS,
+					      .loss.windows = 1,
+				      });
+	if (!is_timed(burst))
+		return;
+	thread->meter.left_out += reader.left_out;
+	/* A long string runs at its native speed even while it is logged. */
+	if (leg->resumed_at == from &&
+	    sampler->passed - passed > 16 * (uint64_t)(to - from))
+		note_stretch(thread, leg, (int64_t)(sampler->passed - passed));
+}
+
+void plan_account(struct thread *thread)
+{
+	struct plan *plan = &thread->plan;
+	unsigned int current = plan->active ? leg_index(thread) : 0;
+
+	for (unsigned int i = 0;
+	     plan->active && i <= current && i < plan->nr_legs; i++) {
+		const struct leg *leg = &thread->slot->legs[i];
+		int64_t to = __atomic_load_n(&leg->position, __ATOMIC_ACQUIRE);
+
+		if (to <= plan->accounted[i])
+			continue;
+		if (plan->tiers[i] == TIER_LOG)
+			account_log(thread, i, to);
+		else if (is_timed(burst_of(thread)))
+			note_stretch(thread, leg,
+				     (int64_t)((uint64_t)to - leg->resumed_at));
+		else
+			sampler_skip(&thread->sampler,
+				     (uint64_t)to - plan->accounted[i]);
+		plan->accounted[i] = to;
+	}
+}
+
+static enum mst_cause timed_end(struct thread *thread, enum mst_cause otherwise)
+{
+	if (thread->native_cause)
+		return thread->native_cause;
+	return thread->slot->reason == REASON_SYSCALL ? MST_CAUSE_SYSCALL :
+							otherwise;
+}
+
+void plan_close(struct thread *thread, enum mst_cause end)
+{
+	struct burst *burst = burst_of(thread);
+	struct sampler *sampler = &thread->sampler;
+
+	if (!thread->plan.active)
+		return;
+	plan_account(thread);
+	thread->plan.active = false;
+	if (!is_timed(burst))
+		return;
+	if (sampler->logged_to_ns > thread->plan.made_ns)
+		burst->stats.stall_ns +=
+			sampler->logged_to_ns - thread->plan.made_ns;
+	meter_close_window(thread, timed_end(thread, end));
+	thread->native_cause = MST_CAUSE_NONE;
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/burst/probe.h"
+
+#define BASES offsetof(struct slot, log_base)
+#define INDEXES offsetof(struct slot, log_index)
+
+static bool is_repeated(const struct x86_insn *insn)
+{
+	return insn->nr_accesses && insn->accesses[0].form == FORM_REPEATED;
+}
+
+static bool has_lanes(const struct x86_insn *insn)
+{
+	return insn->nr_accesses && x86_has_lanes(&insn->accesses[0]);
+}
+
+int probe_charge(enum tier tier, const struct x86_insn *insn)
+{
+	if (!is_repeated(insn) && !has_lanes(insn))
+		return insn->nr_accesses;
+	if (tier != TIER_LOG)
+		return 0;
+	if (is_repeated(insn))
+		return REPEATED_SLOTS;
+	return insn->accesses[0].form == FORM_GATHER ?
+		       insn->index.bytes / (int)sizeof(uint64_t) :
+		       2;
+}
+
+/* The log's entry @ahead of the first that is still pending. */
+static struct x86_mem log_entry(const struct emitter *e, size_t column,
+				unsigned int size, int ahead)
+{
+	size_t index = LOG_SLOTS - e->state.pending + ahead;
+
+	return slot_mem(column + index * size, R11, size);
+}
+
+void probe_log_block(struct emitter *e, const struct run *run,
+		     const struct step *first, const struct step *end)
+{
+	struct cache *cache = e->cache;
+
+	emit_set(e, OP_SET32,
+		 log_entry(e, offsetof(struct slot, log_block), 4, 0),
+		 (int32_t)cache->nr_ops);
+	for (const struct step *step = first; step < end; step++) {
+		const struct x86_insn *insn = &step->insn;
+
+		for (int i = 0; i < insn->nr_accesses; i++) {
+			int slots = 1;
+
+			if (is_repeated(insn) || has_lanes(insn))
+				slots = i + 1 < insn->nr_accesses ?
+						0 :
+						probe_charge(TIER_LOG, insn);
+			*cache_add_op(cache) = (struct log_op){
+				.access = insn->accesses[i],
+				.ip = insn->pc,
+				.offset = text_offset(run->text, insn->pc),
+				.module = run->text->module->id,
+				.site = SITE_UNKNOWN,
+				.slots = slots,
+				.guarded = step->guarded,
+			};
+		}
+	}
+	cache->ops[cache->nr_ops - 1].ends_block = true;
+}
+
+static void log_register(struct emitter *e, size_t column, int ahead,
+			 enum x86_reg reg)
+{
+	struct x86_mem entry = log_entry(e, column, 8, ahead);
+
+	if (reg == NO_REG)
+		return;
+	if (reg != R11) {
+		emit_mem(e, OP_STORE, reg, entry);
+		return;
+	}
+	emit_spill(e, R10);
+	emit_mem(e, OP_LOAD, R10, slot_reg(R11));
+	emit_mem(e, OP_STORE, R10, entry);
+	emit_unspill(e, R10);
+}
+
+static void log_lanes(struct emitter *e, const struct x86_insn *insn)
+{
+	const struct x86_access *access = &insn->accesses[0];
+
+	log_register(e, BASES, 0, access->mem.base);
+	if (access->form == FORM_GATHER)
+		emit(e, x86_store_vector(log_entry(e, INDEXES, 8, 0),
+					 insn->index));
+	else
+		log_register(e, INDEXES, 0, access->mem.index);
+	emit_spill(e, R10);
+	emit(e, x86_load_lane_mask(R10, insn));
+	log_register(e, BASES, 1, R10);
+	emit_unspill(e, R10);
+}
+
+static void log_before(struct emitter *e, const struct x86_insn *insn)
+{
+	if (is_repeated(insn)) {
+		log_register(e, BASES, 0, RCX);
+		log_register(e, BASES, 1, RSI);
+		log_register(e, INDEXES, 1, RDI);
+		e->state.flags |= STATE_REP_LOGGED;
+	} else if (has_lanes(insn)) {
+		log_lanes(e, insn);
+	} else {
+		for (int i = 0; i < insn->nr_accesses; i++) {
+			log_register(e, BASES, i, insn->accesses[i].mem.base);
+			log_register(e, INDEXES, i,
+				     insn->accesses[i].mem.index);
+		}
+	}
+}
+
+static void count_lanes(struct emitter *e, const struct step *step)
+{
+	unsigned int lanes = step->insn.accesses[0].lanes;
+
+	if (step->live_flags)
+		emit_save_flags(e);
+	emit_spill(e, R10);
+	emit(e, x86_load_lane_mask(R10, &step->insn));
+	if (lanes < 16)
+		emit(e, x86_arithmetic(EXT_AND, R10, (1 << lanes) - 1));
+	emit(e, X86_CODE(0xf3, 0x4d, 0x0f, 0xb8, 0xd2)); /* popcnt r10, r10 */
+	emit_mem(e, OP_STORE, R10, SLOT_FIELD(elements));
+	emit_mem(e, OP_LEA, R11, x86_indexed(R11, R10, 1, 0));
+	e->state.flags |= STATE_LANES_PENDING;
+	emit_unspill(e, R10);
+	if (step->live_flags)
+		emit_restore_flags(e);
+	emit_unspill(e, RAX);
+}
+
+void probe_before(struct emitter *e, enum tier tier, const struct step *step)
+{
+	const struct x86_insn *insn = &step->insn;
+
+	if (!insn->nr_accesses)
+		return;
+	if (tier == TIER_LOG) {
+		emit_reclaim_r11(e);
+		log_before(e, insn);
+	} else if (has_lanes(insn)) {
+		emit_reclaim_r11(e);
+		count_lanes(e, step);
+	} else if (is_repeated(insn)) {
+		emit_reclaim_r11(e);
+		emit_mem(e, OP_STORE, RCX, SLOT_FIELD(elements));
+		e->state.flags |=
+			insn->nr_accesses == 1 ? STATE_REP_ONE : STATE_REP_TWO;
+	}
+}
+
+/* Adds rcx before, less rcx after, in one step. */
+static void count_elements(struct emitter *e, const struct x86_insn *insn)
+{
+	emit_spill(e, RCX);
+	emit_spill(e, R10);
+	emit_mem(e, OP_LOAD, R10, SLOT_FIELD(elements));
+	emit(e, x86_op_reg(OP_UNARY, EXT_NOT, RCX));
+	emit_mem(e, OP_LEA, R10, x86_indexed(R10, RCX, 1, 1));
+	emit_mem(e, OP_LEA, R11, x86_indexed(R11, R10, insn->nr_accesses, 0));
+	e->state.flags &= ~(STATE_REP_ONE | STATE_REP_TWO);
+	emit_unspill(e, RCX);
+	emit_unspill(e, R10);
+}
+
+void probe_after(struct emitter *e, enum tier tier, const struct step *step)
+{
+	const struct x86_insn *insn = &step->insn;
+
+	e->state.flags &= ~STATE_LANES_PENDING;
+	if (is_repeated(insn) && tier == TIER_LOG) {
+		log_register(e, INDEXES, 0, RCX);
+		log_register(e, BASES, 2, RSI);
+		log_register(e, INDEXES, 2, RDI);
+		e->state.flags &= ~STATE_REP_LOGGED;
+	} else if (is_repeated(insn)) {
+		count_elements(e, insn);
+	}
+	e->state.pending =
+		(int16_t)(e->state.pending - probe_charge(tier, insn));
+}

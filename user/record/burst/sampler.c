@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+
+#include "record/burst/sampler.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/map.h"
+
+#define COUNTED_WINDOW 2048
+#define TIMED_FIRST_RATE (1.0 / 256)
+#define ACCESSES_PER_HALVING (1 << 20)
+#define HALVINGS_MAX 32
+
+double sampling_rate(const struct sampling *sampling)
+{
+	const struct source_request *request = sampling->request;
+	uint64_t halvings = sampling->recorded / ACCESSES_PER_HALVING;
+
+	if (request->mode == MODE_FULL)
+		return 1;
+	if (request->ratio)
+		return request->ratio;
+	return ldexp(request->mode == MODE_TIMED ? TIMED_FIRST_RATE : 1,
+		     halvings < HALVINGS_MAX ? -(int)halvings : -HALVINGS_MAX);
+}
+
+uint64_t sampling_draw(struct sampling *sampling, uint64_t bound)
+{
+	return mix64(mix64(sampling->request->seed) + ++sampling->draws) %
+	       bound;
+}
+
+static bool samples_by_time(const struct sampler *sampler)
+{
+	return sampler->sampling->request->mode == MODE_TIMED;
+}
+
+void sampler_open(struct sampler *sampler, uint64_t gap, uint32_t length)
+{
+	if (length > sampler->capacity) {
+		sampler->capacity = length;
+		sampler->sites =
+			xreallocarray(sampler->sites, length, sizeof(uint32_t));
+		sampler->addresses = xreallocarray(sampler->addresses, length,
+						   sizeof(uint64_t));
+	}
+	sampler->gap = gap;
+	sampler->left = length;
+	if (gap)
+		sampler->window.continues = false;
+}
+
+static void schedule_window(struct sampler *sampler)
+{
+	const struct source_request *request = sampler->sampling->request;
+	double rate = sampling_rate(sampler->sampling);
+	uint32_t length = request->window;
+	uint64_t period, place, gap, caught_up;
+
+	if (!length)
+		length = rate == 1 ? MST_WINDOW_MAX / 4 : COUNTED_WINDOW;
+	period = llround(length / rate);
+	place = sampling_draw(sampler->sampling, period - length + 1);
+	gap = sampler->rest + place;
+	caught_up = gap < sampler->late ? gap : sampler->late;
+	sampler->late -= caught_up;
+	sampler->rest = period - length - place;
+	sampler->window.rate = (double)length / (double)period;
+	sampler_open(sampler, gap - caught_up, length);
+}
+
+void sampler_init(struct sampler *sampler, struct sampling *sampling,
+		  uint32_t space, pid_t pid, pid_t tid)
+{
+	*sampler = (struct sampler){
+		.sampling = sampling,
+		.gap = GAP_FOREVER,
+		.window = { .space = space,
+			    .pid = pid,
+			    .tid = tid,
+			    .cpu = MST_CPU_UNKNOWN,
+			    .unit = MST_UNIT_ACCESSES,
+			    .origin = MST_ORIGIN_TIMED },
+	};
+	if (!samples_by_time(sampler)) {
+		sampler->window.origin = MST_ORIGIN_COUNTED;
+		schedule_window(sampler);
+	}
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	free(sampler->sites);
+	free(sampler->addresses);
+}
+
+void sampler_close(struct sampler *sampler, double weight, enum mst_cause end)
+{
+	struct mst_window *window = &sampler->window;
+
+	if (window->count) {
+		window->site = sampler->sites;
+		window->addr = sampler->addresses;
+		window->end_ns = sampler->logged_to_ns;
+		window->weight = weight;
+		window->end = end;
+		sink_add_window(sampler->sampling->sink, window);
+		sampler->sampling->recorded += window->count;
+		sampler->sampling->windows++;
+		window->count = 0;
+		window->continues = true;
+	}
+	if (end != MST_CAUSE_NONE || samples_by_time(sampler))
+		window->continues = false;
+}
+
+void sampler_cut(struct sampler *sampler, enum mst_cause end)
+{
+	sampler_close(sampler, sampler->window.count / sampler->window.rate,
+		      end);
+}
+
+void sampler_window_full(struct sampler *sampler)
+{
+	if (samples_by_time(sampler)) {
+		sampler->gap = GAP_FOREVER;
+		return;
+	}
+	sampler_cut(sampler, MST_CAUSE_NONE);
+	schedule_window(sampler);
+}
+
+void sampler_skip(struct sampler *sampler, uint64_t count)
+{
+	sampler->passed += count;
+	if (count > sampler->gap) {
+		sampler->late += count - sampler->gap;
+		count = sampler->gap;
+	}
+	sampler->gap -= count;
+}
+
+void sampler_send(const struct sampler *sampler, struct mst_event event)
+{
+	event.space = sampler->window.space;
+	event.pid = sampler->window.pid;
+	event.tid = sampler->window.tid;
+	event.time_ns = now_ns();
+	sink_add_event(sampler->sampling->sink, &event);
+}
+
+void sampler_flush(struct sampler *sampler)
+{
+	struct mst_event event = {
+		.type = MST_EVENT_TOTALS,
+		.totals = { sampler->passed, MST_ORIGIN_COUNTED },
+	};
+
+	if (sampler->window.rate == 1)
+		sampler_cut(sampler, MST_CAUSE_NONE);
+	sampler_send(sampler, event);
+	sampler->passed = 0;
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <memsamp/roi.h>
+
+#include "record/burst/rseq.h"
+#include "record/burst/scan.h"
+
+/* Code this close to a branch that leads there is likely to be needed soon. */
+#define SKIP_BYTES_MAX 64
+#define PEEK_STEPS 12
+
+static void decode(struct image *image, struct text *text, uint64_t pc,
+		   struct x86_insn *insn)
+{
+	uint8_t code[X86_LENGTH_MAX];
+
+	x86_decode(insn, pc, code,
+		   image_read_code(image, text, pc, code, sizeof(code)));
+}
+
+static enum mst_cause decode_checked(struct image *image, struct text *text,
+				     uint64_t pc, struct x86_insn *insn)
+{
+	decode(image, text, pc, insn);
+	rseq_read_section(image, text);
+	if (insn->flow == FLOW_UNSUPPORTED)
+		return MST_CAUSE_INSTRUCTION;
+	return rseq_involves(image, insn) ? MST_CAUSE_RSEQ : MST_CAUSE_NONE;
+}
+
+enum mst_cause scan_barrier(struct image *image, uint64_t pc)
+{
+	struct text *text = image_text_at(image, pc);
+	struct x86_insn insn;
+
+	return text ? decode_checked(image, text, pc, &insn) : MST_CAUSE_JIT;
+}
+
+/* C marks a region with a nop, Fortran with a store: see memsamp/roi.h. */
+static int8_t region_mark(const struct x86_insn *insn)
+{
+	int64_t value = 0;
+
+	if (insn->is_nop)
+		value = insn->operand.disp;
+	else if (insn->moves_immediate && insn->nr_accesses)
+		value = insn->immediate;
+	if (value == MEMSAMP_ROI_BEGIN_VALUE)
+		return 1;
+	return value == MEMSAMP_ROI_END_VALUE ? -1 : 0;
+}
+
+static void keep_accesses(struct x86_insn *insn, bool loads, bool stores)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < insn->nr_accesses; i++)
+		if (insn->accesses[i].store ? stores : loads)
+			insn->accesses[kept++] = insn->accesses[i];
+	insn->nr_accesses = kept;
+}
+
+static void scan_step(struct run *run, struct image *image, uint64_t pc,
+		      struct step *step)
+{
+	const struct source_request *request = image->modules->request;
+	uint64_t offset = text_offset(run->text, pc);
+	bool recorded = run->tier == TIER_COUNT || run->tier == TIER_LOG;
+	const struct symbol_range *guard;
+
+	if (decode_checked(image, run->text, pc, &step->insn)) {
+		step->insn.flow = FLOW_UNSUPPORTED;
+		step->insn.nr_accesses = 0;
+	}
+	guard = module_guard_at(run->text->module, offset);
+	step->guarded = guard;
+	step->enters_guard = guard && guard->is_entry && guard->start == offset;
+	step->mark = request->roi ? region_mark(&step->insn) : 0;
+	step->starts_block = false;
+	step->starts_loop = false;
+	step->live_flags = X86_STATUS_FLAGS;
+
+	/* A timed window must count everything to know its speed. */
+	if (step->mark || (request->nr_functions && !guard &&
+			   !request->callees && request->mode != MODE_TIMED))
+		recorded = false;
+	keep_accesses(&step->insn, recorded && request->loads,
+		      recorded && request->stores);
+}
+
+static bool jumps_directly(const struct x86_insn *insn)
+{
+	return insn->flow == FLOW_BRANCH || insn->flow == FLOW_LOOP ||
+	       insn->flow == FLOW_JUMP;
+}
+
+static bool is_translated(struct cache *cache, enum tier tier, uint64_t pc)
+{
+	const struct entry *entry = cache_find(cache, tier, pc);
+
+	return entry && entry->body;
+}
+
+/* The nearest untranslated place from @pc on that the run jumps to, or 0. */
+static uint64_t next_target(const struct run *run, struct cache *cache,
+			    uint64_t pc)
+{
+	uint64_t nearest = pc + SKIP_BYTES_MAX;
+
+	for (size_t i = 0; i < run->count; i++) {
+		const struct x86_insn *insn = &run->steps[i].insn;
+
+		if (jumps_directly(insn) && insn->target >= pc &&
+		    insn->target < nearest &&
+		    !is_translated(cache, run->tier, insn->target))
+			nearest = insn->target;
+	}
+	return nearest < pc + SKIP_BYTES_MAX ? nearest : 0;
+}
+
+struct step *run_find(struct run *run, uint64_t pc)
+{
+	size_t low = 0, high = run->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (run->steps[middle].insn.pc == pc)
+			return &run->steps[middle];
+		if (run->steps[middle].insn.pc < pc)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+static void find_blocks(struct run *run)
+{
+	unsigned int length = 0;
+
+	for (size_t i = 0; i < run->count; i++) {
+		const struct x86_insn *insn = &run->steps[i].insn;
+		struct step *target = jumps_directly(insn) ?
+					      run_find(run, insn->target) :
+					      NULL;
+
+		if (target) {
+			target->starts_block = true;
+			target->starts_loop |= insn->target <= insn->pc;
+		}
+	}
+	run->steps[0].starts_block = true;
+	for (size_t i = 1; i < run->count; i++) {
+		struct step *step = &run->steps[i], *before = step - 1;
+
+		if (before->insn.flow != FLOW_NEXT || before->mark ||
+		    before->guarded != step->guarded || step->enters_guard ||
+		    x86_next_pc(&before->insn) != step->insn.pc ||
+		    (run->tier == TIER_LOG && ++length == BLOCK_STEPS_MAX))
+			step->starts_block = true;
+		if (step->starts_block)
+			length = 0;
+	}
+}
+
+/*
+ * Hand-written code passes flags through calls and returns, so they count as
+ * live unless the code that follows is seen to overwrite them.
+ */
+static uint16_t peek_live_flags(struct image *image, struct text *text,
+				uint64_t pc)
+{
+	uint16_t open = X86_STATUS_FLAGS;
+	struct x86_insn insn;
+
+	for (int i = 0; open && i < PEEK_STEPS; i++) {
+		if (image_text_at(image, pc) != text)
+			break;
+		decode(image, text, pc, &insn);
+		if (insn.flags_read & open ||
+		    (insn.flow != FLOW_NEXT && insn.flow != FLOW_JUMP &&
+		     insn.flow != FLOW_CALL))
+			break;
+		open &= ~insn.flags_written;
+		pc = insn.flow == FLOW_NEXT ? x86_next_pc(&insn) : insn.target;
+	}
+	return open;
+}
+
+static uint16_t live_flags_at(struct run *run, uint64_t pc)
+{
+	const struct step *step = run_find(run, pc);
+
+	return step ? step->live_flags : X86_STATUS_FLAGS;
+}
+
+/* Whether anything before @step in its block would gain from dead flags. */
+static bool block_keeps_flags(const struct step *step)
+{
+	for (; !step->insn.flags_written; step--)
+		if (step->starts_block)
+			return true;
+	return false;
+}
+
+static uint16_t live_flags_after(struct run *run, struct image *image,
+				 const struct step *step)
+{
+	const struct x86_insn *insn = &step->insn;
+
+	switch (insn->flow) {
+	case FLOW_NEXT:
+		if (step + 1 < run->steps + run->count &&
+		    step[1].insn.pc == x86_next_pc(insn))
+			return step[1].live_flags;
+		return X86_STATUS_FLAGS;
+	case FLOW_BRANCH:
+	case FLOW_LOOP:
+		return live_flags_at(run, x86_next_pc(insn)) |
+		       live_flags_at(run, insn->target);
+	case FLOW_JUMP:
+	case FLOW_CALL:
+		if (run_find(run, insn->target) || run->tier != TIER_COUNT ||
+		    !block_keeps_flags(step))
+			return live_flags_at(run, insn->target);
+		return peek_live_flags(image, run->text, insn->target);
+	default:
+		return X86_STATUS_FLAGS;
+	}
+}
+
+static void find_live_flags(struct run *run, struct image *image)
+{
+	for (size_t i = run->count; i--;) {
+		struct step *step = &run->steps[i];
+
+		step->live_flags = (live_flags_after(run, image, step) &
+				    ~step->insn.flags_written) |
+				   step->insn.flags_read;
+	}
+}
+
+void scan_run(struct run *run, struct cache *cache, struct image *image,
+	      uint64_t pc, size_t limit)
+{
+	run->count = 0;
+	do {
+		struct step *step = &run->steps[run->count++];
+
+		scan_step(run, image, pc, step);
+		pc = x86_next_pc(&step->insn);
+		if (!step_continues(step) || step->insn.flow == FLOW_TRAP ||
+		    is_translated(cache, run->tier, pc))
+			pc = next_target(run, cache, pc);
+	} while (pc && pc < run->text->mapping.end && run->count < limit);
+	find_blocks(run);
+	find_live_flags(run, image);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decodes the stretch of native code that is translated in one go. */
+#ifndef BURST_SCAN_H
+#define BURST_SCAN_H
+
+#include "record/burst/cache.h"
+#include "record/burst/image.h"
+#include "x86/insn.h"
+
+#define RUN_STEPS_MAX 192
+#define BLOCK_STEPS_MAX 24
+
+struct step {
+	struct x86_insn insn; /* with only the accesses that are recorded */
+	uint16_t live_flags; /* before it */
+	int8_t mark; /* 1 if it begins the marked region, -1 if it ends it */
+	bool starts_block;
+	bool starts_loop;
+	bool guarded; /* in a function that the user named */
+	bool enters_guard; /* and its first instruction */
+};
+
+/* In rising order of address, with gaps where nothing falls through. */
+struct run {
+	enum tier tier;
+	struct text *text;
+	size_t count;
+	struct step steps[RUN_STEPS_MAX];
+};
+
+/* Gives at least one step, and stops where translated code begins. */
+void scan_run(struct run *run, struct cache *cache, struct image *image,
+	      uint64_t pc, size_t limit);
+/* The step at @pc, or NULL. */
+struct step *run_find(struct run *run, uint64_t pc);
+/* Why @pc must run natively, or MST_CAUSE_NONE. */
+enum mst_cause scan_barrier(struct image *image, uint64_t pc);
+
+/* Whether the next instruction in memory runs afterwards, if not at once. */
+static inline bool step_continues(const struct step *step)
+{
+	switch (step->insn.flow) {
+	case FLOW_JUMP:
+	case FLOW_JUMP_INDIRECT:
+	case FLOW_RETURN:
+	case FLOW_UNSUPPORTED:
+		return false;
+	default:
+		return true;
+	}
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The memory that the collector shares with a target, as C and runtime.S both
+ * see it. The target can write to its slots: the collector checks whatever it
+ * reads from them before using it as an index or a length.
+ */
+#ifndef BURST_SHARED_H
+#define BURST_SHARED_H
+
+/* A thread's slot, which its GS base points to. */
+#define SLOT_REGS 0
+#define SLOT_PC 128
+#define SLOT_NEXT_PC 136
+#define SLOT_TARGET 144
+#define SLOT_LEG 152
+#define SLOT_SELF 160
+#define SLOT_HEADER 168
+#define SLOT_GUARD 176
+#define SLOT_FLAGS 200
+#define SLOT_REASON 204
+#define SLOT_ASKING 208
+#define SLOT_PLACE 212
+#define SLOT_RECALL 216
+
+#define LEG_POSITION 0
+#define LEG_ENTRY 8
+#define LEG_OUTSIDE_ENTRY 16
+#define LEG_RESUMED_AT 24
+#define LEG_RESUMED_TSC 32
+#define LEG_PAUSED_TSC 40
+#define LEG_CPU 48
+#define LEG_SIZE 56
+
+/* In place of a leg's entry. */
+#define ENTRY_NATIVE 0
+#define ENTRY_ASK 1
+
+#define HEADER_ALIVE 0
+#define HEADER_DOORBELL 4
+#define HEADER_HAS_RDTSCP 8
+#define HEADER_SYSCALLS 24
+#define NR_SYSCALLS 512
+
+/* What the runtime does with a system call. */
+#define SYSCALL_LEAVE 0 /* ends the window and makes it natively */
+#define SYSCALL_RUN 1
+#define SYSCALL_ASK 2
+#define SYSCALL_MMAP 3 /* asks only if it is executable or fixed */
+
+/* Why a thread entered the runtime. */
+#define REASON_NONE 0
+#define REASON_MISS 1
+#define REASON_TABLE_MISS 2
+#define REASON_SPENT 3
+#define REASON_SYSCALL 4
+#define REASON_RETURNED 5
+#define REASON_DISPATCH 6
+#define REASON_MARK 7
+#define REASON_BARRIER 8 /* reached code that must run natively */
+
+#define PLACE_NATIVE 0
+#define PLACE_CACHE 1
+#define PLACE_SYSCALL 2
+
+/* How to find the program's own state: see struct state. */
+#define STATE_PC_IN_R10 0x1
+#define STATE_PC_IN_SLOT 0x2
+#define STATE_AFTER_SYSCALL 0x4 /* pc and rcx are the slot's next_pc */
+#define STATE_FLAGS_IN_SLOT 0x8
+#define STATE_BUDGET_IN_SLOT 0x10
+#define STATE_BUDGET_IN_LEG 0x20
+#define STATE_LANES_PENDING 0x40
+#define STATE_REP_ONE 0x80 /* a counted string of one access an element */
+#define STATE_REP_TWO 0x100
+#define STATE_REP_LOGGED 0x200
+#define STATE_FINISHING 0x400
+#define STATE_FINISHED 0x800 /* rax is what the last part transferred */
+#define STATE_VERIFYING 0x1000 /* a fault here is ours, not the program's */
+
+#ifndef __ASSEMBLER__
+
+#include <assert.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NR_LEGS 4
+#define NR_SHADOW_RETURNS 256
+#define LOG_SLOTS 16384
+
+/*
+ * A stretch of a thread's plan. r11 counts up to zero from the position, in
+ * accesses or, where the leg logs, in log slots.
+ */
+struct leg {
+	int64_t position;
+	uint64_t entry;
+	uint64_t outside_entry; /* while no guarded function is on the stack */
+	int64_t resumed_at;
+	uint64_t resumed_tsc;
+	uint64_t paused_tsc;
+	uint32_t cpu;
+};
+
+struct slot {
+	uint64_t regs[16]; /* the program's values, while they are spilled */
+	uint64_t pc;
+	uint64_t next_pc;
+	uint64_t target; /* the collector's answer: where to go on */
+	uint64_t leg; /* address of the current one */
+	uint64_t self;
+	uint64_t header;
+	int64_t guard; /* minus the stack pointer that ends a guarded call */
+	int64_t budget; /* r11 while the program has that register */
+	uint64_t elements; /* a string's first rcx, or the active lanes */
+	uint32_t flags; /* ah from lahf, al from seto */
+	uint32_t reason;
+	uint32_t asking;
+	uint32_t place;
+	uint32_t recall; /* ask before a system call or going on after one */
+	int32_t mark; /* 1 or -1: a region mark that was passed */
+	struct leg legs[NR_LEGS];
+	/* Where returns land, by stack pointer. Each landing checks itself. */
+	uint64_t shadow[NR_SHADOW_RETURNS];
+
+	/* Indexed by LOG_SLOTS + r11. */
+	uint32_t log_block[LOG_SLOTS];
+	uint64_t log_base[LOG_SLOTS];
+	uint64_t log_index[LOG_SLOTS];
+};
+
+struct header {
+	/* A robust futex: the kernel clears its tid if the collector dies. */
+	uint32_t alive;
+	uint32_t doorbell;
+	uint32_t has_rdtscp;
+	/* Nonzero once no thread is left inside: a later session may unmap. */
+	uint32_t vacated;
+	uint64_t size;
+	uint8_t syscalls[NR_SYSCALLS];
+};
+
+#define CHECK_OFFSET(type, field, offset)                                      \
+	static_assert(offsetof(struct type, field) == (offset), #field)
+
+CHECK_OFFSET(slot, pc, SLOT_PC);
+CHECK_OFFSET(slot, next_pc, SLOT_NEXT_PC);
+CHECK_OFFSET(slot, target, SLOT_TARGET);
+CHECK_OFFSET(slot, leg, SLOT_LEG);
+CHECK_OFFSET(slot, self, SLOT_SELF);
+CHECK_OFFSET(slot, header, SLOT_HEADER);
+CHECK_OFFSET(slot, guard, SLOT_GUARD);
+CHECK_OFFSET(slot, flags, SLOT_FLAGS);
+CHECK_OFFSET(slot, reason, SLOT_REASON);
+CHECK_OFFSET(slot, asking, SLOT_ASKING);
+CHECK_OFFSET(slot, place, SLOT_PLACE);
+CHECK_OFFSET(slot, recall, SLOT_RECALL);
+CHECK_OFFSET(leg, entry, LEG_ENTRY);
+CHECK_OFFSET(leg, outside_entry, LEG_OUTSIDE_ENTRY);
+CHECK_OFFSET(leg, resumed_at, LEG_RESUMED_AT);
+CHECK_OFFSET(leg, resumed_tsc, LEG_RESUMED_TSC);
+CHECK_OFFSET(leg, paused_tsc, LEG_PAUSED_TSC);
+CHECK_OFFSET(leg, cpu, LEG_CPU);
+CHECK_OFFSET(header, doorbell, HEADER_DOORBELL);
+CHECK_OFFSET(header, has_rdtscp, HEADER_HAS_RDTSCP);
+CHECK_OFFSET(header, syscalls, HEADER_SYSCALLS);
+static_assert(sizeof(struct leg) == LEG_SIZE, "leg");
+
+/* runtime.S, which is copied to the start of each code cache. */
+struct runtime_state {
+	uint16_t offset;
+	uint16_t spilled;
+	uint16_t flags;
+};
+
+extern const uint8_t runtime_start[], runtime_end[];
+extern const struct runtime_state runtime_states[], runtime_states_end[];
+
+/* For translated code, with the native pc in r10 and r10 spilled. */
+extern const uint8_t runtime_miss[], runtime_spent[], runtime_syscall[],
+	runtime_dispatch[], runtime_mark[], runtime_barrier[];
+/* For the collector, with the thread's state saved in its slot. */
+extern const uint8_t runtime_answered[], runtime_run_syscall[],
+	runtime_finish[], runtime_leave[];
+
+#endif
+#endif

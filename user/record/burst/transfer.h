@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Calls, returns and indirect jumps. The stack holds only native return
+ * addresses, so a thread can leave the cache at any instruction.
+ *
+ * In the tiers that run most, a call is still a real call and a return a real
+ * ret, for the processor's return predictor: the call moves the address that it
+ * pushed to the slot's shadow, and ret goes there. The landing compares the
+ * native address with its own and, if they differ, uses the table.
+ */
+#ifndef BURST_TRANSFER_H
+#define BURST_TRANSFER_H
+
+#include "record/burst/emit.h"
+#include "x86/insn.h"
+
+static inline bool tier_pairs_calls(enum tier tier)
+{
+	return tier == TIER_COUNT || tier == TIER_IDLE;
+}
+
+/* Emits the tier's dispatch and lookup routines, unless they exist. */
+void transfer_prepare(struct cache *cache, enum tier tier);
+
+/* Loads an indirect target into r10. The instruction is still pending. */
+void transfer_load_target(struct emitter *e, const struct x86_insn *insn);
+void transfer_jump(struct emitter *e, enum tier tier);
+void transfer_return(struct emitter *e, enum tier tier,
+		     const struct x86_insn *insn);
+
+/* Returns the site of a call that must lead to transfer_unpair(). */
+uint32_t transfer_paired_call(struct emitter *e);
+void transfer_unpair(struct emitter *e);
+/* Returns the site of the literal that transfer_place_literal() must fill. */
+uint32_t transfer_push_return(struct emitter *e, uint64_t address);
+void transfer_place_literal(struct emitter *e, uint32_t site, uint64_t value);
+
+/* Falls through if r10 is @pc, and otherwise goes to @next. */
+void transfer_accept(struct emitter *e, uint64_t pc, uint32_t next);
+
+#endif
