@@ -23,7 +23,7 @@ unharmed "far RIP-relative operands" "$(saw workload_round)" ./far-data
 for section in __rseq_cs .data; do
 	workload rseq hazards/rseq.c -DDESCRIPTORS="\"$section\""
 	unharmed "rseq described in $section" \
-		"$(saw churn) or $(unseen 'rseq|restartable')" ./rseq
+		"$(saw churn) or $(unseen rseq)" ./rseq
 done
 
 workload changing-code hazards/changing-code.c
@@ -38,12 +38,12 @@ for instruction in int3 far-return xbegin; do
 done
 
 workload shadow-stack hazards/shadow-stack.c
-in_every_mode launched "shadow stack" "$(unseen shadow)" ./shadow-stack
+in_every_mode launched "shadow stack" "$(unseen shadow_stack)" ./shadow-stack
 
 assemble 32-bit hazards/32-bit.S -m32
 if ./32-bit 2>/dev/null || (($? != 32)); then
 	skip "exec of a 32-bit program" "the kernel runs none"
 else
 	EXPECT_STATUS=32 in_every_mode launched "exec of a 32-bit program" \
-		"$(unseen '32.?bit')" env ./32-bit
+		"$(unseen 32bit)" env ./32-bit
 fi

@@ -53,7 +53,7 @@ check "a target that is already traced is refused" already_traced
 workload debugger hazards/debugger.c
 for request in traceme seize; do
 	unharmed "uses ptrace: $request" \
-		"$(saw churn) or $(unseen 'ptrace|debugger')" ./debugger $request
+		"$(saw churn) or $(unseen debugger)" ./debugger $request
 done
 
 workload sanitized hazards/sanitized.c -fsanitize=address
@@ -77,7 +77,7 @@ unharmed "a crowded address space" "$(saw churn)" ./crowded
 # No room for the translator is a fine answer, if it is given.
 for kilobytes in 20000 1000000; do
 	in_every_mode launched "ulimit -v $kilobytes" \
-		"$(saw churn) or $(unseen 'room|memory')" \
+		"$(saw churn) or $(unseen no_room)" \
 		sh -c "ulimit -v $kilobytes && exec ./identity"
 done
 

@@ -109,7 +109,7 @@ saw() {
 }
 
 unseen() {
-	echo "(.unseen | tostring | test(\"$1\"; \"i\"))"
+	echo "(.unseen | has(\"$1\"))"
 }
 
 # Comparing with a native run.
