@@ -135,14 +135,18 @@ START_TEST(accesses_come_back_across_chunks)
 }
 END_TEST
 
-START_TEST(definitions_come_back_across_chunks)
+START_TEST(many_sites_come_back_across_chunks)
 {
 	const uint32_t count = 300000;
 	struct scratch scratch = begin_with_sites(count);
-	struct mst_reader *reader = scratch_read(&scratch);
+	struct mst_window window = make_window(0, 9999, count);
 	const struct mst_record *record;
+	struct mst_reader *reader;
 
-	assert_ok(mst_next(reader, &record));
+	assert_ok(mst_writer_add_window(scratch.writer, &window));
+	reader = scratch_read(&scratch);
+	ck_assert_int_eq(mst_next(reader, &record), 1);
+	check_window(record->window, count);
 	for (uint32_t i = 0; i < count; i += 997) {
 		ck_assert_uint_eq(mst_get_site(reader, i)->ip, i);
 		ck_assert_str_eq(mst_get_site(reader, i)->function,
@@ -413,7 +417,7 @@ int main(void)
 	TCase *tests = tcase_create("file");
 
 	tcase_add_test(tests, accesses_come_back_across_chunks);
-	tcase_add_test(tests, definitions_come_back_across_chunks);
+	tcase_add_test(tests, many_sites_come_back_across_chunks);
 	tcase_add_test(tests, loops_cost_next_to_nothing);
 	tcase_add_test(tests, points_are_stored_in_batches);
 	tcase_add_test(tests, every_prefix_opens);

@@ -21,6 +21,7 @@
 #define FIRST_TIME (UINT64_C(2) * WORD_BITS)
 #define TIMES_PER_SLOT 16
 #define SLOTS_MIN 16
+#define SLOTS_IN_CACHE (1 << 16)
 #define BATCH 1024
 #define PREFETCH_AHEAD 16
 
@@ -52,10 +53,14 @@ struct lru_stack {
 	int nr_levels;
 };
 
+static inline uint64_t bits_below(uint64_t time)
+{
+	return (UINT64_C(1) << time % WORD_BITS) - 1;
+}
+
 static inline size_t home_of(uint64_t block, size_t nr_slots)
 {
-	/* Folding first keeps strides of a power of two from clustering. */
-	return (block ^ block >> 17) * UINT64_C(0x9e3779b97f4a7c15) >>
+	return block * UINT64_C(0x9e3779b97f4a7c15) >>
 	       (__builtin_clzll(nr_slots) + 1);
 }
 
@@ -90,34 +95,12 @@ static ALWAYS_INLINE uint32_t update_tree(const struct lru_stack *stack,
 	return later;
 }
 
-/* Marks the present, and returns the next time. */
-static ALWAYS_INLINE uint64_t tick(const struct lru_stack *stack,
-				   uint64_t *marks, uint64_t now)
+/* Seals the word that @now, which starts a new one, leaves behind. */
+static ALWAYS_INLINE void seal(const struct lru_stack *stack, uint64_t now)
 {
-	marks[now / WORD_BITS] |= UINT64_C(1) << now % WORD_BITS;
-	if (++now % WORD_BITS == 0) {
-		size_t old = now / WORD_BITS - 2;
+	size_t old = now / WORD_BITS - 2;
 
-		update_tree(stack, old, __builtin_popcountll(marks[old]));
-	}
-	return now;
-}
-
-/* Removes the mark at @then, and returns how many there are after it. */
-static ALWAYS_INLINE uint32_t unmark(const struct lru_stack *stack,
-				     uint64_t *marks, uint64_t then,
-				     uint64_t now)
-{
-	size_t word = then / WORD_BITS, current = now / WORD_BITS;
-	uint32_t after;
-
-	marks[word] ^= UINT64_C(1) << then % WORD_BITS;
-	after = __builtin_popcountll(marks[word] >> then % WORD_BITS);
-	if (word + 1 >= current)
-		return after + __builtin_popcountll(marks[word + 1]);
-	return after + update_tree(stack, word, -1) +
-	       __builtin_popcountll(marks[current - 1]) +
-	       __builtin_popcountll(marks[current]);
+	update_tree(stack, old, __builtin_popcountll(stack->marks[old]));
 }
 
 static void free_timeline(struct lru_stack *stack)
@@ -141,9 +124,13 @@ static void new_timeline(struct lru_stack *stack)
 			xcalloc(width * FANOUT, sizeof(uint32_t));
 	} while (width > 1);
 
-	stack->now = FIRST_TIME;
-	for (size_t i = 0; i < stack->nr_blocks; i++)
-		stack->now = tick(stack, stack->marks, stack->now);
+	stack->now = FIRST_TIME + stack->nr_blocks;
+	for (uint64_t time = FIRST_TIME; time + WORD_BITS <= stack->now;
+	     time += WORD_BITS) {
+		stack->marks[time / WORD_BITS] = UINT64_MAX;
+		seal(stack, time + WORD_BITS);
+	}
+	stack->marks[stack->now / WORD_BITS] = bits_below(stack->now);
 }
 
 /* Gives each block its rank as its time. A new timeline must follow. */
@@ -223,26 +210,58 @@ static ALWAYS_INLINE void swap_times(struct lru_stack *stack,
 	}
 }
 
+/* Measures @count accesses, whose times all lie in the current word. */
+static ALWAYS_INLINE void measure(struct lru_stack *stack, const uint64_t *then,
+				  size_t count, uint32_t *distance)
+{
+	size_t current = stack->now / WORD_BITS, cold = 0;
+	uint64_t *marks = stack->marks;
+
+	/* All are marked at once, so each must leave out those still to come. */
+	marks[current] |= UINT64_MAX >> (WORD_BITS - count)
+						<< stack->now % WORD_BITS;
+	for (size_t i = 0, to_come = count; to_come; i++, to_come--) {
+		size_t word = then[i] / WORD_BITS;
+		uint32_t after;
+
+		if (!word) {
+			distance[i] = DISTANCE_COLD;
+			cold++;
+			continue;
+		}
+		marks[word] ^= UINT64_C(1) << then[i] % WORD_BITS;
+		after = __builtin_popcountll(marks[word] >>
+					     then[i] % WORD_BITS);
+		if (word + 1 >= current)
+			after += __builtin_popcountll(marks[word + 1]);
+		else
+			after += update_tree(stack, word, -1) +
+				 __builtin_popcountll(marks[current - 1]) +
+				 __builtin_popcountll(marks[current]);
+		distance[i] = after - to_come;
+	}
+	stack->nr_blocks += cold;
+	stack->now += count;
+	if (stack->now % WORD_BITS == 0)
+		seal(stack, stack->now);
+}
+
 FOR_EACH_CPU static void touch_batch(struct lru_stack *stack,
 				     const uint64_t *addr, size_t count,
 				     size_t available, uint32_t *distance)
 {
-	uint64_t *marks = stack->marks;
-	uint64_t now = stack->now;
 	uint64_t then[BATCH];
 
 	/* In two loops, so that a wrong branch in one spares the other's work. */
-	swap_times(stack, addr, count, available, then);
-	for (size_t i = 0; i < count; i++) {
-		if (then[i]) {
-			distance[i] = unmark(stack, marks, then[i], now);
-		} else {
-			distance[i] = DISTANCE_COLD;
-			stack->nr_blocks++;
-		}
-		now = tick(stack, marks, now);
+	if (stack->nr_slots > SLOTS_IN_CACHE)
+		swap_times(stack, addr, count, available, then);
+	else
+		swap_times(stack, addr, count, 0, then);
+	for (size_t done = 0, step; done < count; done += step) {
+		step = WORD_BITS - stack->now % WORD_BITS;
+		step = step < count - done ? step : count - done;
+		measure(stack, then + done, step, distance + done);
 	}
-	stack->now = now;
 }
 
 void lru_stack_touch(struct lru_stack *stack, const uint64_t *addr,

@@ -83,12 +83,9 @@ static const struct layout text_layout = {
 
 static inline unsigned int bin_of(uint32_t distance)
 {
-	unsigned int log = 31 - __builtin_clz(distance | 1);
-	unsigned int is_long = -(unsigned int)(distance >= NR_SHORT);
-
-	/* By masks: a branch here would often be mispredicted. */
-	return (distance & ~is_long) +
-	       ((NR_SHORT - SHORT_BITS + log) & is_long) +
+	if (distance < NR_SHORT)
+		return distance;
+	return NR_SHORT - SHORT_BITS + 31 - __builtin_clz(distance) +
 	       (distance == DISTANCE_COLD);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The site and address columns. Writer and reader run the same predictor, and
- * the file holds one control byte for each access and what was not predicted.
+ * the file holds a control byte for each address and what was not predicted.
  */
 #ifndef TRACE_ACCESSES_H
 #define TRACE_ACCESSES_H
@@ -9,34 +9,34 @@
 #include "trace/bytes.h"
 #include "trace/format.h"
 
-#define NR_REGIONS 256
+/* Sites whose ids differ by a multiple of this share a history. */
+#define NR_HISTORIES 16384
 
-/* All zero is a predictor that knows no sites. */
-struct predictor {
-	struct site_history *sites; /* by id + 1; the first precedes a chunk */
-	uint32_t *used; /* which of them this chunk has changed */
-	uint32_t nr_used;
-	uint32_t nr_sites;
-	uint32_t capacity;
-	uint32_t last_slot;
-	uint64_t last_address;
-	uint64_t last_in_region[NR_REGIONS];
+struct site_history {
+	uint64_t address;
+	uint64_t stride;
+	uint64_t from_previous; /* the access before it, of any site */
 };
 
-/* Admits the ids below @nr_sites. Returns 0 or -ENOMEM. */
-int predictor_grow(struct predictor *predictor, uint32_t nr_sites);
-/* Forgets all history, so that each chunk can be read without the others. */
-void predictor_reset(struct predictor *predictor);
-void predictor_free(struct predictor *predictor);
+/* All zero at the start of a chunk, which can so be read without the others. */
+struct predictor {
+	uint64_t last_address;
+	struct site_history histories[NR_HISTORIES];
+};
 
-/* Returns 0, -ENOMEM, or -EINVAL with nothing changed for an unknown site. */
+/* Returns 0 or -ENOMEM. */
 int accesses_encode(struct predictor *predictor,
 		    struct buffer sections[NR_SECTIONS], const uint32_t *site,
-		    const uint64_t *addr, uint32_t count);
+		    const uint64_t *addr, size_t count);
 
-/* False for bad data. BUFFER_SLACK readable bytes must follow the sections. */
+/*
+ * False if the sections hold too little; the sites may be any numbers.
+ * BUFFER_SLACK readable bytes must follow the sections.
+ */
 bool accesses_decode(struct predictor *predictor,
 		     struct cursor sections[NR_SECTIONS], uint32_t *site,
-		     uint64_t *addr, uint32_t count);
+		     uint64_t *addr, size_t count);
+
+bool sites_are_below(const uint32_t *site, size_t count, uint32_t limit);
 
 #endif

@@ -14,7 +14,7 @@
 
 #define VARINT_MAX 10
 /* A buffer has this much room past its capacity, for whole-word moves. */
-#define BUFFER_SLACK 8
+#define BUFFER_SLACK 16
 
 /* All zero is an empty buffer. */
 struct buffer {
@@ -64,6 +64,14 @@ static inline uint64_t unzigzag(uint64_t value)
 	return value >> 1 ^ -(value & 1);
 }
 
+static inline uint16_t load_le16(const uint8_t *at)
+{
+	uint16_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return le16toh(value);
+}
+
 static inline uint32_t load_le32(const uint8_t *at)
 {
 	uint32_t value;
@@ -78,6 +86,12 @@ static inline uint64_t load_le64(const uint8_t *at)
 
 	memcpy(&value, at, sizeof(value));
 	return le64toh(value);
+}
+
+static inline void store_le16(uint8_t *at, uint16_t value)
+{
+	value = htole16(value);
+	memcpy(at, &value, sizeof(value));
 }
 
 static inline void store_le32(uint8_t *at, uint32_t value)

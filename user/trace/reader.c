@@ -196,9 +196,7 @@ static int read_definitions(struct mst_reader *reader)
 	*text = (struct cursor){ kept, kept + size, false };
 	while (!error && has_records(&reader->input))
 		error = read_definition(reader, &last);
-	if (error)
-		return error;
-	return predictor_grow(&reader->predictor, reader->defined.sites);
+	return error;
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -237,7 +235,7 @@ static int read_chunk(struct mst_reader *reader)
 	if (input->header.type != CHUNK_DATA)
 		return read_definitions(reader);
 	reader->window = (struct mst_window){ 0 };
-	predictor_reset(&reader->predictor);
+	memset(&reader->predictor, 0, sizeof(reader->predictor));
 	return 0;
 }
 
@@ -250,12 +248,14 @@ static void read_window(struct mst_reader *reader, struct coder *coder)
 
 	code_window(coder, &window, &reader->window);
 	reader->window = window;
-	if (!coder->error)
-		code_require(coder, accesses_decode(&reader->predictor,
+	code_require(coder, !coder->error &&
+				    accesses_decode(&reader->predictor,
 						    reader->input.sections,
 						    reader->site_column,
 						    reader->addr_column,
-						    window.count));
+						    window.count) &&
+				    sites_are_below(window.site, window.count,
+						    reader->defined.sites));
 }
 
 /* Returns 1, 0 for a record that this version does not know, or an error. */
@@ -369,7 +369,6 @@ void mst_close(struct mst_reader *reader)
 	buffer_free(&reader->code_blocks);
 	arena_free(&reader->lasting);
 	arena_free(&reader->passing);
-	predictor_free(&reader->predictor);
 	free(reader);
 }
 

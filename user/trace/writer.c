@@ -9,7 +9,7 @@
 #include "trace/writer.h"
 
 /* Raw bytes at which a chunk ends: about a million accesses. */
-#define CHUNK_TARGET (3u << 19)
+#define CHUNK_TARGET (3u << 20)
 
 /* A chunk that is being filled. */
 struct draft {
@@ -158,7 +158,7 @@ int mst_writer_flush(struct mst_writer *writer)
 	add_index_entry(writer);
 	writer->span = empty_span;
 	writer->last_window = (struct mst_window){ 0 };
-	predictor_reset(&writer->predictor);
+	memset(&writer->predictor, 0, sizeof(writer->predictor));
 	return write_draft(writer, &writer->data);
 }
 
@@ -201,8 +201,7 @@ int mst_writer_add_site(struct mst_writer *writer, const struct mst_site *site)
 		return error;
 	if (draft_size(&writer->definitions))
 		writer->last_site = copy;
-	return fail(writer,
-		    predictor_grow(&writer->predictor, writer->defined.sites));
+	return 0;
 }
 
 int mst_writer_add_code_block(struct mst_writer *writer,
@@ -242,12 +241,14 @@ static int add_accesses(struct mst_writer *writer, enum record_tag tag,
 
 	/* Its lists are too short for RECORD_MAX to refuse it afterwards. */
 	code_window(coder, &copy, &writer->last_window);
+	code_require(coder, sites_are_below(window->site, window->count,
+					    writer->defined.sites));
 	if (coder->error)
 		return coder->error;
 	error = accesses_encode(&writer->predictor, writer->data.sections,
 				window->site, window->addr, window->count);
 	if (error)
-		return error == -EINVAL ? error : fail(writer, error);
+		return fail(writer, error);
 	writer->last_window = copy;
 	extend_span(&writer->span, window->start_ns);
 	extend_span(&writer->span, window->end_ns);
@@ -308,7 +309,6 @@ static void writer_free(struct mst_writer *writer)
 	draft_free(&writer->index);
 	buffer_free(&writer->record);
 	buffer_free(&writer->output);
-	predictor_free(&writer->predictor);
 	ZSTD_freeCCtx(writer->zstd);
 	free(writer);
 }
