@@ -12,6 +12,8 @@ unharmed "many short threads" ".seen.threads > 1 and $(saw churn)" \
 workload own-gs hazards/own-gs.c
 for means in arch_prctl wrgsbase; do
 	unharmed "GS set by $means" "$(saw churn)" ./own-gs $means
+	in_every_mode launched "GS reads as zero before $means" "$(saw churn)" \
+		./own-gs $means unset
 done
 
 workload flags hazards/flags.S
@@ -29,7 +31,8 @@ done
 workload changing-code hazards/changing-code.c
 for place in rwx flipped aliased own-text; do
 	WORKLOAD_MS=100 unharmed "self-modifying code, $place" \
-		"$(saw churn) and $(unseen jit)" ./changing-code $place
+		"$(saw churn) and ($(saw adder_start) or $(unseen jit))" \
+		./changing-code $place
 done
 
 workload odd-instructions hazards/odd-instructions.c

@@ -167,6 +167,11 @@ no_session() {
 	! msctl status --json | grep -qw "$TARGET"
 }
 
+# run_length MODE MS: only a timer needs the workload's full time to see it.
+run_length() {
+	if [ "$1" = timed ]; then echo "${WORKLOAD_MS:-40}"; else echo "$2"; fi
+}
+
 # launched MODE CONDITION COMMAND...
 launched() {
 	use_mode "$1"

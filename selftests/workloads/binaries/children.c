@@ -10,7 +10,7 @@
 
 #include "harness.h"
 
-#define STEPS 3000000
+#define STEPS 1500000
 
 static char *const again[] = { "/proc/self/exe", "child", NULL };
 

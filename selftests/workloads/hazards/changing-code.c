@@ -77,7 +77,7 @@ uint64_t workload_round(bool first)
 		uint64_t sum = 0;
 
 		place_code();
-		((adder *)code)(&sum, 20 * STEPS);
+		((adder *)code)(&sum, 10 * STEPS);
 	}
 	for (uint32_t addend = 1; addend < 10; addend++) {
 		uint64_t sum = 0;

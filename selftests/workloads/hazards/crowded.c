@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes every large free range of addresses, so that a fixed choice clashes. */
+#include <stddef.h>
 #include <sys/mman.h>
 
 #include "harness.h"

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Threads that keep data behind GS, set by arch_prctl or by "wrgsbase". */
+/*
+ * Threads that keep data behind GS, set by arch_prctl or by "wrgsbase".  With
+ * "unset" they first check that it is still zero.
+ */
 #include <asm/hwcap2.h>
 #include <asm/prctl.h>
 #include <pthread.h>
@@ -35,7 +38,8 @@ static void *count_behind_gs(void *unused)
 	uint64_t block[512] = { 0 };
 
 	churn(200000);
-	require(!get_gs());
+	if (has_option("unset"))
+		require(!get_gs());
 	set_gs(block);
 	for (int i = 0; i < COUNT; i++) {
 		asm volatile("incq %%gs:8" : : : "memory", "cc");

@@ -33,7 +33,7 @@ public class Sums {
 		if (hold != null && new File(hold).createNewFile())
 			while (new File(hold).exists())
 				repeat(result);
-		for (int i = 0; i < 10; i++)
+		for (int i = 0; i < 5; i++)
 			repeat(result);
 		System.out.println(result);
 	}

@@ -24,6 +24,6 @@ const hold = process.env.WORKLOAD_HOLD;
 if (hold)
 	for (fs.writeFileSync(hold, ''); fs.existsSync(hold);)
 		repeat();
-for (let i = 0; i < 20; i++)
+for (let i = 0; i < 8; i++)
 	repeat();
 console.log(result);

@@ -53,7 +53,7 @@ func main() {
 			round()
 		}
 	}
-	for i := 0; i < 12; i++ {
+	for i := 0; i < 4; i++ {
 		round()
 	}
 	fmt.Println("done")

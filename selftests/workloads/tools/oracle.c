@@ -88,7 +88,10 @@ static uint64_t address(const struct step *step, const ZydisDecodedOperand *op,
 	uint64_t addr = register_value(step, op->mem.base) +
 			index * op->mem.scale + op->mem.disp.value + extra;
 
-	addr = low_bits(addr, step->insn.address_width);
+	/* The address-size prefix does not apply to the stack. */
+	if (op->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN ||
+	    op->mem.segment != ZYDIS_REGISTER_SS)
+		addr = low_bits(addr, step->insn.address_width);
 	if (op->mem.segment == ZYDIS_REGISTER_FS)
 		addr += step->regs.fs_base;
 	if (op->mem.segment == ZYDIS_REGISTER_GS)
