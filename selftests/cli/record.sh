@@ -82,7 +82,7 @@ check "a child that outlives the command is let go" leaves_a_daemon
 
 # Sets FRONT, which leads a process group, TARGET and COLLECTOR.
 begin() {
-	rm -f hold held.mst
+	rm -f hold held.mst out err
 	setsid env --default-signal "$MSCTL" record -o held.mst ./target hold >out 2>err &
 	FRONT=$!
 	wait_until test -s hold && wait_until has_samples || return
@@ -140,6 +140,17 @@ collector_killed() {
 }
 check "a killed collector leaves the command and a useful file" collector_killed
 
+killed_at() {
+	gcc -shared -fPIC -DCALL="$1" -o die.so "$WORKLOADS/session/die-early.c"
+	LD_PRELOAD=$TMP/die.so timeout 60 "$MSCTL" record -o "$1.mst" \
+		sh -c './target; exit 7' >out 2>err
+	[ $? = 7 ] && grep 'done' out && grep 'collector was killed' err &&
+		has_sessions 0 && report_is "$1.mst" '.complete == false'
+}
+for call in setsid listen timerfd_settime; do
+	check "so does one killed as it starts, in $call" killed_at $call
+done
+
 front_killed() {
 	begin && kill -KILL "$FRONT" && wait_until is_gone "$COLLECTOR" &&
 		is_untraced "$TARGET" && is_whole held.mst || return
@@ -155,7 +166,7 @@ stopped_early() {
 check "stop ends the recording and not the command" stopped_early
 
 timed_out() {
-	rm -f hold
+	rm -f hold err
 	"$MSCTL" record -o short.mst --duration 300ms ./target hold >out 2>err &
 	FRONT=$!
 	wait_until grep -q wrote err && wait_until test -s hold &&

@@ -10,18 +10,17 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "record/collector.h"
 #include "record/registry.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 
 enum watch {
 	WATCH_DONE,
 	WATCH_NEWS,
-	WATCH_SIGNALS,
 	WATCH_TIMER,
 	WATCH_FRONT,
 	WATCH_CLIENTS,
@@ -34,6 +33,7 @@ struct collector {
 	struct pollfd watches[NR_WATCHES];
 	struct source_run *run;
 	uint64_t start_ns;
+	sigset_t idle_mask; /* lets in the signals that end the session */
 	int stopper; /* the client that waits for the end, or -1 */
 };
 
@@ -62,25 +62,31 @@ static void close_inherited(const struct collector_plan *plan)
 	close(null);
 }
 
-/* Returns a descriptor for the signals that end the session. */
-static int take_signals(void)
+static void interrupt_wait(int number)
 {
-	sigset_t ending, blocked;
+	(void)number;
+}
+
+/* Not by signalfd, which would wake us at each SIGCHLD of a traced thread. */
+static void take_signals(sigset_t *idle_mask)
+{
+	static const int ending[] = { SIGTERM, SIGINT, SIGHUP };
+	sigset_t blocked;
 
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	sigemptyset(&ending);
-	sigaddset(&ending, SIGTERM);
-	sigaddset(&ending, SIGINT);
-	sigaddset(&ending, SIGHUP);
-	blocked = ending;
-	sigaddset(&blocked, SIGCHLD);
-	sigaddset(&blocked, SIGUSR1);
-	sigaddset(&blocked, SIGUSR2);
+	sigemptyset(idle_mask);
+	sigaddset(idle_mask, SIGCHLD);
+	sigaddset(idle_mask, SIGUSR1);
+	sigaddset(idle_mask, SIGUSR2);
+	blocked = *idle_mask;
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
+		sigaddset(&blocked, ending[i]);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
-	return signalfd(-1, &ending, SFD_CLOEXEC);
+	for (size_t i = 0; i < ARRAY_SIZE(ending); i++)
+		signal(ending[i], interrupt_wait);
 }
 
 /* A source holds descriptors for each thread and each module. */
@@ -98,7 +104,6 @@ static bool open_watches(struct collector *collector)
 {
 	struct pollfd *watches = collector->watches;
 
-	watches[WATCH_SIGNALS].fd = take_signals();
 	watches[WATCH_DONE].fd = eventfd(0, EFD_CLOEXEC);
 	watches[WATCH_NEWS].fd = eventfd(0, EFD_CLOEXEC);
 	watches[WATCH_TIMER].fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -218,8 +223,6 @@ static enum session_end handle(struct collector *collector, enum watch watch)
 		return END_TARGET;
 	case WATCH_NEWS:
 		return pass_on_news(collector);
-	case WATCH_SIGNALS:
-		return END_SIGNAL;
 	case WATCH_TIMER:
 		return END_DURATION;
 	case WATCH_FRONT:
@@ -234,8 +237,9 @@ static enum session_end wait_for_end(struct collector *collector)
 	enum session_end end = END_NONE;
 
 	while (end == END_NONE) {
-		if (poll(collector->watches, NR_WATCHES, -1) < 0)
-			continue;
+		if (ppoll(collector->watches, NR_WATCHES, NULL,
+			  &collector->idle_mask) < 0)
+			return END_SIGNAL;
 		for (int i = 0; i < NR_WATCHES && end == END_NONE; i++)
 			if (collector->watches[i].revents)
 				end = handle(collector, i);
@@ -274,6 +278,7 @@ void collector_run(const struct collector_plan *plan)
 	prctl(PR_SET_NAME, "msctl");
 	close_inherited(plan);
 	allow_many_files();
+	take_signals(&collector.idle_mask);
 	collector.state.id = getpid();
 	if (!take_order(plan, ORDER_BEGIN))
 		_exit(EXIT_FAILURE);
