@@ -189,11 +189,11 @@ struct mst_window {
 	const uint32_t *level; /* enum mst_level */
 	const uint32_t *outcome; /* enum mst_outcome */
 
-	/* Branch outcomes, as the code blocks that ran, in order. */
 	uint32_t path_length;
+	uint32_t stack_depth;
+	/* Branch outcomes, as the code blocks that ran, in order. */
 	const uint32_t *path;
 	/* Sites of the calls that led to the first access, innermost first. */
-	uint32_t stack_depth;
 	const uint32_t *stack;
 };
 

@@ -215,11 +215,11 @@ static ALWAYS_INLINE void measure(struct lru_stack *stack, const uint64_t *then,
 				  size_t count, uint32_t *distance)
 {
 	size_t current = stack->now / WORD_BITS, cold = 0;
+	uint64_t last = stack->now + count - 1;
 	uint64_t *marks = stack->marks;
 
 	/* All are marked at once, so each must leave out those still to come. */
-	marks[current] |= UINT64_MAX >> (WORD_BITS - count)
-						<< stack->now % WORD_BITS;
+	marks[current] |= ~bits_below(stack->now) & (bits_below(last) << 1 | 1);
 	for (size_t i = 0, to_come = count; to_come; i++, to_come--) {
 		size_t word = then[i] / WORD_BITS;
 		uint32_t after;

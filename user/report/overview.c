@@ -95,7 +95,7 @@ static void print_accesses(FILE *out, const struct table *summary)
 		number(summary, "accesses.value"),
 		number(summary, "accesses.low"),
 		number(summary, "accesses.high"),
-		text(summary, "accesses.method"),
+		table_get(summary, 0, "accesses.method")->text,
 	};
 
 	print_label(out, "Accesses");
@@ -141,7 +141,7 @@ static void print_data(FILE *out, const struct table *summary)
 		number(summary, "data_size.value"),
 		number(summary, "data_size.low"),
 		number(summary, "data_size.high"),
-		text(summary, "data_size.method"),
+		table_get(summary, 0, "data_size.method")->text,
 	};
 
 	print_label(out, "Data");
