@@ -3,22 +3,11 @@
 
 #include "x86/access.h"
 
-/* bt reads the whole operand-sized word that holds the bit. */
-static int64_t bit_word_offset(uint64_t index, unsigned int size)
+int64_t x86_bit_word_offset(uint64_t bit, unsigned int size)
 {
 	unsigned int unused = 64 - 8 * size;
-	int64_t bit = (int64_t)(index << unused) >> unused;
 
-	return (bit >> 3) & -(int64_t)size;
-}
-
-int64_t x86_index_bytes(const struct x86_access *access, uint64_t index)
-{
-	if (access->form == FORM_TABLE)
-		return (uint8_t)index;
-	if (access->form == FORM_BIT)
-		return bit_word_offset(index, access->size);
-	return (int64_t)(index * access->mem.scale);
+	return ((int64_t)(bit << unused) >> unused >> 3) & -(int64_t)size;
 }
 
 static int64_t vector_element(const void *vector, size_t size, size_t lane)

@@ -48,7 +48,7 @@ struct x86_mem {
 enum x86_form {
 	FORM_PLAIN,
 	FORM_TABLE, /* xlat: the index is its register's low byte */
-	FORM_BIT, /* bt: the index is a signed number of bits */
+	FORM_BIT, /* bt: a third register adds a signed number of bits */
 	FORM_REPEATED, /* a rep string: one access for each element */
 	FORM_MASKED, /* one access for each active lane, side by side */
 	FORM_PACKED, /* compress and expand: active lanes, with no holes */
@@ -62,6 +62,7 @@ struct x86_access {
 	uint16_t size; /* of one element or lane */
 	uint8_t form; /* enum x86_form */
 	bool store;
+	uint8_t bit_reg;
 	uint8_t lanes;
 	uint8_t index_size; /* bytes in each element of a vector index */
 };
@@ -75,10 +76,12 @@ static inline bool x86_has_lanes(const struct x86_access *access)
 struct x86_values {
 	uint64_t base;
 	uint64_t index;
+	uint64_t bit;
 	uint64_t fs_base;
 };
 
-int64_t x86_index_bytes(const struct x86_access *access, uint64_t index);
+/* bt reads the whole word of @size bytes that holds the bit. */
+int64_t x86_bit_word_offset(uint64_t bit, unsigned int size);
 
 /* Of the access itself, or of its first element or lane. */
 static inline uint64_t x86_address(const struct x86_access *access,
@@ -89,11 +92,12 @@ static inline uint64_t x86_address(const struct x86_access *access,
 
 	if (mem->base != NO_REG)
 		address += values.base;
-	if (mem->index != NO_REG)
-		address +=
-			access->form == FORM_PLAIN ?
-				values.index * mem->scale :
-				(uint64_t)x86_index_bytes(access, values.index);
+	if (access->form == FORM_TABLE)
+		address += (uint8_t)values.index;
+	else if (mem->index != NO_REG)
+		address += values.index * mem->scale;
+	if (access->form == FORM_BIT)
+		address += x86_bit_word_offset(values.bit, access->size);
 	if (mem->addr32)
 		address = (uint32_t)address;
 	return mem->segment == SEG_FS ? address + values.fs_base : address;

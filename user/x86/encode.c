@@ -277,7 +277,8 @@ struct x86_code x86_relocate(const struct x86_insn *insn, uint64_t pc)
 
 	if (!insn->rip_relative)
 		return code;
-	if (x86_fits32(distance)) {
+	/* A 32-bit address wraps around, so any distance will do. */
+	if (x86_fits32(distance) || insn->operand.addr32) {
 		set_displacement(modrm + 1, distance);
 		return code;
 	}

@@ -70,6 +70,8 @@ static struct x86_mem memory(const struct x86_insn *insn,
 		mem.segment = SEG_GS;
 	if (operand->mem.base == ZYDIS_REGISTER_RIP)
 		mem.disp = (int64_t)(x86_next_pc(insn) + mem.disp);
+	else if (operand->mem.base == ZYDIS_REGISTER_EIP)
+		mem.disp = (uint32_t)(x86_next_pc(insn) + mem.disp);
 	return mem;
 }
 
@@ -195,31 +197,19 @@ static void describe_implied(const struct decoded *d,
 		access->form = FORM_TABLE;
 		access->mem.index = RAX;
 		break;
-	default:
-		if (d->info.attributes & REPEAT_PREFIXES)
-			access->form = FORM_REPEATED;
-	}
-}
-
-/* Returns false where three registers make the address. */
-static bool describe_bit(const struct decoded *d, struct x86_access *access)
-{
-	switch (d->info.mnemonic) {
 	case ZYDIS_MNEMONIC_BT:
 	case ZYDIS_MNEMONIC_BTC:
 	case ZYDIS_MNEMONIC_BTR:
 	case ZYDIS_MNEMONIC_BTS:
+		if (d->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+			access->form = FORM_BIT;
+			access->bit_reg = gpr(d->operands[1].reg.value);
+		}
 		break;
 	default:
-		return true;
+		if (d->info.attributes & REPEAT_PREFIXES)
+			access->form = FORM_REPEATED;
 	}
-	if (d->operands[1].type != ZYDIS_OPERAND_TYPE_REGISTER)
-		return true;
-	if (access->mem.index != NO_REG)
-		return false;
-	access->form = FORM_BIT;
-	access->mem.index = gpr(d->operands[1].reg.value);
-	return true;
 }
 
 static bool add_access(struct x86_insn *insn, const struct decoded *d,
@@ -238,9 +228,7 @@ static bool add_access(struct x86_insn *insn, const struct decoded *d,
 	};
 	describe_implied(d, operand, access);
 	describe_lanes(insn, d, operand, access);
-	if (access->form == FORM_REPEATED && access->mem.addr32)
-		return false;
-	return describe_bit(d, access) && access->mem.segment != SEG_GS;
+	return access->mem.segment != SEG_GS;
 }
 
 static bool add_accesses(struct x86_insn *insn, const struct decoded *d,
@@ -321,9 +309,10 @@ static bool describe_operand(struct x86_insn *insn, const struct decoded *d,
 		if (operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN) {
 			insn->operand = memory(insn, d, operand);
 			insn->rip_relative =
-				operand->mem.base == ZYDIS_REGISTER_RIP;
+				operand->mem.base == ZYDIS_REGISTER_RIP ||
+				operand->mem.base == ZYDIS_REGISTER_EIP;
 		}
-		return operand->mem.base != ZYDIS_REGISTER_EIP;
+		return true;
 	case ZYDIS_OPERAND_TYPE_IMMEDIATE:
 		insn->immediate = operand->imm.value.s;
 		return true;

@@ -10,6 +10,7 @@
 
 #include "record/burst/attach.h"
 #include "record/burst/ptrace.h"
+#include "record/burst/release.h"
 #include "record/burst/tracer.h"
 #include "record/burst/tsc.h"
 #include "util/alloc.h"
@@ -114,6 +115,10 @@ static void stop(struct source_run *run)
 	/* A join returns a moment before the kernel has detached its tracees. */
 	while (!tgkill(getpid(), burst->tracer_tid, 0))
 		usleep(100);
+	pthread_mutex_lock(&burst->lock);
+	while (burst->spaces)
+		release_rest(burst->spaces);
+	pthread_mutex_unlock(&burst->lock);
 
 	if (burst->request.roi && !burst->saw_mark)
 		sink_warn(

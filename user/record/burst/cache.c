@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <asm/hwcap2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "record/burst/cache.h"
 #include "util/alloc.h"
+#include "x86/encode.h"
 
 #define RUNTIME_ROOM 4096
+#define EXIT_BYTES 32
+#define FIXED_ROOM (RUNTIME_ROOM + NR_SLOTS_MAX * EXIT_BYTES)
 /* More than the longest run can take. */
 #define RUN_ROOM (128 << 10)
 
@@ -14,7 +19,7 @@ typedef uint32_t unaligned_u32 __attribute__((aligned(1), may_alias));
 static void reset_areas(struct cache *cache)
 {
 	const uint32_t bounds[NR_AREAS + 1] = {
-		RUNTIME_ROOM,
+		FIXED_ROOM,
 		cache->size / 4,
 		cache->size / 8 * 5,
 		cache->size,
@@ -81,6 +86,33 @@ bool cache_has_room(const struct cache *cache)
 	return true;
 }
 
+static uint64_t put(struct cache *cache, uint64_t address, struct x86_code code)
+{
+	memcpy(cache->code + (address - cache->base), code.bytes, code.length);
+	return address + code.length;
+}
+
+/* It reaches its slot without GS, and so can give the program back a zero. */
+uint64_t cache_make_exit(struct cache *cache, unsigned int index,
+			 uint64_t slot_address)
+{
+	uint64_t start =
+		cache->base + RUNTIME_ROOM + (size_t)index * EXIT_BYTES;
+	uint64_t at = start;
+
+	if (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) {
+		at = put(cache, at, x86_load_constant(R11, 0));
+		/* wrgsbase r11 */
+		at = put(cache, at, X86_CODE(0xf3, 0x49, 0x0f, 0xae, 0xdb));
+	}
+	at = put(cache, at,
+		 x86_op_rip(OP_LOAD, R11, at,
+			    slot_address + offsetof(struct slot, regs[R11])));
+	put(cache, at,
+	    x86_op_rip(OP_INDIRECT, EXT_JUMP, at, slot_address + SLOT_PC));
+	return start;
+}
+
 static struct state runtime_state_at(uint32_t offset)
 {
 	const struct runtime_state *found = runtime_states;
@@ -99,6 +131,10 @@ struct state cache_state_at(const struct cache *cache, uint64_t address)
 
 	if (offset < RUNTIME_ROOM)
 		return runtime_state_at(offset);
+	if (offset < FIXED_ROOM)
+		return (struct state){ .spilled = REG_BIT(R11),
+				       .flags = STATE_PC_IN_SLOT |
+						STATE_BUDGET_IN_LEG };
 	while (offset >= area->end)
 		area++;
 	/* Only a wild jump of the program's own gets here: leave it be. */

@@ -127,6 +127,10 @@ static inline uint32_t *cache_bucket(const struct cache *cache, enum tier tier,
 	return &cache->tables[(size_t)tier * TABLE_ENTRIES + (uint16_t)pc];
 }
 
+/* Writes the exit of slot number @index, and returns its address. */
+uint64_t cache_make_exit(struct cache *cache, unsigned int index,
+			 uint64_t slot_address);
+
 struct state cache_state_at(const struct cache *cache, uint64_t address);
 
 /* Entries move when another is made. */

@@ -82,6 +82,8 @@ static void settle_budget(struct thread *thread, const struct state *state,
 				    r11;
 
 	position -= state->pending;
+	if (state->flags & STATE_REP_ECX)
+		elements = (uint32_t)elements;
 	if (state->flags & STATE_LANES_PENDING)
 		position -= slot->elements;
 	if (state->flags & STATE_REP_ONE)
@@ -131,6 +133,7 @@ void context_evict(struct thread *thread, enum mst_cause why)
 		settle_syscall(thread, &state, &inside);
 		if (thread->plan.active && !(state.flags & STATE_BUDGET_IN_LEG))
 			settle_budget(thread, &state, inside.r11);
+		thread->regs.gs_base = 0;
 		/* At once: the slot may change, and we may be killed. */
 		thread->regs_changed = true;
 		ptrace_store_regs(thread);

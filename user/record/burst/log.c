@@ -43,9 +43,26 @@ static inline void offer(struct log_reader *reader, struct log_op *op,
 
 static struct x86_values values_at(const struct log_reader *reader, size_t at)
 {
-	return (struct x86_values){ reader->slot->log_base[at],
-				    reader->slot->log_index[at],
-				    reader->fs_base };
+	return (struct x86_values){
+		.base = reader->slot->log_base[at],
+		.index = reader->slot->log_index[at],
+		.fs_base = reader->fs_base,
+	};
+}
+
+static void read_bit(struct log_reader *reader, struct log_op *ops,
+		     unsigned int nr_ops, size_t at)
+{
+	struct x86_values values = values_at(reader, at);
+
+	values.bit = reader->slot->log_base[at + 1];
+	for (struct log_op *op = ops; op < ops + nr_ops; op++)
+		offer(reader, op, x86_address(&op->access, values));
+}
+
+static int64_t difference(const struct log_op *op, uint64_t a, uint64_t b)
+{
+	return op->access.mem.addr32 ? (int32_t)(a - b) : (int64_t)(a - b);
 }
 
 static void read_lanes(struct log_reader *reader, struct log_op *op, size_t at)
@@ -67,18 +84,21 @@ static uint64_t element_address(const struct log_reader *reader,
 	const uint64_t *column = op->access.mem.base == RSI ?
 					 reader->slot->log_base :
 					 reader->slot->log_index;
-	struct x86_values values = { column[at + 1], 0, reader->fs_base };
+	struct x86_values values = { .base = column[at + 1],
+				     .fs_base = reader->fs_base };
 	uint64_t distance = element * op->access.size;
 
-	values.base += column[at + 2] < values.base ? -distance : distance;
+	values.base += difference(op, column[at + 2], values.base) < 0 ?
+			       -distance :
+			       distance;
 	return x86_address(&op->access, values);
 }
 
 static void read_string(struct log_reader *reader, struct log_op *ops,
 			unsigned int nr_ops, size_t at)
 {
-	uint64_t elements =
-		reader->slot->log_base[at] - reader->slot->log_index[at];
+	uint64_t elements = difference(ops, reader->slot->log_base[at],
+				       reader->slot->log_index[at]);
 	uint64_t count = elements % ELEMENTS_MAX * nr_ops;
 	struct sampler *sampler = reader->sampler;
 
@@ -108,9 +128,11 @@ static size_t read_block(struct log_reader *reader, struct log_op *op,
 			op++;
 		if (at + op->slots > end)
 			return end;
-		if (op->access.form < FORM_REPEATED)
+		if (op->access.form < FORM_BIT)
 			offer(reader, op,
 			      x86_address(&op->access, values_at(reader, at)));
+		else if (op->access.form == FORM_BIT)
+			read_bit(reader, first, op - first + 1, at);
 		else if (op->access.form == FORM_REPEATED)
 			read_string(reader, first, op - first + 1, at);
 		else

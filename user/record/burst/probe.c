@@ -14,12 +14,18 @@ static bool has_lanes(const struct x86_insn *insn)
 	return insn->nr_accesses && x86_has_lanes(&insn->accesses[0]);
 }
 
+/* Otherwise each access has a slot of its own. */
+static bool shares_slots(const struct x86_insn *insn)
+{
+	return insn->nr_accesses && insn->accesses[0].form >= FORM_BIT;
+}
+
 int probe_charge(enum tier tier, const struct x86_insn *insn)
 {
-	if (!is_repeated(insn) && !has_lanes(insn))
-		return insn->nr_accesses;
-	if (tier != TIER_LOG)
+	if (tier != TIER_LOG && (is_repeated(insn) || has_lanes(insn)))
 		return 0;
+	if (tier != TIER_LOG || !shares_slots(insn))
+		return insn->nr_accesses;
 	if (is_repeated(insn))
 		return REPEATED_SLOTS;
 	return insn->accesses[0].form == FORM_GATHER ?
@@ -50,7 +56,7 @@ void probe_log_block(struct emitter *e, const struct run *run,
 		for (int i = 0; i < insn->nr_accesses; i++) {
 			int slots = 1;
 
-			if (is_repeated(insn) || has_lanes(insn))
+			if (shares_slots(insn))
 				slots = i + 1 < insn->nr_accesses ?
 						0 :
 						probe_charge(TIER_LOG, insn);
@@ -110,6 +116,10 @@ static void log_before(struct emitter *e, const struct x86_insn *insn)
 		e->state.flags |= STATE_REP_LOGGED;
 	} else if (has_lanes(insn)) {
 		log_lanes(e, insn);
+	} else if (shares_slots(insn)) {
+		log_register(e, BASES, 0, insn->accesses[0].mem.base);
+		log_register(e, INDEXES, 0, insn->accesses[0].mem.index);
+		log_register(e, BASES, 1, insn->accesses[0].bit_reg);
 	} else {
 		for (int i = 0; i < insn->nr_accesses; i++) {
 			log_register(e, BASES, i, insn->accesses[i].mem.base);
@@ -156,6 +166,8 @@ void probe_before(struct emitter *e, enum tier tier, const struct step *step)
 		emit_mem(e, OP_STORE, RCX, SLOT_FIELD(elements));
 		e->state.flags |=
 			insn->nr_accesses == 1 ? STATE_REP_ONE : STATE_REP_TWO;
+		if (insn->accesses[0].mem.addr32)
+			e->state.flags |= STATE_REP_ECX;
 	}
 }
 
@@ -166,9 +178,10 @@ static void count_elements(struct emitter *e, const struct x86_insn *insn)
 	emit_spill(e, R10);
 	emit_mem(e, OP_LOAD, R10, SLOT_FIELD(elements));
 	emit(e, x86_op_reg(OP_UNARY, EXT_NOT, RCX));
-	emit_mem(e, OP_LEA, R10, x86_indexed(R10, RCX, 1, 1));
+	emit_mem(e, insn->accesses[0].mem.addr32 ? OP_LEA32 : OP_LEA, R10,
+		 x86_indexed(R10, RCX, 1, 1));
 	emit_mem(e, OP_LEA, R11, x86_indexed(R11, R10, insn->nr_accesses, 0));
-	e->state.flags &= ~(STATE_REP_ONE | STATE_REP_TWO);
+	e->state.flags &= ~(STATE_REP_ONE | STATE_REP_TWO | STATE_REP_ECX);
 	emit_unspill(e, RCX);
 	emit_unspill(e, R10);
 }

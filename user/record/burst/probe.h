@@ -6,6 +6,8 @@
  *
  *   form      slot   base column    index column
  *   plain     0      base           index
+ *   bit       0      base           index
+ *             1      bit number
  *   lanes     0      base           index, or the start of a vector of them
  *             1      lane mask
  *   repeated  0      rcx before     rcx after

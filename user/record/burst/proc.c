@@ -91,6 +91,7 @@ static void parse_status(const char *text, struct proc_status *status)
 			memmem(features, strcspn(features, "\n"), "shstk", 5),
 		.seccomp_filters = number(text, "\nSeccomp_filters:", 10),
 		.pending = number(text, "\nSigPnd:", 16),
+		.shared_pending = number(text, "\nShdPnd:", 16),
 		.blocked = number(text, "\nSigBlk:", 16),
 		.ignored = number(text, "\nSigIgn:", 16),
 		.caught = number(text, "\nSigCgt:", 16),

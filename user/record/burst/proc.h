@@ -20,6 +20,7 @@ struct proc_status {
 	bool shadow_stack;
 	unsigned int seccomp_filters;
 	uint64_t pending; /* SIGNAL_BIT()s, for this thread alone */
+	uint64_t shared_pending;
 	uint64_t blocked;
 	uint64_t ignored;
 	uint64_t caught;

@@ -78,7 +78,7 @@ void ptrace_sleep(uint64_t deadline_ns)
 
 void ptrace_wake(const struct burst *burst)
 {
-	pthread_kill(burst->tracer, SIGCHLD);
+	tgkill(getpid(), burst->tracer_tid, SIGCHLD);
 }
 
 bool ptrace_load_regs(struct thread *thread)

@@ -17,7 +17,6 @@
 
 /* Address space only: pages are allocated as they are touched. */
 #define CODE_BYTES (128 * MIB)
-#define NR_SLOTS 1024
 #define FRUGAL_CODE_BYTES (8 * MIB)
 #define FRUGAL_SLOTS 32
 
@@ -161,8 +160,8 @@ int region_create(struct injection *injection, bool frugal)
 	long result;
 
 	image_visit(&space->image, unmap_if_vacated, injection);
-	*region =
-		(struct region){ .nr_slots = frugal ? FRUGAL_SLOTS : NR_SLOTS };
+	*region = (struct region){ .nr_slots = frugal ? FRUGAL_SLOTS :
+							NR_SLOTS_MAX };
 	region->size = data_bytes(region) + TABLES_SIZE + code_bytes;
 	result = share_by_file(injection, choose_address(space));
 	if (result == -EFBIG || result == -EMFILE)
@@ -221,6 +220,8 @@ bool region_take_slot(struct thread *thread)
 		memset(thread->slot, 0, offsetof(struct slot, shadow));
 		thread->slot->self = thread->slot_address;
 		thread->slot->header = region->address;
+		thread->slot->exit = cache_make_exit(&thread->space->cache, i,
+						     thread->slot_address);
 		/* Without --callees the guard is never zero, so never outside. */
 		thread->slot->guard = !burst_of(thread)->request.callees;
 	}
@@ -247,7 +248,7 @@ bool region_may_set_gs(const struct thread *thread)
 		return true;
 	if (base % PAGE_BYTES != SLOT_SKEW)
 		return false;
-	/* An earlier recording's: a handler may still return into its code. */
+	/* Left by an earlier recording: a handler may still return into its code. */
 	if (!proc_read(memory_fd, base + SLOT_SELF, &self, sizeof(self)))
 		return true;
 	return self == base &&

@@ -61,15 +61,16 @@ static bool coax(struct thread *thread, uint64_t waited_ns)
 		return false;
 	if (thread->interrupted)
 		return true;
-	/* Nothing of ours is in this thread. */
-	if (!thread->was_stopped && !thread->space->refusal &&
-	    thread->trigger.kind == TRIGGER_POLL)
-		return false;
 	if (thread->watched && !thread->in_syscall) {
 		ptrace_interrupt(thread);
 		return true;
 	}
 	if (!proc_sleep(thread->tid, &sleep)) {
+		/* Nothing of ours is in this one. */
+		if (!thread->was_stopped &&
+		    thread->trigger.kind == TRIGGER_POLL &&
+		    !thread->space->refusal)
+			return false;
 		if (!thread->watched &&
 		    (waited_ns > SIGNAL_WAIT_NS || !trigger_hurry(thread)))
 			ptrace_interrupt(thread);
@@ -80,8 +81,7 @@ static bool coax(struct thread *thread, uint64_t waited_ns)
 		return true;
 	}
 	/* It may be in a short sleep, or in a stop that we have not seen yet. */
-	return waited_ns < SIGNAL_WAIT_NS &&
-	       (thread->space->region.header || thread->trigger.signal);
+	return waited_ns < SIGNAL_WAIT_NS;
 }
 
 bool release_advance(struct space *space, uint64_t now)

@@ -5,6 +5,7 @@
 #include "record/burst/ptrace.h"
 #include "record/burst/region.h"
 #include "record/burst/release.h"
+#include "record/burst/repair.h"
 #include "record/burst/resume.h"
 #include "record/burst/rseq.h"
 #include "record/burst/scan.h"
@@ -140,6 +141,15 @@ static void continue_timed(struct thread *thread, bool due)
 		enter(thread);
 }
 
+/* If a signal has ended its system call, the next stop tells which. */
+static bool awaits_repair(const struct thread *thread)
+{
+	struct proc_status status;
+
+	return repair_may_apply(thread) && proc_status(thread->tid, &status) &&
+	       (status.pending | status.shared_pending) & ~status.blocked;
+}
+
 void resume_thread(struct thread *thread, bool due)
 {
 	struct space *space = thread->space;
@@ -150,7 +160,7 @@ void resume_thread(struct thread *thread, bool due)
 		else
 			continue_counted(thread);
 	}
-	if (is_leaving(space) && !thread->in_cache)
+	if (is_leaving(space) && !thread->in_cache && !awaits_repair(thread))
 		release_thread(thread);
 	else
 		resume_as_is(thread, 0);

@@ -234,9 +234,8 @@ go_native:
 	MOVE_TO	PLACE_NATIVE
 LABEL runtime_leave
 	RESTORE
-	mov	APP_R11, %r11
 	movl	$PLACE_NATIVE, %gs:SLOT_PLACE
-	jmp	*%gs:SLOT_PC
+	jmp	*%gs:SLOT_EXIT
 
 	DOOR	runtime_miss, REASON_MISS
 	DOOR	runtime_spent, REASON_SPENT

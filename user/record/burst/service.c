@@ -79,8 +79,9 @@ static uint64_t answer_syscall(struct thread *thread)
 
 static uint64_t answer_counted(struct thread *thread, uint32_t reason)
 {
+	/* Only one that slept through its recall can still be asking. */
 	if (is_leaving(thread->space))
-		return NO_ANSWER;
+		return cache_runtime(&thread->space->cache, runtime_leave);
 	if (reason == REASON_MARK) {
 		/* Other threads can only be switched by the tracer. */
 		if (space_mark_stops_others(thread))

@@ -16,11 +16,12 @@
 #define SLOT_SELF 160
 #define SLOT_HEADER 168
 #define SLOT_GUARD 176
-#define SLOT_FLAGS 200
-#define SLOT_REASON 204
-#define SLOT_ASKING 208
-#define SLOT_PLACE 212
-#define SLOT_RECALL 216
+#define SLOT_EXIT 184
+#define SLOT_FLAGS 208
+#define SLOT_REASON 212
+#define SLOT_ASKING 216
+#define SLOT_PLACE 220
+#define SLOT_RECALL 224
 
 #define LEG_POSITION 0
 #define LEG_ENTRY 8
@@ -75,7 +76,7 @@
 #define STATE_REP_LOGGED 0x200
 #define STATE_FINISHING 0x400
 #define STATE_FINISHED 0x800 /* rax is what the last part transferred */
-#define STATE_VERIFYING 0x1000 /* a fault here is ours, not the program's */
+#define STATE_REP_ECX 0x1000 /* the counted string has 32-bit addresses */
 
 #ifndef __ASSEMBLER__
 
@@ -83,6 +84,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define NR_SLOTS_MAX 1024
 #define NR_LEGS 4
 #define NR_SHADOW_RETURNS 256
 #define LOG_SLOTS 16384
@@ -110,6 +112,7 @@ struct slot {
 	uint64_t self;
 	uint64_t header;
 	int64_t guard; /* minus the stack pointer that ends a guarded call */
+	uint64_t exit; /* the slot's own last steps to native code */
 	int64_t budget; /* r11 while the program has that register */
 	uint64_t elements; /* a string's first rcx, or the active lanes */
 	uint32_t flags; /* ah from lahf, al from seto */
@@ -149,6 +152,7 @@ CHECK_OFFSET(slot, leg, SLOT_LEG);
 CHECK_OFFSET(slot, self, SLOT_SELF);
 CHECK_OFFSET(slot, header, SLOT_HEADER);
 CHECK_OFFSET(slot, guard, SLOT_GUARD);
+CHECK_OFFSET(slot, exit, SLOT_EXIT);
 CHECK_OFFSET(slot, flags, SLOT_FLAGS);
 CHECK_OFFSET(slot, reason, SLOT_REASON);
 CHECK_OFFSET(slot, asking, SLOT_ASKING);

@@ -239,6 +239,8 @@ static void dispatch(struct thread *thread, const struct stop *stop)
 	} else if (stop->event != PTRACE_EVENT_STOP) {
 		/* In fork, clone or exec. */
 		thread->in_syscall = true;
+		if (stop->event != PTRACE_EVENT_CLONE)
+			trigger_watch_awhile(thread);
 		resume_as_is(thread, 0);
 	} else if (stop->signal != SIGTRAP) {
 		on_group_stop(thread);

@@ -121,7 +121,5 @@ void tracer_run(struct burst *burst)
 		if (!burst->stopping || round.releasing)
 			rest_until(burst, round.next_ns);
 	}
-	while (burst->spaces)
-		release_rest(burst->spaces);
 	pthread_mutex_unlock(&burst->lock);
 }

@@ -5,7 +5,10 @@
 
 #include "record/burst/burst.h"
 
-/* Returns when the recording has ended, with no spaces left. */
+/*
+ * Returns when the recording has ended. The thread must then end at once: until
+ * it does, ignored signals still disturb the tracees that were left asleep.
+ */
 void tracer_run(struct burst *burst);
 
 #endif

@@ -14,6 +14,7 @@
 
 /* Programs set up signals and sandboxes early, so the young are all watched. */
 #define CREDIT_MAX 400.0
+#define CREDIT_AFTER_FORK 8.0
 #define CREDIT_PER_S 50.0
 #define SOON_NS (50 * NS_PER_US)
 #define IDLE_MIN_NS NS_PER_MS
@@ -256,6 +257,19 @@ void trigger_postpone(struct thread *thread, uint64_t period_ns)
 	/* A timer that has fired cannot be set from inside the cache. */
 	set_due(thread, kind == TRIGGER_TIMER ? TRIGGER_WATCH : kind,
 		period_ns);
+}
+
+void trigger_watch_awhile(struct thread *thread)
+{
+	struct trigger *trigger = &thread->trigger;
+
+	if (trigger->credit < CREDIT_AFTER_FORK)
+		trigger->credit = CREDIT_AFTER_FORK;
+	if (trigger->kind == TRIGGER_WATCH)
+		return;
+	trigger->kind = TRIGGER_WATCH;
+	trigger->due_ns = NEVER;
+	trigger->credit_ns = now_ns();
 }
 
 bool trigger_charge_syscall(struct thread *thread, double calls)

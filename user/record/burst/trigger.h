@@ -25,6 +25,8 @@ void trigger_attach(struct thread *thread);
 void trigger_arm(struct thread *thread, uint64_t period_ns);
 /* For one that has fired while the last window is still open. */
 void trigger_postpone(struct thread *thread, uint64_t period_ns);
+/* What follows a fork is worth seeing, such as a debugger taking its child. */
+void trigger_watch_awhile(struct thread *thread);
 /* Returns true if watching has just become too costly. */
 bool trigger_charge_syscall(struct thread *thread, double calls);
 /* The tracer's part, once the thread's due_ns has come. */
