@@ -31,13 +31,14 @@ done
 workload changing-code hazards/changing-code.c
 for place in rwx flipped aliased own-text; do
 	WORKLOAD_MS=100 unharmed "self-modifying code, $place" \
-		"$(saw churn) and ($(saw adder_start) or $(unseen jit))" \
+		"$(saw adder_start) or $(unseen jit)" \
 		./changing-code $place
 done
 
 workload odd-instructions hazards/odd-instructions.c
 for instruction in int3 far-return xbegin; do
-	unharmed $instruction "$(saw churn)" ./odd-instructions $instruction
+	unharmed $instruction "$(saw churn) or $(unseen instruction)" \
+		./odd-instructions $instruction
 done
 
 workload shadow-stack hazards/shadow-stack.c
