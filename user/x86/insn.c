@@ -387,6 +387,9 @@ static enum x86_flow flow(struct x86_insn *insn, const struct decoded *d)
 		/* A nesting level copies a chain of frame pointers. */
 		return d->operands[1].imm.value.u ? FLOW_UNSUPPORTED :
 						    FLOW_NEXT;
+	case ZYDIS_MNEMONIC_XABORT:
+	case ZYDIS_MNEMONIC_XEND:
+		return FLOW_NEXT;
 	case ZYDIS_MNEMONIC_XBEGIN:
 	case ZYDIS_MNEMONIC_IRET:
 	case ZYDIS_MNEMONIC_IRETD:

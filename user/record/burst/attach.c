@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,17 +22,6 @@
 
 #define YAMA_SETTING "kernel.yama.ptrace_scope"
 
-static bool __attribute__((format(printf, 2, 3)))
-refuse(struct source_reason *why, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(why->text, sizeof(why->text), format, args);
-	va_end(args);
-	return false;
-}
-
 /* 0 where there is no Yama, as that restricts nothing either. */
 static int yama_scope(void)
 {
@@ -51,12 +39,13 @@ static int yama_scope(void)
 
 static bool can_trace_child(void)
 {
-	pid_t child = fork();
+	pid_t parent = getpid(), child = fork();
 	bool traced;
 
 	if (!child) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		pause();
+		if (getppid() == parent)
+			pause();
 		_exit(0);
 	}
 	if (child < 0)
@@ -72,7 +61,7 @@ bool attach_probe(struct source_reason *why)
 	int scope = yama_scope();
 
 	if (!can_trace_child())
-		return refuse(
+		return source_refuse(
 			why,
 			"ptrace is denied (" YAMA_SETTING
 			" is %d): it must be 0 or 1, or 2 for root, and a container must allow ptrace",
@@ -102,12 +91,12 @@ static bool is_32bit(const char *path)
 bool attach_accepts(const char *path, struct source_reason *why)
 {
 	if (is_32bit(path))
-		return refuse(
+		return source_refuse(
 			why,
 			"%s is a 32-bit program, and only 64-bit ones can be recorded: rebuild it for x86-64",
 			path);
 	if (hazard_is_privileged(path))
-		return refuse(
+		return source_refuse(
 			why,
 			"%s is setuid, setgid or has capabilities, which it would lose if traced: record it as root",
 			path);
@@ -120,27 +109,28 @@ static bool explain_denial(pid_t pid, struct source_reason *why)
 	int scope = yama_scope();
 
 	if (!proc_status(pid, &status))
-		return refuse(why, "no process %d: check the pid with ps", pid);
+		return source_refuse(
+			why, "no process %d: check the pid with ps", pid);
 	if (status.tracer)
-		return refuse(
+		return source_refuse(
 			why,
 			"process %d is already traced by %d, and can have only one tracer: end that debugger or session first",
 			pid, status.tracer);
 	if (geteuid() && status.uid != geteuid())
-		return refuse(
+		return source_refuse(
 			why,
 			"ptrace is denied: process %d belongs to another user; run as that user (with " YAMA_SETTING
 			" at 0) or with sudo",
 			pid);
 	if (scope == 3 || (scope && geteuid()))
-		return refuse(
+		return source_refuse(
 			why,
 			"ptrace is denied: Yama's " YAMA_SETTING " is %d; %s",
 			scope,
 			scope == 3 ?
 				"only a reboot lowers it" :
 				"use sudo, set it to 0, or launch the program with `msctl record`");
-	return refuse(
+	return source_refuse(
 		why,
 		"ptrace is denied, though not by Yama's " YAMA_SETTING
 		": process %d is not dumpable or a security policy forbids it; try as root, with CAP_SYS_PTRACE",
@@ -158,7 +148,7 @@ static bool check_seccomp(struct burst *burst, const struct proc_status *target,
 	if (!target->seccomp_filters ||
 	    sandbox_is_harmless(target, burst->request.launched))
 		return true;
-	return refuse(
+	return source_refuse(
 		why,
 		"process %d runs under a seccomp filter, which could kill it for our system calls: pass --allow-seccomp if it is known to permit them",
 		target->pid);
@@ -173,23 +163,23 @@ static bool check_target(struct burst *burst, struct source_reason *why)
 	if (!proc_status(pid, &status))
 		return explain_denial(pid, why);
 	if (status.pid != pid)
-		return refuse(
+		return source_refuse(
 			why,
 			"%d is a thread, not a process: use --pid %d, which records all of its threads",
 			pid, status.pid);
 	if (!status.has_memory)
-		return refuse(
+		return source_refuse(
 			why,
 			"process %d has exited or is a kernel thread: choose a running program",
 			pid);
 	if (status.shadow_stack && !burst->request.launched)
-		return refuse(
+		return source_refuse(
 			why,
 			"process %d uses a shadow stack, which translated calls would break: run it with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK",
 			pid);
 	snprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
 	if (is_32bit(exe))
-		return refuse(
+		return source_refuse(
 			why,
 			"process %d is a 32-bit program, and only 64-bit ones can be recorded: rebuild it for x86-64",
 			pid);

@@ -80,8 +80,8 @@ static struct source_run *start(const struct source_request *request,
 	run->why = why;
 	sem_init(&run->started, 0, 0);
 	if (pthread_create(&tracer, NULL, trace, run)) {
-		snprintf(why->text, sizeof(why->text),
-			 "cannot start a thread: check `ulimit -u` and -v");
+		source_refuse(
+			why, "cannot start a thread: check `ulimit -u` and -v");
 		free_run(run);
 		return NULL;
 	}
