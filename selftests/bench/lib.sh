@@ -61,7 +61,7 @@ check_output() {
 
 # statistic NAME: from the last recording's line of statistics.
 statistic() {
-	sed -n "s/^msctl: stats:.* $1=\([0-9]*\).*/\1/p" stderr | grep . ||
+	sed -n "s/^msctl:.* stats:.* $1=\([0-9]*\).*/\1/p" stderr | grep . ||
 		die "msctl printed no $1"
 }
 
