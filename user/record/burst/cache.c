@@ -51,15 +51,14 @@ void cache_init(struct cache *cache, void *memory, uint64_t address,
 
 void cache_clear(struct cache *cache)
 {
-	for (size_t i = 0; i < cache->index.capacity; i++) {
-		const struct map_entry *known = &cache->index.entries[i];
-
-		if (known->value && cache->entries[known->value - 1].in_table)
-			*cache_bucket(cache, known->key % NR_TIERS,
-				      known->key / NR_TIERS) = 0;
-	}
+	for (enum tier tier = 0; tier < NR_TIERS; tier++)
+		if (cache->dispatch[tier])
+			memset(cache_bucket(cache, tier, 0), 0,
+			       TABLES_SIZE / NR_TIERS);
 	map_clear(&cache->index);
 	memset(cache->dispatch, 0, sizeof(cache->dispatch));
+	cache->nr_pieces = 0;
+	cache->last_piece = 0;
 	cache->nr_entries = 0;
 	cache->nr_links = 0;
 	cache->nr_ops = 0;
@@ -72,6 +71,7 @@ void cache_free(struct cache *cache)
 	for (int i = 0; i < NR_AREAS; i++)
 		free(cache->areas[i].marks);
 	map_clear(&cache->index);
+	free(cache->pieces);
 	free(cache->entries);
 	free(cache->links);
 	free(cache->ops);
@@ -151,15 +151,23 @@ struct state cache_state_at(const struct cache *cache, uint64_t address)
 	return area->marks[low].state;
 }
 
-static uint64_t key(enum tier tier, uint64_t pc)
+static uint64_t piece_key(enum tier tier, uint64_t pc)
 {
-	return pc * NR_TIERS + tier;
+	return pc / PIECE_BYTES * NR_TIERS + tier;
 }
 
 struct entry *cache_find(struct cache *cache, enum tier tier, uint64_t pc)
 {
-	uint64_t number = map_get(&cache->index, key(tier, pc));
+	uint64_t key = piece_key(tier, pc);
+	uint32_t number;
 
+	if (key != cache->last_key) {
+		cache->last_key = key;
+		cache->last_piece = map_get(&cache->index, key);
+	}
+	if (!cache->last_piece)
+		return NULL;
+	number = cache->pieces[cache->last_piece - 1].entries[pc % PIECE_BYTES];
 	return number ? &cache->entries[number - 1] : NULL;
 }
 
@@ -169,11 +177,20 @@ struct entry *cache_entry(struct cache *cache, enum tier tier, uint64_t pc)
 
 	if (entry)
 		return entry;
+	if (!cache->last_piece) {
+		cache->pieces =
+			xgrow(cache->pieces, &cache->pieces_capacity,
+			      cache->nr_pieces + 1, sizeof(struct piece));
+		cache->pieces[cache->nr_pieces++] = (struct piece){ 0 };
+		cache->last_piece = cache->nr_pieces;
+		map_put(&cache->index, cache->last_key, cache->last_piece);
+	}
 	cache->entries = xgrow(cache->entries, &cache->entries_capacity,
 			       cache->nr_entries + 1, sizeof(*entry));
 	entry = &cache->entries[cache->nr_entries++];
 	*entry = (struct entry){ 0 };
-	map_put(&cache->index, key(tier, pc), cache->nr_entries);
+	cache->pieces[cache->last_piece - 1].entries[pc % PIECE_BYTES] =
+		cache->nr_entries;
 	return entry;
 }
 

@@ -62,6 +62,13 @@ struct entry {
 	bool in_table;
 };
 
+#define PIECE_BYTES 64
+
+/* The entries of a stretch of native code: each an index + 1, or 0. */
+struct piece {
+	uint32_t entries[PIECE_BYTES];
+};
+
 struct link {
 	uint32_t site; /* offset of the jump's displacement */
 	uint32_t next;
@@ -77,6 +84,7 @@ struct log_op {
 	uint32_t module;
 	uint32_t site;
 	uint8_t slots; /* 0 if it shares those of the next op */
+	bool simple; /* plain, in flat memory, wanted, and its site is known */
 	bool ends_block;
 	bool guarded; /* in a function that the user named */
 };
@@ -89,7 +97,11 @@ struct cache {
 	uint32_t generation; /* changes when all code is dropped */
 	struct area areas[NR_AREAS];
 
-	struct map index;
+	struct map index; /* of pieces, by address and tier */
+	struct piece *pieces;
+	size_t nr_pieces, pieces_capacity;
+	uint64_t last_key; /* lookups come in runs of nearby addresses */
+	uint64_t last_piece;
 	struct entry *entries;
 	size_t nr_entries, entries_capacity;
 	struct link *links;

@@ -4,8 +4,7 @@
 
 #define ELEMENTS_MAX (UINT64_C(1) << 44)
 
-static uint32_t add_site(const struct log_reader *reader,
-			 const struct log_op *op)
+static void add_site(const struct log_reader *reader, struct log_op *op)
 {
 	const struct sink_site site = {
 		.module = op->module,
@@ -18,7 +17,10 @@ static uint32_t add_site(const struct log_reader *reader,
 					MST_CLASS_UNKNOWN,
 	};
 
-	return sink_add_site(reader->sampler->sampling->sink, &site);
+	op->site = sink_add_site(reader->sampler->sampling->sink, &site);
+	op->simple = op->access.form == FORM_PLAIN &&
+		     op->access.mem.segment == SEG_FLAT &&
+		     !op->access.mem.addr32;
 }
 
 static inline void offer(struct log_reader *reader, struct log_op *op,
@@ -36,7 +38,7 @@ static inline void offer(struct log_reader *reader, struct log_op *op,
 			sampler_window_full(sampler);
 	} else {
 		if (op->site == SITE_UNKNOWN)
-			op->site = add_site(reader, op);
+			add_site(reader, op);
 		sampler_record(sampler, op->site, address);
 	}
 }
@@ -117,45 +119,98 @@ static void read_string(struct log_reader *reader, struct log_op *ops,
 	}
 }
 
-/* Returns where the next block starts. The log may end in the middle of one. */
-static size_t read_block(struct log_reader *reader, struct log_op *op,
-			 size_t at, size_t end)
-{
-	for (;; op++) {
-		struct log_op *first = op;
+/* A place in the log. */
+struct cursor {
+	size_t at;
+	struct log_op *op; /* NULL at the start of a block */
+};
 
-		if (!op->slots)
-			op++;
-		if (at + op->slots > end)
-			return end;
-		if (op->access.form < FORM_BIT)
-			offer(reader, op,
-			      x86_address(&op->access, values_at(reader, at)));
-		else if (op->access.form == FORM_BIT)
-			read_bit(reader, first, op - first + 1, at);
-		else if (op->access.form == FORM_REPEATED)
-			read_string(reader, first, op - first + 1, at);
-		else
-			read_lanes(reader, op, at);
-		at += op->slots;
-		if (op->ends_block)
-			return at;
+/* NULL if the log names no block. */
+static struct log_op *op_at(const struct log_reader *reader,
+			    struct cursor cursor)
+{
+	uint32_t block;
+
+	if (cursor.op)
+		return cursor.op;
+	block = __atomic_load_n(&reader->slot->log_block[cursor.at],
+				__ATOMIC_RELAXED);
+	return block < reader->cache->nr_ops ? &reader->cache->ops[block] :
+					       NULL;
+}
+
+static struct cursor after(size_t at, struct log_op *op)
+{
+	return (struct cursor){ at + op->slots,
+				op->ends_block ? NULL : op + 1 };
+}
+
+/* Takes one instruction's share of the log, whatever its form. */
+static struct cursor read_any(struct log_reader *reader, struct log_op *first,
+			      size_t at, size_t end)
+{
+	struct log_op *op = first->slots ? first : first + 1;
+
+	if (at + op->slots > end)
+		return (struct cursor){ .at = end };
+	if (op->access.form < FORM_BIT)
+		offer(reader, op,
+		      x86_address(&op->access, values_at(reader, at)));
+	else if (op->access.form == FORM_BIT)
+		read_bit(reader, first, op - first + 1, at);
+	else if (op->access.form == FORM_REPEATED)
+		read_string(reader, first, op - first + 1, at);
+	else
+		read_lanes(reader, op, at);
+	return after(at, op);
+}
+
+/* The usual case, inside an open window, with the sampler kept in registers. */
+static struct cursor read_simple(struct log_reader *reader,
+				 struct cursor cursor, size_t end)
+{
+	struct sampler *sampler = reader->sampler;
+	const struct slot *slot = reader->slot;
+	uint32_t *restrict site = sampler->sites + sampler->window.count;
+	uint64_t *restrict address = sampler->addresses + sampler->window.count;
+	size_t from = cursor.at, count;
+	struct log_op *op;
+
+	if (sampler->gap || !sampler->window.count)
+		return cursor;
+	if (end - from >= sampler->left)
+		end = from + sampler->left - 1;
+	while (cursor.at < end && (op = op_at(reader, cursor)) && op->simple) {
+		const struct x86_mem *mem = &op->access.mem;
+		uint64_t base = slot->log_base[cursor.at];
+		uint64_t index = slot->log_index[cursor.at];
+
+		*site++ = op->site;
+		*address++ = mem->disp + base * (mem->base != NO_REG) +
+			     index * mem->scale * (mem->index != NO_REG);
+		cursor = (struct cursor){ cursor.at + 1,
+					  op->ends_block ? NULL : op + 1 };
 	}
+	count = cursor.at - from;
+	sampler->window.count += count;
+	sampler->left -= count;
+	sampler->passed += count;
+	return cursor;
 }
 
 bool log_read(struct log_reader *reader, int64_t from, int64_t to)
 {
-	size_t at = LOG_SLOTS + from, end = LOG_SLOTS + to;
+	struct cursor cursor = { .at = LOG_SLOTS + from };
+	size_t end = LOG_SLOTS + to;
 
 	if (from < -LOG_SLOTS || to < from || to > 0)
 		return false;
-	while (at < end) {
-		uint32_t block = __atomic_load_n(&reader->slot->log_block[at],
-						 __ATOMIC_RELAXED);
+	while ((cursor = read_simple(reader, cursor, end)).at < end) {
+		struct log_op *op = op_at(reader, cursor);
 
-		if (block >= reader->cache->nr_ops)
+		if (!op)
 			return false;
-		at = read_block(reader, &reader->cache->ops[block], at, end);
+		cursor = read_any(reader, op, cursor.at, end);
 	}
 	return true;
 }

@@ -7,7 +7,9 @@
 #include "util/clock.h"
 #include "util/map.h"
 
-#define COUNTED_WINDOW 2048
+#define SHORT_WINDOW 1024
+#define LONG_WINDOW 8192
+#define WINDOWS_PER_DOUBLING 384
 #define TIMED_FIRST_RATE (1.0 / 256)
 #define ACCESSES_PER_HALVING (1 << 20)
 #define HALVINGS_MAX 32
@@ -51,15 +53,30 @@ void sampler_open(struct sampler *sampler, uint64_t gap, uint32_t length)
 		sampler->window.continues = false;
 }
 
+/* Many windows give better shares, and long ones cost less and see more reuse. */
+static uint32_t choose_length(const struct sampling *sampling, double rate)
+{
+	uint32_t length = SHORT_WINDOW;
+
+	if (sampling->request->window)
+		return sampling->request->window;
+	if (rate == 1)
+		return 2 * LONG_WINDOW;
+	if (!sampling->request->ratio)
+		return 2 * SHORT_WINDOW;
+	for (uint64_t i = WINDOWS_PER_DOUBLING;
+	     i <= sampling->windows && length < LONG_WINDOW;
+	     i += WINDOWS_PER_DOUBLING)
+		length *= 2;
+	return length;
+}
+
 static void schedule_window(struct sampler *sampler)
 {
-	const struct source_request *request = sampler->sampling->request;
 	double rate = sampling_rate(sampler->sampling);
-	uint32_t length = request->window;
+	uint32_t length = choose_length(sampler->sampling, rate);
 	uint64_t period, place, gap, caught_up;
 
-	if (!length)
-		length = rate == 1 ? MST_WINDOW_MAX / 4 : COUNTED_WINDOW;
 	period = llround(length / rate);
 	place = sampling_draw(sampler->sampling, period - length + 1);
 	gap = sampler->rest + place;
