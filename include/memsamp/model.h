@@ -242,7 +242,7 @@ struct mst_mapping {
 /* What a thread did, inside the guards, since its last such event. */
 struct mst_totals {
 	uint64_t accesses;
-	enum mst_origin origin;
+	enum mst_origin origin; /* unknown: from time, at an assumed speed */
 };
 
 struct mst_mark {

@@ -13,6 +13,9 @@
 #define TIMED_TOTAL_LOW 0.6
 #define TIMED_TOTAL_HIGH 2.5
 #define TIMED_SHARE_ODDS 2.5
+/* The same for the part of a total whose speed could not be measured at all. */
+#define ASSUMED_TOTAL_LOW 0.02
+#define ASSUMED_TOTAL_HIGH 5.0
 
 static unsigned int cause_index(enum mst_cause cause)
 {
@@ -137,6 +140,8 @@ void census_add_event(struct census *census, const struct mst_event *event)
 		census->counted += (double)event->totals.accesses;
 	} else {
 		census->estimated += (double)event->totals.accesses;
+		if (event->totals.origin == MST_ORIGIN_UNKNOWN)
+			census->assumed += (double)event->totals.accesses;
 	}
 }
 
@@ -208,22 +213,27 @@ static double sampling_error(const struct census *census)
 static struct estimate timed_total(const struct census *census, double weights)
 {
 	double error = sampling_error(census);
-	double timed = census->estimated;
-	double high;
+	double timed = census->estimated, assumed = census->assumed;
+	double low, high;
 
 	/* Totals come late, so a cut file has fewer of them than of windows. */
 	if (timed == 0 || !census->complete)
 		timed = fmax(timed, weights - census->counted);
-	high = census->counted + timed * TIMED_TOTAL_HIGH * (1 + error);
+	low = (timed - assumed) * TIMED_TOTAL_LOW + assumed * ASSUMED_TOTAL_LOW;
+	high = (timed - assumed) * TIMED_TOTAL_HIGH +
+	       assumed * ASSUMED_TOTAL_HIGH;
+	high = census->counted + high * (1 + error);
 	if (unseen_ns(census) > 0)
 		high *= 1 + unseen_ns(census) / census->all.time_ns;
 	if (!census->complete || census->unseen_untimed || !isfinite(high))
 		high = NAN;
 	return (struct estimate){
 		.value = census->counted + timed,
-		.low = census->counted + timed * TIMED_TOTAL_LOW / (1 + error),
+		.low = census->counted + low / (1 + error),
 		.high = high,
-		.method = "estimated from timing",
+		.method = assumed > timed / 2 ?
+				  "estimated at an assumed speed" :
+				  "estimated from timing",
 	};
 }
 

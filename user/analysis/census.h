@@ -42,6 +42,7 @@ struct census {
 	bool has_counts;
 	double counted;
 	double estimated;
+	double assumed; /* the part of that with no measured speed */
 
 	struct map space_ids;
 	struct map thread_ids;

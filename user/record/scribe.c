@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "record/scribe.h"
+#include "trace/accesses.h"
 #include "util/alloc.h"
 
 struct known_module {
@@ -69,9 +70,11 @@ static int write_site(struct scribe *scribe, uint32_t index)
 		site.line = frames[0].line;
 	}
 	error = mst_writer_add_site(scribe->writer, &site);
-	if (!error)
-		scribe->site_ids[index] = scribe->sites_written++;
-	return error;
+	if (error)
+		return error;
+	scribe->renumbers |= index != scribe->sites_written;
+	scribe->site_ids[index] = scribe->sites_written++;
+	return 0;
 }
 
 /* From the sink's ids to the file's. */
@@ -80,6 +83,10 @@ static int renumber(struct scribe *scribe, uint32_t *sites, size_t count)
 	const uint32_t *ids = scribe->site_ids;
 	size_t nr_sites = scribe->nr_sites;
 
+	/* A source that adds sites as it uses them needs no new numbers. */
+	if (!scribe->renumbers &&
+	    sites_are_below(sites, count, scribe->sites_written))
+		return 0;
 	for (size_t i = 0; i < count; i++) {
 		uint32_t index = sites[i];
 		int error;

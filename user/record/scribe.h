@@ -20,6 +20,7 @@ struct scribe {
 	size_t nr_sites, sites_capacity, ids_capacity;
 	uint32_t modules_written;
 	uint32_t sites_written;
+	bool renumbers; /* some site has another id in the file */
 };
 
 /* May change @item. Returns as the writer does. */

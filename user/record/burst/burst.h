@@ -46,12 +46,16 @@ struct meter {
 	uint64_t age_ns; /* all that was charged */
 	uint64_t period_ns;
 	double speed; /* mean accesses in a nanosecond */
+	double measured_ns; /* the time behind that mean */
+	double cost_ns; /* of recent windows */
 	double owed; /* accesses to record until the ratio is met */
 	double user_share; /* of CPU time */
 	uint64_t user_ns, system_ns, times_read_at;
 	int64_t best_accesses; /* the longest clean stretch of this window */
 	uint64_t best_ticks;
 	uint32_t left_out;
+	uint32_t logged;
+	uint32_t returns; /* among those */
 	unsigned int misses;
 };
 

@@ -84,7 +84,10 @@ struct log_op {
 	uint32_t module;
 	uint32_t site;
 	uint8_t slots; /* 0 if it shares those of the next op */
+	uint8_t base_factor; /* for a simple one; 0 for an absent register */
+	uint8_t index_factor;
 	bool simple; /* plain, in flat memory, wanted, and its site is known */
+	bool returns; /* it is that of a ret */
 	bool ends_block;
 	bool guarded; /* in a function that the user named */
 };

@@ -6,6 +6,7 @@
 
 static void add_site(const struct log_reader *reader, struct log_op *op)
 {
+	const struct x86_mem *mem = &op->access.mem;
 	const struct sink_site site = {
 		.module = op->module,
 		.offset = op->offset,
@@ -19,8 +20,9 @@ static void add_site(const struct log_reader *reader, struct log_op *op)
 
 	op->site = sink_add_site(reader->sampler->sampling->sink, &site);
 	op->simple = op->access.form == FORM_PLAIN &&
-		     op->access.mem.segment == SEG_FLAT &&
-		     !op->access.mem.addr32;
+		     mem->segment == SEG_FLAT && !mem->addr32;
+	op->base_factor = mem->base != NO_REG;
+	op->index_factor = mem->index != NO_REG ? mem->scale : 0;
 }
 
 static inline void offer(struct log_reader *reader, struct log_op *op,
@@ -153,6 +155,7 @@ static struct cursor read_any(struct log_reader *reader, struct log_op *first,
 
 	if (at + op->slots > end)
 		return (struct cursor){ .at = end };
+	reader->returns += op->returns;
 	if (op->access.form < FORM_BIT)
 		offer(reader, op,
 		      x86_address(&op->access, values_at(reader, at)));
@@ -174,6 +177,7 @@ static struct cursor read_simple(struct log_reader *reader,
 	uint32_t *restrict site = sampler->sites + sampler->window.count;
 	uint64_t *restrict address = sampler->addresses + sampler->window.count;
 	size_t from = cursor.at, count;
+	uint32_t returns = 0;
 	struct log_op *op;
 
 	if (sampler->gap || !sampler->window.count)
@@ -181,17 +185,16 @@ static struct cursor read_simple(struct log_reader *reader,
 	if (end - from >= sampler->left)
 		end = from + sampler->left - 1;
 	while (cursor.at < end && (op = op_at(reader, cursor)) && op->simple) {
-		const struct x86_mem *mem = &op->access.mem;
-		uint64_t base = slot->log_base[cursor.at];
-		uint64_t index = slot->log_index[cursor.at];
-
+		returns += op->returns;
 		*site++ = op->site;
-		*address++ = mem->disp + base * (mem->base != NO_REG) +
-			     index * mem->scale * (mem->index != NO_REG);
+		*address++ = op->access.mem.disp +
+			     slot->log_base[cursor.at] * op->base_factor +
+			     slot->log_index[cursor.at] * op->index_factor;
 		cursor = (struct cursor){ cursor.at + 1,
 					  op->ends_block ? NULL : op + 1 };
 	}
 	count = cursor.at - from;
+	reader->returns += returns;
 	sampler->window.count += count;
 	sampler->left -= count;
 	sampler->passed += count;

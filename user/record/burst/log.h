@@ -16,6 +16,7 @@ struct log_reader {
 	/* Where guards are not in the code: leaves out what they do not cover. */
 	bool only_guarded;
 	uint32_t left_out;
+	uint32_t returns; /* among all that was read */
 };
 
 /* Positions are values of r11; @from begins a block. False if it is garbage. */

@@ -4,19 +4,29 @@
 #include "record/burst/meter.h"
 #include "record/burst/tsc.h"
 
-#define FIRST_SPEED 1.0
+/* Accesses a nanosecond, until a stretch has been measured. */
+#define ASSUMED_SPEED 1.0
 /* The mean speed must not follow phases, or the period would. */
 #define SPEED_MEMORY_NS (1.0 * NS_PER_S)
-#define STRETCH_MIN 256
+/* A shorter stretch shows only how cold the code is after a stop or a miss. */
+#define STRETCH_MIN 8192
+#define SLOW_STRETCH_MIN 1024
+#define STRETCH_MIN_TICKS 200000
+/* What translation adds to a call and its return, and to anything at most. */
+#define CALL_TICKS 16
+#define SLOWDOWN_MAX 2.5
 
 /* A window costs about the same at any length, so the ratio sets the period. */
-#define PERIOD_AT_RATE_ONE_NS 4000.0
-#define PERIOD_MIN_NS (4.0 * NS_PER_MS)
-#define PERIOD_MAX_NS (40.0 * NS_PER_MS)
+#define PERIOD_AT_RATE_ONE_NS 12000.0
+#define PERIOD_MIN_NS (8.0 * NS_PER_MS)
+#define PERIOD_MAX_NS (100.0 * NS_PER_MS)
 #define PERIOD_FLOOR_NS (200.0 * NS_PER_US)
 /* A young thread may be a short one: its period is this share of its age. */
-#define PERIODS_IN_AGE 16
+#define PERIODS_IN_AGE 10
 #define LENGTH_MIN 256
+/* With no ratio to meet, windows may hold a thread up for this share of it. */
+#define COST_SHARE 0.01
+#define YOUTH_NS (200 * NS_PER_MS)
 /* A timer favours slow instructions: the window starts a little later. */
 #define SKID_MAX 128
 #define TIMES_INTERVAL_NS (200 * NS_PER_MS)
@@ -71,7 +81,7 @@ uint64_t meter_elapsed(struct thread *thread)
 
 static double mean_speed(const struct meter *meter)
 {
-	return meter->speed ? meter->speed : FIRST_SPEED;
+	return meter->speed ? meter->speed : ASSUMED_SPEED;
 }
 
 void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
@@ -90,11 +100,18 @@ void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
 		length = clamp(due_per_ns * period + repaid, LENGTH_MIN,
 			       MST_WINDOW_MAX);
 	period = clamp(length - repaid, length / 4, length * 4) / due_per_ns;
+	if (!burst->request.ratio && meter->age_ns > YOUTH_NS &&
+	    period < meter->cost_ns / COST_SHARE) {
+		rate *= period * COST_SHARE / meter->cost_ns;
+		period = meter->cost_ns / COST_SHARE;
+	}
 	meter->period_ns =
 		(uint64_t)clamp(period, PERIOD_FLOOR_NS, 3600.0 * NS_PER_S);
 	meter->window_ns = elapsed_ns;
 	meter->best_accesses = 0;
 	meter->left_out = 0;
+	meter->logged = 0;
+	meter->returns = 0;
 	meter->misses = 0;
 	thread->sampler.window.rate = rate;
 	sampler_open(&thread->sampler,
@@ -113,35 +130,45 @@ void meter_note_stretch(struct thread *thread, int64_t accesses, uint64_t ticks)
 {
 	struct meter *meter = &thread->meter;
 
-	if (accesses >= STRETCH_MIN && accesses > meter->best_accesses &&
-	    (int64_t)ticks > 0) {
+	if ((int64_t)ticks > 0 && accesses > meter->best_accesses &&
+	    (accesses >= STRETCH_MIN ||
+	     (ticks >= STRETCH_MIN_TICKS && accesses >= SLOW_STRETCH_MIN))) {
 		meter->best_accesses = accesses;
 		meter->best_ticks = ticks;
 	}
 }
 
+/* What the best stretch would have made natively, in accesses a nanosecond. */
+static double measured_speed(const struct thread *thread)
+{
+	const struct meter *meter = &thread->meter;
+	double ticks = (double)meter->best_ticks / (double)meter->best_accesses;
+	double calls =
+		meter->logged ? (double)meter->returns / meter->logged : 0;
+
+	ticks = fmax(ticks - calls * CALL_TICKS, ticks / SLOWDOWN_MAX);
+	return 1 / (ticks * tsc_tick_ns(burst_of(thread)));
+}
+
 static double window_speed(struct thread *thread)
 {
 	struct meter *meter = &thread->meter;
-	double memory, speed;
+	double span = (double)meter->window_ns + 1, speed;
 
 	if (!meter->best_accesses)
 		return mean_speed(meter);
-	speed = (double)meter->best_accesses /
-		((double)meter->best_ticks * tsc_tick_ns(burst_of(thread)));
-	memory =
-		meter->speed ? fmin((double)meter->age_ns, SPEED_MEMORY_NS) : 0;
-	meter->speed += (speed - meter->speed) *
-			(double)(meter->window_ns + 1) /
-			(memory + (double)(meter->window_ns + 1));
+	speed = measured_speed(thread);
+	meter->measured_ns = fmin(meter->measured_ns, SPEED_MEMORY_NS) + span;
+	meter->speed += (speed - meter->speed) * span / meter->measured_ns;
 	return speed;
 }
 
-static void send_total(struct thread *thread, double accesses)
+static void send_total(struct thread *thread, double accesses, bool measured)
 {
 	struct mst_event event = {
 		.type = MST_EVENT_TOTALS,
-		.totals = { (uint64_t)llround(accesses), MST_ORIGIN_TIMED },
+		.totals = { (uint64_t)llround(accesses),
+			    measured ? MST_ORIGIN_TIMED : MST_ORIGIN_UNKNOWN },
 	};
 
 	sampler_send(&thread->sampler, event);
@@ -150,8 +177,10 @@ static void send_total(struct thread *thread, double accesses)
 void meter_add_total(struct thread *thread, uint64_t elapsed_ns)
 {
 	/* With a guard, nothing tells how much of that time was inside it. */
-	if (!burst_of(thread)->request.nr_functions && thread->meter.speed)
-		send_total(thread, (double)elapsed_ns * thread->meter.speed);
+	if (!burst_of(thread)->request.nr_functions && thread->meter.age_ns)
+		send_total(thread,
+			   (double)elapsed_ns * mean_speed(&thread->meter),
+			   false);
 }
 
 void meter_close_window(struct thread *thread, enum mst_cause end)
@@ -171,9 +200,17 @@ void meter_close_window(struct thread *thread, enum mst_cause end)
 			(uint64_t)((double)meter->window_ns * count / seen);
 		sampler_close(sampler, weight,
 			      sampler->left ? end : MST_CAUSE_NONE);
-		send_total(thread, weight);
+		send_total(thread, weight, meter->best_accesses);
 	} else {
 		meter_add_total(thread, meter->window_ns);
 	}
 	sampler->gap = GAP_FOREVER;
+}
+
+void meter_note_cost(struct thread *thread, uint64_t ns)
+{
+	struct meter *meter = &thread->meter;
+
+	burst_of(thread)->stats.stall_ns += ns;
+	meter->cost_ns += ((double)ns - meter->cost_ns) / 4;
 }

@@ -18,6 +18,8 @@ uint64_t meter_next_period(struct thread *thread);
 void meter_note_stretch(struct thread *thread, int64_t accesses,
 			uint64_t ticks);
 void meter_close_window(struct thread *thread, enum mst_cause end);
+/* How long the thread took to log a window. */
+void meter_note_cost(struct thread *thread, uint64_t ns);
 /* Adds time that no window stands for to the totals, at the mean speed. */
 void meter_add_total(struct thread *thread, uint64_t elapsed_ns);
 

@@ -190,6 +190,8 @@ static void account_log(struct thread *thread, unsigned int index, int64_t to)
 	if (!is_timed(burst))
 		return;
 	thread->meter.left_out += reader.left_out;
+	thread->meter.logged += to - from;
+	thread->meter.returns += reader.returns;
 	/* A long string runs at its native speed even while it is logged. */
 	if (leg->resumed_at == from &&
 	    sampler->passed - passed > 16 * (uint64_t)(to - from))
@@ -240,8 +242,8 @@ void plan_close(struct thread *thread, enum mst_cause end)
 	if (!is_timed(burst))
 		return;
 	if (sampler->logged_to_ns > thread->plan.made_ns)
-		burst->stats.stall_ns +=
-			sampler->logged_to_ns - thread->plan.made_ns;
+		meter_note_cost(thread,
+				sampler->logged_to_ns - thread->plan.made_ns);
 	meter_close_window(thread, timed_end(thread, end));
 	thread->native_cause = MST_CAUSE_NONE;
 }

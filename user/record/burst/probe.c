@@ -67,6 +67,7 @@ void probe_log_block(struct emitter *e, const struct run *run,
 				.module = run->text->module->id,
 				.site = SITE_UNKNOWN,
 				.slots = slots,
+				.returns = insn->flow == FLOW_RETURN,
 				.guarded = step->guarded,
 			};
 		}

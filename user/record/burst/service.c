@@ -15,7 +15,7 @@
 #include "util/clock.h"
 
 /* Measuring a window's speed is worth only so much translation. */
-#define STRETCH_MISSES_MAX 4
+#define STRETCH_MISSES_MAX 2
 #define NO_ANSWER 0
 
 static void futex(uint32_t *word, int operation, uint32_t value)

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/syscall.h>
 
 #include "record/burst/context.h"
 #include "record/burst/hazard.h"
 #include "record/burst/inject.h"
 #include "record/burst/meter.h"
+#include "record/burst/plan.h"
 #include "record/burst/repair.h"
 #include "record/burst/resume.h"
 #include "record/burst/service.h"
@@ -16,7 +18,7 @@
 #include "util/clock.h"
 
 /* A miss costs a watched thread two stops too, but misses die down. */
-#define RUNTIME_CALL_COST 0.125
+#define RUNTIME_CALL_COST 0.5
 
 static bool is_in_window(const struct thread *thread)
 {
@@ -140,6 +142,19 @@ static bool must_make_way(const struct thread *thread, enum hazard hazard)
 	return hazard > HAZARD_LIMIT;
 }
 
+/* It is stopped anyway, so its call need not wake the service thread. */
+static void answer_directly(struct thread *thread)
+{
+	uint64_t doorbell = thread->space->region.address + HEADER_DOORBELL;
+
+	service_answer(thread);
+	if (thread->regs.orig_rax == SYS_futex &&
+	    thread->regs.rdi == doorbell) {
+		thread->regs.rdi = thread->slot_address + SLOT_ASKING;
+		thread->regs_changed = true;
+	}
+}
+
 static void on_syscall_entry(struct thread *thread, bool interrupted)
 {
 	enum hazard hazard;
@@ -147,7 +162,7 @@ static void on_syscall_entry(struct thread *thread, bool interrupted)
 	thread->in_syscall = true;
 	thread->syscall_ns = now_ns();
 	if (context_is_inside(thread)) {
-		service_answer(thread);
+		answer_directly(thread);
 		thread->interrupted = interrupted && !thread->plan.active;
 		resume_as_is(thread, 0);
 		return;
@@ -253,6 +268,8 @@ static void dispatch(struct thread *thread, const struct stop *stop)
 void stop_handle(struct burst *burst, const struct stop *stop)
 {
 	struct thread *thread = thread_find(burst, stop->tid);
+	uint64_t began_ns = now_ns();
+	bool logging;
 
 	if (stop->gone) {
 		ptrace_consume_stop(stop->tid);
@@ -271,5 +288,9 @@ void stop_handle(struct burst *burst, const struct stop *stop)
 	if (!ptrace_load_regs(thread))
 		return;
 	thread->was_stopped = true;
+	/* The time that it takes to log a window is counted as a whole. */
+	logging = is_in_window(thread) && plan_tier(thread) == TIER_LOG;
 	dispatch(thread, stop);
+	if (!logging)
+		burst->stats.stall_ns += now_ns() - began_ns;
 }

@@ -77,8 +77,6 @@ static int handle_stops(struct burst *burst)
 	int count;
 
 	for (count = 0; count < STOPS_PER_ROUND; count++) {
-		uint64_t began_ns = now_ns();
-
 		if (!ptrace_peek_stop(0, &stop)) {
 			burst->stopping = true;
 			break;
@@ -86,7 +84,6 @@ static int handle_stops(struct burst *burst)
 		if (!stop.tid)
 			break;
 		stop_handle(burst, &stop);
-		burst->stats.stall_ns += now_ns() - began_ns;
 	}
 	return count;
 }
