@@ -37,3 +37,11 @@ for means in fork vfork posix_spawn thread-exec; do
 	WORKLOAD_MS=100 unharmed "children by $means" "$(saw churn)" \
 		./children $means
 done
+
+compile no-main binaries/no-main.c
+NATIVE_STATUS=0
+: >native.out
+for mode in timed counted; do
+	check "a process whose main thread has ended: $mode" \
+		attached $mode "$(saw outlive)" ./no-main
+done

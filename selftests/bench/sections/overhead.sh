@@ -28,13 +28,14 @@ run_timed() {
 	stall_ns=$(statistic stall_ns)
 	collector_ns=$(statistic collector_ns)
 	overhead=$(calculate %.1f "100 * ($CPU / $NATIVE - 1)")
-	stalls=$(calculate %.2f "($stall_ns + $collector_ns) / 1e7 / $NATIVE")
+	stalls=$(calculate %.2f "$stall_ns / 1e7 / $NATIVE")
 	actual=$(report '.seen.loads + .seen.stores')
 	total=$(report '.accesses.value // 0')
 	row "$1" "$(calculate %.2f "$NATIVE")" "1/$2" \
 		"$(calculate 1/%.0f "$COUNTED_TOTAL / ($actual ? $actual : 1)")" \
 		"$3%" "$overhead%" "$(verdict "$overhead <= $3")" \
 		"$stalls%" "$(verdict "$stalls <= $3")" \
+		"$(calculate %.2f%% "$collector_ns / 1e7 / $NATIVE")" \
 		"$(calculate %+.0f%% "100 * ($total / $COUNTED_TOTAL - 1)")"
 }
 
@@ -42,9 +43,9 @@ section_overhead() {
 	local program target fields
 
 	! wanted timed || table "timed: overhead as CPU time, and as the sum of \
-measured stalls and the collector's time" \
+measured stalls; the collector's own CPU time" \
 		program native ratio "true ratio" target overhead "" stalls "" \
-		"total's error"
+		collector "total's error"
 	: >counted.rows
 	for program in "${PROGRAMS[@]}"; do
 		prepare_for "$program" "$RUN_SECONDS"

@@ -154,7 +154,41 @@ static bool check_seccomp(struct burst *burst, const struct proc_status *target,
 		target->pid);
 }
 
-static bool check_target(struct burst *burst, struct source_reason *why)
+static DIR *open_tasks(pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return opendir(path);
+}
+
+/* 0 after the last. */
+static pid_t next_task(DIR *tasks)
+{
+	const struct dirent *entry;
+
+	while ((entry = readdir(tasks)))
+		if (entry->d_name[0] != '.')
+			return (pid_t)strtol(entry->d_name, NULL, 10);
+	return 0;
+}
+
+/* The main thread may have ended, and left the others running. */
+static pid_t living_thread(pid_t pid, struct proc_status *status)
+{
+	DIR *tasks = open_tasks(pid);
+	pid_t tid = 0;
+
+	while (tasks && (tid = next_task(tasks)))
+		if (proc_status(tid, status) && status->has_memory)
+			break;
+	if (tasks)
+		closedir(tasks);
+	return tid;
+}
+
+static bool check_target(struct burst *burst, pid_t *tid,
+			 struct source_reason *why)
 {
 	pid_t pid = burst->request.pid;
 	struct proc_status status;
@@ -167,7 +201,8 @@ static bool check_target(struct burst *burst, struct source_reason *why)
 			why,
 			"%d is a thread, not a process: use --pid %d, which records all of its threads",
 			pid, status.pid);
-	if (!status.has_memory)
+	*tid = living_thread(pid, &status);
+	if (!*tid)
 		return source_refuse(
 			why,
 			"process %d has exited or is a kernel thread: choose a running program",
@@ -177,7 +212,7 @@ static bool check_target(struct burst *burst, struct source_reason *why)
 			why,
 			"process %d uses a shadow stack, which translated calls would break: run it with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK",
 			pid);
-	snprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
+	snprintf(exe, sizeof(exe), "/proc/%d/exe", *tid);
 	if (is_32bit(exe))
 		return source_refuse(
 			why,
@@ -189,18 +224,13 @@ static bool check_target(struct burst *burst, struct source_reason *why)
 /* Returns how many it found. One that a seized thread makes is traced anyway. */
 static int seize_new_threads(struct space *space, bool *missed)
 {
+	DIR *tasks = open_tasks(space->pid);
 	struct proc_status status;
-	struct dirent *entry;
-	char path[32];
 	int found = 0;
-	DIR *tasks;
+	pid_t tid;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", space->pid);
-	tasks = opendir(path);
-	while (tasks && (entry = readdir(tasks))) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (!tid || thread_find(space->burst, tid))
+	while (tasks && (tid = next_task(tasks))) {
+		if (thread_find(space->burst, tid))
 			continue;
 		if (ptrace_seize(tid)) {
 			thread_create(space, space->pid, tid, false);
@@ -217,19 +247,19 @@ static int seize_new_threads(struct space *space, bool *missed)
 
 bool attach_target(struct burst *burst, struct source_reason *why)
 {
-	pid_t pid = burst->request.pid;
+	pid_t pid = burst->request.pid, tid = 0;
 	struct thread *thread;
 	struct space *space;
 	bool missed = false;
 
-	if (!check_target(burst, why))
+	if (!check_target(burst, &tid, why))
 		return false;
-	if (!ptrace_seize(pid))
-		return explain_denial(pid, why);
+	if (!ptrace_seize(tid))
+		return explain_denial(tid, why);
 	space = space_create(burst, pid);
 	space->blind = true;
 	space->dormant = burst->request.launched;
-	thread_create(space, pid, pid, false);
+	thread_create(space, pid, tid, false);
 	if (space->dormant)
 		return true;
 

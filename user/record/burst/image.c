@@ -24,6 +24,17 @@ bool image_open(struct image *image, struct modules *modules, pid_t pid)
 	return image->memory_fd >= 0 && image->maps_fd >= 0;
 }
 
+void image_follow(struct image *image, pid_t tid)
+{
+	int fd = proc_open(tid, "maps", O_RDONLY);
+
+	if (fd < 0)
+		return;
+	close(image->maps_fd);
+	image->maps_fd = fd;
+	image->pid = tid;
+}
+
 static void forget_text(struct text *text)
 {
 	for (size_t i = text->first_page; text->pages && i < text->end_page;
@@ -153,8 +164,9 @@ bool image_refresh(struct image *image, mapping_visitor *added, void *context)
 	struct proc_text maps = { 0 };
 	bool intact = true;
 
-	if (!proc_read_text(image->maps_fd, &maps) ||
-	    (image->maps.text && !strcmp(maps.text, image->maps.text))) {
+	/* If they cannot be read, none is known and nothing is translated. */
+	proc_read_text(image->maps_fd, &maps);
+	if (image->maps.text && !strcmp(maps.text, image->maps.text)) {
 		free(maps.text);
 		return true;
 	}

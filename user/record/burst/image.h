@@ -44,9 +44,12 @@ typedef void mapping_visitor(const struct proc_mapping *mapping, void *context);
 bool image_open(struct image *image, struct modules *modules, pid_t pid);
 void image_close(struct image *image);
 
+/* /proc shows mappings only while the thread that it was asked about lives. */
+void image_follow(struct image *image, pid_t tid);
+
 /*
  * Reads the mappings again and tells @added of each new executable one.
- * Returns false if code that was read before is gone.
+ * Returns false if code that was read before is gone, or may be.
  */
 bool image_refresh(struct image *image, mapping_visitor *added, void *context);
 /* Returns false if code that was read has been changed in place. */

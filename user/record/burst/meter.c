@@ -23,6 +23,7 @@
 #define PERIOD_FLOOR_NS (200.0 * NS_PER_US)
 /* A young thread may be a short one: its period is this share of its age. */
 #define PERIODS_IN_AGE 10
+#define FIRST_PERIOD_NS (2 * NS_PER_MS)
 #define LENGTH_MIN 256
 /* With no ratio to meet, windows may hold a thread up for this share of it. */
 #define COST_SHARE 0.01
@@ -41,7 +42,7 @@ void meter_init(struct thread *thread, bool from_birth)
 	struct meter *meter = &thread->meter;
 
 	*meter =
-		(struct meter){ .user_share = 1, .period_ns = PERIOD_FLOOR_NS };
+		(struct meter){ .user_share = 1, .period_ns = FIRST_PERIOD_NS };
 	if (from_birth)
 		return;
 	meter->cpu_ns = proc_cpu_ns(thread->tid);
@@ -91,9 +92,10 @@ void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
 	double rate = sampling_rate(&burst->sampling);
 	double due_per_ns =
 		rate * mean_speed(meter) * fmax(meter->user_share, 0.1);
-	double period = fmin(clamp(PERIOD_AT_RATE_ONE_NS / rate, PERIOD_MIN_NS,
-				   PERIOD_MAX_NS),
-			     (double)meter->age_ns / PERIODS_IN_AGE);
+	double period = fmin(
+		clamp(PERIOD_AT_RATE_ONE_NS / rate, PERIOD_MIN_NS,
+		      PERIOD_MAX_NS),
+		fmax((double)meter->age_ns / PERIODS_IN_AGE, FIRST_PERIOD_NS));
 	double repaid = meter->owed / 8, length = burst->request.window;
 
 	if (!length)
@@ -177,7 +179,7 @@ static void send_total(struct thread *thread, double accesses, bool measured)
 void meter_add_total(struct thread *thread, uint64_t elapsed_ns)
 {
 	/* With a guard, nothing tells how much of that time was inside it. */
-	if (!burst_of(thread)->request.nr_functions && thread->meter.age_ns)
+	if (!burst_of(thread)->request.nr_functions)
 		send_total(thread,
 			   (double)elapsed_ns * mean_speed(&thread->meter),
 			   false);

@@ -161,6 +161,15 @@ void thread_finish(struct thread *thread, enum mst_cause why)
 	thread->exited = true;
 }
 
+static struct thread *oldest_thread(const struct space *space)
+{
+	struct thread *thread = space->threads;
+
+	while (thread->next)
+		thread = thread->next;
+	return thread;
+}
+
 void thread_destroy(struct thread *thread, enum mst_cause why)
 {
 	struct space *space = thread->space;
@@ -171,6 +180,8 @@ void thread_destroy(struct thread *thread, enum mst_cause why)
 	while (*link != thread)
 		link = &(*link)->next;
 	*link = thread->next;
+	if (space->threads && space->opened && space->image.pid == thread->tid)
+		image_follow(&space->image, oldest_thread(space)->tid);
 	sampler_free(&thread->sampler);
 	free(thread);
 	if (!space->threads)
