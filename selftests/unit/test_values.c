@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "msctl/values.h"
+#include "report/words.h"
 #include "scratch_trace.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -78,17 +79,15 @@ END_TEST
 
 START_TEST(numbers_for_reading)
 {
-	struct value_text shown[] = {
-		value_count(0),		 value_count(999),
-		value_count(1234567),	 value_ratio(1e-4),
-		value_ratio(0.4),	 value_ratio(0),
-		value_bytes(1023),	 value_bytes(3 << 19),
-		value_count(UINT64_MAX),
+	struct words shown[] = {
+		words_count(0),	   words_count(999),	 words_count(1234567),
+		words_ratio(1e-4), words_ratio(0.4),	 words_ratio(0),
+		words_bytes(1023), words_bytes(3 << 19), words_count(1e15),
 	};
 	static const char *const expected[] = {
 		"0",	   "999",     "1,234,567",
 		"1/10000", "1/2.5",   "-",
-		"1023 B",  "1.5 MiB", "18,446,744,073,709,551,615",
+		"1023 B",  "1.5 MiB", "1,000,000,000,000,000",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++)

@@ -5,7 +5,7 @@
 #include "msctl/commands.h"
 #include "msctl/listing.h"
 #include "msctl/outcome.h"
-#include "msctl/values.h"
+#include "report/words.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -65,11 +65,11 @@ static void print_session(const struct session_state *state, FILE *out)
 	fprintf(out, "%-8d %-8d %-6s %-7s %7.1fs %9s %9s %12s %5s %6s  %s\n",
 		state->id, state->pid, state->source, state->mode,
 		(double)state->elapsed_ns / NS_PER_S,
-		state->ratio ? value_ratio(state->ratio).text : "auto",
-		value_ratio(actual_ratio(state)).text,
-		value_count(figures->seen).text,
-		value_count(figures->lost.records).text,
-		value_count(figures->unseen_count).text,
+		state->ratio ? words_ratio(state->ratio).text : "auto",
+		words_ratio(actual_ratio(state)).text,
+		words_count(figures->seen).text,
+		words_count(figures->lost.records).text,
+		words_count(figures->unseen_count).text,
 		short_path(state->file));
 }
 

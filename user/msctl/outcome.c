@@ -6,7 +6,7 @@
 
 #include "msctl/commands.h"
 #include "msctl/outcome.h"
-#include "msctl/values.h"
+#include "report/words.h"
 
 const char *short_path(const char *path)
 {
@@ -41,7 +41,7 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 {
 	const struct figures *figures = &state->figures;
 	const char *file = short_path(state->file);
-	char ratio[64] = "", lost[64] = "";
+	char ratio[80] = "", lost[80] = "";
 
 	if (state->end == END_KILLED) {
 		message("%sthe collector was killed, and the target left to run; %s opens up to its last chunk",
@@ -57,13 +57,13 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 		snprintf(ratio, sizeof(ratio), " (%s)",
 			 actual_ratio(state) == 1 ?
 				 "all" :
-				 value_ratio(actual_ratio(state)).text);
+				 words_ratio(actual_ratio(state)).text);
 	if (figures->lost.records)
 		snprintf(lost, sizeof(lost), ", %s lost",
-			 value_count(figures->lost.records).text);
+			 words_count(figures->lost.records).text);
 	message("%swrote %s access%s%s to %s, %s%s%s%s", prefix,
-		value_count(figures->seen).text, figures->seen == 1 ? "" : "es",
-		ratio, file, value_bytes(figures->file_bytes).text, lost,
+		words_count(figures->seen).text, figures->seen == 1 ? "" : "es",
+		ratio, file, words_bytes(figures->file_bytes).text, lost,
 		*suffix ? "; " : "", suffix);
 	return true;
 }

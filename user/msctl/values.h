@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Numbers as users write them and read them. */
+/* Numbers as users write them. */
 #ifndef MSCTL_VALUES_H
 #define MSCTL_VALUES_H
 
@@ -15,13 +15,5 @@ bool value_parse_duration(const char *text, uint64_t *ns);
 bool value_parse_window(const char *text, uint32_t *accesses);
 bool value_parse_seed(const char *text, uint64_t *seed);
 bool value_parse_pid(const char *text, pid_t *pid);
-
-struct value_text {
-	char text[32];
-};
-
-struct value_text value_ratio(double ratio);
-struct value_text value_count(uint64_t count);
-struct value_text value_bytes(uint64_t bytes);
 
 #endif

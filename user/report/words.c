@@ -170,11 +170,9 @@ struct words words_percent(double share)
 
 struct words words_ratio(double share)
 {
-	if (share <= 0)
-		return say("0");
-	if (share > 0.01)
-		return say("1/%.3g", 1 / share);
-	return say("1/%.40s", words_count(1 / share).text);
+	if (!(share > 0))
+		return say("-");
+	return say(share > 0.01 ? "1/%.3g" : "1/%.0f", 1 / share);
 }
 
 struct words words_seconds(double seconds)

@@ -25,7 +25,7 @@ struct words words_count(double count); /* 1,234,567 */
 struct words words_rough(double count); /* 1.23 million */
 struct words words_bytes(double bytes); /* 1.18 MiB */
 struct words words_percent(double share); /* 12.3% */
-struct words words_ratio(double share); /* 1/1,000 */
+struct words words_ratio(double share); /* 1/1000, as --ratio takes it */
 struct words words_seconds(double seconds); /* 12.3 ms */
 
 #endif

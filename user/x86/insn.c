@@ -412,6 +412,26 @@ static enum x86_flow flow(struct x86_insn *insn, const struct decoded *d)
 	return FLOW_NEXT;
 }
 
+/* Of the many instructions that do, only the common ones. */
+static uint16_t replaced_regs(const struct decoded *d)
+{
+	uint16_t read = 0;
+
+	if ((d->info.mnemonic != ZYDIS_MNEMONIC_MOV &&
+	     d->info.mnemonic != ZYDIS_MNEMONIC_MOVZX &&
+	     d->info.mnemonic != ZYDIS_MNEMONIC_MOVSXD &&
+	     d->info.mnemonic != ZYDIS_MNEMONIC_LEA) ||
+	    d->operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+	    d->operands[0].size < 32)
+		return 0;
+	if (d->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+		read = gpr_bit(d->operands[1].reg.value);
+	else if (d->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY)
+		read = gpr_bit(d->operands[1].mem.base) |
+		       gpr_bit(d->operands[1].mem.index);
+	return gpr_bit(d->operands[0].reg.value) & ~read;
+}
+
 static bool describe(struct x86_insn *insn, const struct decoded *d)
 {
 	for (unsigned int i = 0; i < d->info.operand_count; i++)
@@ -420,6 +440,7 @@ static bool describe(struct x86_insn *insn, const struct decoded *d)
 	insn->flow = flow(insn, d);
 	describe_flags(insn, d);
 	describe_encoding(insn, d);
+	insn->regs_replaced = replaced_regs(d);
 	insn->is_nop = d->info.mnemonic == ZYDIS_MNEMONIC_NOP;
 	insn->moves_immediate =
 		d->info.mnemonic == ZYDIS_MNEMONIC_MOV &&

@@ -45,11 +45,11 @@ struct x86_insn {
 	uint8_t bytes[X86_LENGTH_MAX];
 	uint8_t length;
 
+	uint64_t target; /* of a direct transfer */
+	uint8_t target_reg; /* of an indirect one; NO_REG if through operand */
 	uint8_t flow; /* enum x86_flow */
 	uint8_t condition; /* of a branch: its opcode's low four bits */
 	uint16_t popped; /* the operand of ret */
-	uint64_t target; /* of a direct transfer */
-	uint8_t target_reg; /* of an indirect one; NO_REG if through operand */
 
 	/* The explicit memory operand, accessed or not. */
 	struct x86_mem operand;
@@ -64,12 +64,13 @@ struct x86_insn {
 
 	uint16_t regs_used; /* REG_BIT()s, read or written */
 	uint16_t regs_written;
+	uint16_t regs_replaced; /* whole, and whatever their values were */
 	uint16_t flags_read;
 	uint16_t flags_written; /* whatever the operands are */
 
 	/* Loads come before stores. */
-	uint8_t nr_accesses;
 	struct x86_access accesses[X86_ACCESSES_MAX];
+	uint8_t nr_accesses;
 	struct x86_vector mask; /* for an access with lanes */
 	struct x86_vector index; /* for a gather or scatter */
 };

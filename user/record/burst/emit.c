@@ -88,14 +88,19 @@ void emit_unspill(struct emitter *e, enum x86_reg reg)
 	e->state.spilled &= ~REG_BIT(reg);
 }
 
-void emit_lend_r11(struct emitter *e)
+void emit_vacate_r11(struct emitter *e)
 {
 	if (e->state.flags & STATE_BUDGET_IN_SLOT)
 		return;
 	emit_mem(e, OP_STORE, R11, SLOT_FIELD(budget));
 	e->state.flags |= STATE_BUDGET_IN_SLOT;
-	emit_unspill(e, R11);
 	e->r11_changed = false;
+}
+
+void emit_lend_r11(struct emitter *e)
+{
+	emit_vacate_r11(e);
+	emit_unspill(e, R11);
 }
 
 void emit_reclaim_r11(struct emitter *e)

@@ -85,6 +85,8 @@ void emit_unspill(struct emitter *e, enum x86_reg reg);
 /* Gives r11 to the program, or takes it back. Each does nothing if it is so. */
 void emit_lend_r11(struct emitter *e);
 void emit_reclaim_r11(struct emitter *e);
+/* For an instruction that replaces it: the old value stays in the slot. */
+void emit_vacate_r11(struct emitter *e);
 /* Both leave rax spilled and overwritten. */
 void emit_save_flags(struct emitter *e);
 void emit_restore_flags(struct emitter *e);

@@ -170,9 +170,9 @@ int region_create(struct injection *injection, bool frugal)
 		region->address = result;
 		result = protect(injection, region);
 	}
-	if (result < 0) {
+	if (result < 0 || !region->header) {
 		region_destroy(space);
-		return (int)result;
+		return result < 0 ? (int)result : -ENOMEM;
 	}
 	region->header->size = region->size;
 	region->owners = xcalloc(region->nr_slots, sizeof(struct thread *));

@@ -76,7 +76,7 @@ static bool coax(struct thread *thread, uint64_t waited_ns)
 			ptrace_interrupt(thread);
 		return true;
 	}
-	if (repair_is_needless(thread->tid, &sleep)) {
+	if (repair_is_perfect(thread->tid, &sleep)) {
 		ptrace_interrupt(thread);
 		return true;
 	}

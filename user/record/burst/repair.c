@@ -75,7 +75,7 @@ static struct stat describe_fd(pid_t tid, uint64_t fd)
 	return status;
 }
 
-bool repair_is_needless(pid_t tid, const struct proc_sleep *sleep)
+bool repair_is_perfect(pid_t tid, const struct proc_sleep *sleep)
 {
 	switch (sleep->syscall) {
 	case SYS_futex:
@@ -91,6 +91,11 @@ bool repair_is_needless(pid_t tid, const struct proc_sleep *sleep)
 	case SYS_pause:
 	case SYS_rt_sigsuspend:
 		return true;
+	case SYS_epoll_wait:
+	case SYS_epoll_pwait:
+		return (int)sleep->args[3] < 0;
+	case SYS_rt_sigtimedwait:
+		return !sleep->args[2];
 	case SYS_read:
 		return S_ISFIFO(describe_fd(tid, sleep->args[0]).st_mode);
 	default:

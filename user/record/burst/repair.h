@@ -8,8 +8,8 @@
 
 #include "record/burst/burst.h"
 
-/* Whether the kernel alone hides an interrupt of this sleep. */
-bool repair_is_needless(pid_t tid, const struct proc_sleep *sleep);
+/* Whether an interrupt of this sleep can be hidden with no trace. */
+bool repair_is_perfect(pid_t tid, const struct proc_sleep *sleep);
 /* Whether the stopped thread's last call ended as if a signal had come. */
 bool repair_may_apply(const struct thread *thread);
 /*

@@ -103,23 +103,17 @@ struct thread *thread_adopt(struct burst *burst, pid_t tid)
 	return thread_create(space, status.pid, tid, true);
 }
 
-static struct thread *any_thread_of(struct burst *burst, pid_t pid)
-{
-	struct space *space = space_of_process(burst, pid);
-	struct thread *thread = space ? space->threads : NULL;
-
-	while (thread && thread->pid != pid)
-		thread = thread->next;
-	return thread;
-}
-
 struct thread *thread_after_exec(struct burst *burst, pid_t pid)
 {
-	struct thread *thread;
+	struct space *old = space_of_process(burst, pid);
+	struct thread *next;
 
-	while ((thread = any_thread_of(burst, pid))) {
-		thread->in_cache = false;
-		thread_destroy(thread, MST_CAUSE_EXIT);
+	/* A vfork parent stays behind in the old space. */
+	for (struct thread *thread = old ? old->threads : NULL; thread;
+	     thread = next) {
+		next = thread->next;
+		if (thread->pid == pid)
+			thread_destroy(thread, MST_CAUSE_EXIT);
 	}
 	return thread_create(space_create(burst, pid), pid, pid, false);
 }

@@ -89,7 +89,9 @@ static void emit_copy(struct emitter *e, const struct x86_insn *insn)
 	struct x86_code code;
 	enum x86_reg base;
 
-	if (insn->regs_used & REG_BIT(R11))
+	if (insn->regs_replaced & REG_BIT(R11))
+		emit_vacate_r11(e);
+	else if (insn->regs_used & REG_BIT(R11))
 		emit_lend_r11(e);
 	code = x86_relocate(insn, emit_address(e));
 	if (!code.length && insn->lea_reg != NO_REG) {
@@ -101,7 +103,10 @@ static void emit_copy(struct emitter *e, const struct x86_insn *insn)
 		code = x86_rebase(insn, base);
 	}
 	emit(e, code);
-	e->r11_changed |= insn->regs_written & REG_BIT(R11);
+	if (insn->regs_written & REG_BIT(R11)) {
+		e->state.spilled &= ~REG_BIT(R11);
+		e->r11_changed = true;
+	}
 }
 
 static void unspill_bases(struct emitter *e)

@@ -215,7 +215,7 @@ void trigger_attach(struct thread *thread)
 
 	set_due(thread, TRIGGER_POLL, 0);
 	if (proc_sleep(thread->tid, &sleep) &&
-	    repair_is_needless(thread->tid, &sleep)) {
+	    repair_is_perfect(thread->tid, &sleep)) {
 		ptrace_interrupt(thread);
 	} else if (proc_status(thread->tid, &trigger->status)) {
 		trigger->signal = choose_signal(trigger);
@@ -294,7 +294,7 @@ static void poll_thread(struct thread *thread, uint64_t now)
 	struct proc_sleep sleep;
 
 	if (!proc_sleep(thread->tid, &sleep) ||
-	    (!thread->was_stopped && repair_is_needless(thread->tid, &sleep))) {
+	    (!thread->was_stopped && repair_is_perfect(thread->tid, &sleep))) {
 		ptrace_interrupt(thread);
 		return;
 	}
