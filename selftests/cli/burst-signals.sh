@@ -24,3 +24,7 @@ workload unwinding hazards/unwinding.cc
 for means in exception longjmp swapcontext pthread_cancel; do
 	unharmed $means "$(saw churn)" ./unwinding $means
 done
+
+workload storm hazards/storm.c
+in_every_mode launched "a storm of signals" \
+	"$(unseen signal) or $(saw churn)" ./storm

@@ -63,3 +63,14 @@ across_sessions "system calls" ./system-calls
 across_sessions "system calls, signals blocked" ./system-calls blocked
 WRAP=(./deny-perf)
 across_sessions "system calls, perf denied" ./system-calls sigchld
+WRAP=()
+
+cancels_afterwards() {
+	record --duration 1s -- ./late-cancel >target.out
+	ended_natively $? &&
+		report_has "$(unseen stop) and .accesses.method != \"exact\""
+}
+
+workload late-cancel hazards/late-cancel.cc
+run_natively ./late-cancel
+check "a thread that slept through the end can be unwound" cancels_afterwards

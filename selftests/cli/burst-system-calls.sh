@@ -15,3 +15,10 @@ for denial in "" ./deny-perf; do
 			"$(saw churn)" ./system-calls $option
 	done
 done
+WRAP=()
+
+workload sleeper hazards/sleeper.c
+for act in limit overlay; do
+	in_every_mode launched "$act, beside a sleeping thread" "$(saw churn)" \
+		./sleeper $act
+done

@@ -21,7 +21,7 @@ static const struct {
 } causes[NR_CAUSES] = {
 	[MST_CAUSE_NONE] = { "unknown", "an unknown cause" },
 	[MST_CAUSE_EXIT] = { "exit", "a thread's exit" },
-	[MST_CAUSE_STOP] = { "stop", "the end of the recording" },
+	[MST_CAUSE_STOP] = { "stop", "the run after the recording ended" },
 	[MST_CAUSE_SYSCALL] = { "syscall", "system calls" },
 	[MST_CAUSE_SIGNAL] = { "signal", "signals" },
 	[MST_CAUSE_GUARD] = { "guard", "code outside the guards" },

@@ -53,7 +53,9 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 			prefix, file, strerror(figures->write_error));
 		return false;
 	}
-	if (actual_ratio(state))
+	if (figures->unseen_count)
+		strcpy(ratio, " (some code ran unseen)");
+	else if (actual_ratio(state))
 		snprintf(ratio, sizeof(ratio), " (%s)",
 			 actual_ratio(state) == 1 ?
 				 "all" :

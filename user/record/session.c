@@ -39,7 +39,7 @@ static const char *describe_guard(const struct source_request *request,
 {
 	*text = '\0';
 	if (request->loads != request->stores)
-		append(text, "", request->loads ? "loads" : "stores");
+		append(text, "", request->loads ? "loads only" : "stores only");
 	if (request->nr_functions)
 		append(text, " ", "in");
 	for (size_t i = 0; i < request->nr_functions; i++)

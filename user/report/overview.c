@@ -53,14 +53,12 @@ static void print_recording(FILE *out, const struct table *summary,
 			    size_t width)
 {
 	const char *source = text(summary, "source");
-	double threads = number(summary, "seen.threads");
 
 	print_label(out, "Recorded");
 	if (!isnan(number(summary, "seconds")))
 		fprintf(out, "%s, ",
 			words_seconds(number(summary, "seconds")).text);
-	fprintf(out, "%s thread%s, by ", words_count(threads).text,
-		plural(threads));
+	fputs("by ", out);
 	print_name(out, source ? source : "an unknown source", width);
 	if (text(summary, "mode")) {
 		fputs(" in ", out);
@@ -112,17 +110,22 @@ static void print_seen(FILE *out, const struct table *summary)
 	double loads = number(summary, "seen.loads");
 	double stores = number(summary, "seen.stores");
 	double windows = number(summary, "seen.windows");
+	double threads = number(summary, "seen.threads");
 	double requested = number(summary, "ratio.requested");
 	double actual = number(summary, "ratio.actual");
 
 	print_label(out, "Seen");
-	fprintf(out, "%s load%s and %s store%s, in %s window%s\n",
+	fprintf(out,
+		"%s load%s and %s store%s, in %s window%s of %s thread%s\n",
 		words_count(loads).text, plural(loads),
 		words_count(stores).text, plural(stores),
-		words_count(windows).text, plural(windows));
+		words_count(windows).text, plural(windows),
+		words_count(threads).text, plural(threads));
 	print_label(out, "Ratio");
 	if (isnan(actual))
 		fputs("unknown", out);
+	else if (!actual)
+		fputs("none of the accesses seen", out);
 	else
 		fprintf(out, "%s%s of the accesses seen",
 			number(summary, "accesses.low") ==

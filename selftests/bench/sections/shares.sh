@@ -25,13 +25,14 @@ tune_phases() {
 	ROUND_TIME=$(calculate %g "$CPU / $rounds")
 }
 
-# share_row KIND TRUTH MODE TARGET
+# share_row KIND TRUTH MODE TARGET [WINDOW]
 share_row() {
 	local share error
-	measure_recording --mode "$3" --ratio 1/1000 --window 500
+	measure_recording --mode "$3" --ratio 1/1000 ${5:+--window "$5"}
 	share=$(fast_share)
 	error=$(calculate %+.1f "$share - $2")
-	row "$1" "${GAP}x" "$3" "$(calculate %.1f%% "$2")" \
+	row "$1" "${GAP}x" "$3" "$(report .seen.windows)" \
+		"$(calculate %.1f%% "$2")" \
 		"$(calculate %.1f%% "$share")" "$error" "$4" \
 		"$(verdict "abs($error) <= $4")"
 }
@@ -40,15 +41,17 @@ section_shares() {
 	local case kind truth
 
 	table "the fast phase's share of accesses; errors in points" \
-		phase "faster by" mode "in full" sampled error target ""
+		phase "faster by" mode windows "in full" sampled error target ""
 	for case in loop:5 calls:15; do
 		kind=${case%:*}
 		tune_phases "$kind"
 		COMMAND=(./phases "$kind" "$DELAY" 8)
 		measure_recording --mode full
 		truth=$(fast_share)
-		COMMAND[3]=$(calculate %.0f "1 + $RUN_SECONDS / 2 / $ROUND_TIME")
+		COMMAND[3]=$(calculate %.0f "1 + $RUN_SECONDS / $ROUND_TIME")
 		share_row "$kind" "$truth" counted 2
 		share_row "$kind" "$truth" timed "${case#*:}"
+		# More windows leave less noise, and show the bias.
+		share_row "$kind" "$truth" timed "${case#*:}" 500
 	done
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* burst as a source: starts and ends the tracer thread. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +78,8 @@ static struct source_run *start(const struct source_request *request,
 	};
 	modules_init(&burst->modules, &burst->request, sink);
 	raise_file_limit();
+	/* An arena for each service thread would use up a limited address space. */
+	mallopt(M_ARENA_MAX, 2);
 	run->why = why;
 	sem_init(&run->started, 0, 0);
 	if (pthread_create(&tracer, NULL, trace, run)) {

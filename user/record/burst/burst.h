@@ -81,6 +81,13 @@ struct trigger {
 	int timer; /* the id of one in the target, or -1 */
 };
 
+struct storm {
+	struct user_regs_struct regs; /* at the last signal */
+	unsigned int signals;
+	unsigned int repeats; /* those that found the thread no further */
+	uint64_t since_ns;
+};
+
 struct thread {
 	struct thread *next;
 	struct space *space;
@@ -119,6 +126,7 @@ struct thread {
 	struct sampler sampler;
 	struct meter meter;
 	struct trigger trigger;
+	struct storm storm;
 };
 
 struct space {

@@ -164,6 +164,12 @@ static void evict_when_stopped(struct thread *thread, enum mst_cause why)
 	plan_close(thread, why);
 }
 
+void context_recall(struct thread *thread, enum mst_cause why)
+{
+	ptrace_interrupt(thread);
+	evict_when_stopped(thread, why);
+}
+
 void context_recall_all(struct space *space, enum mst_cause why)
 {
 	struct thread *thread;

@@ -17,4 +17,7 @@ bool context_is_inside(const struct thread *thread);
  */
 void context_recall_all(struct space *space, enum mst_cause why);
 
+/* Stops one thread wherever it is, even in a system call, and evicts it. */
+void context_recall(struct thread *thread, enum mst_cause why);
+
 #endif

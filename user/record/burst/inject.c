@@ -13,7 +13,9 @@
 #define MASK_OFFSET (DATA_OFFSET - 8)
 #define PC_OFFSET (MASK_OFFSET - 8)
 
-static const uint8_t argument_regs[] = { RDI, RSI, RDX, R10, R8, R9 };
+static const uint8_t clobbered[] = {
+	RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11
+};
 
 static uint64_t find_padding(struct image *image)
 {
@@ -40,12 +42,6 @@ static void append(struct stub *stub, struct x86_code code)
 	stub->length += code.length;
 }
 
-static void append_restore(struct stub *stub, struct user_regs_struct *regs,
-			   enum x86_reg reg)
-{
-	append(stub, x86_load_constant(reg, *regs_field(regs, reg)));
-}
-
 static bool write_stub(const struct injection *injection)
 {
 	struct user_regs_struct regs = injection->thread->regs;
@@ -65,11 +61,10 @@ static bool write_stub(const struct injection *injection)
 	append(&stub, x86_load_constant(RDX, 0));
 	append(&stub, x86_load_constant(R10, sizeof(injection->signal_mask)));
 	append(&stub, system_call);
-	for (size_t i = 0; i < ARRAY_SIZE(argument_regs); i++)
-		append_restore(&stub, &regs, argument_regs[i]);
-	append_restore(&stub, &regs, RAX);
-	append_restore(&stub, &regs, RCX);
-	append_restore(&stub, &regs, R11);
+	for (size_t i = 0; i < ARRAY_SIZE(clobbered); i++)
+		append(&stub,
+		       x86_load_constant(clobbered[i],
+					 *regs_field(&regs, clobbered[i])));
 	append(&stub,
 	       x86_op_rip(OP_INDIRECT, EXT_JUMP, stub.length, PC_OFFSET));
 	memcpy(stub.bytes + PC_OFFSET, &regs.rip, sizeof(regs.rip));
@@ -164,8 +159,8 @@ long inject_call(struct injection *injection, long number,
 	regs.rip = injection->stub;
 	regs.rax = number;
 	regs.orig_rax = NO_SYSCALL;
-	for (size_t i = 0; i < ARRAY_SIZE(argument_regs); i++)
-		*regs_field(&regs, argument_regs[i]) = args[i];
+	for (unsigned int i = 0; i < SYSCALL_ARGUMENTS; i++)
+		*regs_argument(&regs, i) = args[i];
 	if (!enter_stub(injection, &regs) || !run_to_syscall_stop(injection) ||
 	    ptrace(PTRACE_GETREGS, injection->thread->tid, NULL, &regs))
 		return -ESRCH;

@@ -110,6 +110,8 @@ void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
 	meter->period_ns =
 		(uint64_t)clamp(period, PERIOD_FLOOR_NS, 3600.0 * NS_PER_S);
 	meter->window_ns = elapsed_ns;
+	if (!meter->age_ns && elapsed_ns < FIRST_PERIOD_NS)
+		meter->window_ns = FIRST_PERIOD_NS;
 	meter->best_accesses = 0;
 	meter->left_out = 0;
 	meter->logged = 0;
@@ -125,7 +127,9 @@ uint64_t meter_next_period(struct thread *thread)
 {
 	uint64_t mean = thread->meter.period_ns;
 
-	return mean / 2 + sampling_draw(&burst_of(thread)->sampling, mean);
+	/* A thread shorter than the first period gets its share of the chance. */
+	return (thread->meter.age_ns ? mean / 2 : 1) +
+	       sampling_draw(&burst_of(thread)->sampling, mean);
 }
 
 void meter_note_stretch(struct thread *thread, int64_t accesses, uint64_t ticks)
@@ -179,7 +183,7 @@ static void send_total(struct thread *thread, double accesses, bool measured)
 void meter_add_total(struct thread *thread, uint64_t elapsed_ns)
 {
 	/* With a guard, nothing tells how much of that time was inside it. */
-	if (!burst_of(thread)->request.nr_functions)
+	if (!burst_of(thread)->request.nr_functions && thread->meter.age_ns)
 		send_total(thread,
 			   (double)elapsed_ns * mean_speed(&thread->meter),
 			   false);

@@ -121,6 +121,15 @@ unsigned long long *regs_field(struct user_regs_struct *regs, enum x86_reg reg)
 	return fields[reg];
 }
 
+unsigned long long *regs_argument(struct user_regs_struct *regs,
+				  unsigned int index)
+{
+	static const uint8_t order[SYSCALL_ARGUMENTS] = { RDI, RSI, RDX,
+							  R10, R8,  R9 };
+
+	return regs_field(regs, order[index]);
+}
+
 bool regs_will_restart(const struct user_regs_struct *regs)
 {
 	long error = -(long)regs->rax;

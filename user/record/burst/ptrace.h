@@ -48,6 +48,9 @@ void ptrace_interrupt(struct thread *thread);
 void ptrace_resume(struct thread *thread, bool watch, int signal);
 
 unsigned long long *regs_field(struct user_regs_struct *regs, enum x86_reg reg);
+#define SYSCALL_ARGUMENTS 6
+unsigned long long *regs_argument(struct user_regs_struct *regs,
+				  unsigned int index);
 /* Whether the kernel is about to repeat the system call that just ended. */
 bool regs_will_restart(const struct user_regs_struct *regs);
 

@@ -25,8 +25,8 @@
 #define SLOT_STRIDE                                                            \
 	((SLOT_SKEW + sizeof(struct slot) + PAGE_BYTES - 1) & -PAGE_BYTES)
 
-/* Far from the heap, the stack and the area where mmap hands out addresses. */
-#define QUIET_ADDRESS UINT64_C(0x550000000000)
+/* Far from heap, stack and mmap's area, and where ThreadSanitizer allows it. */
+#define QUIET_ADDRESS UINT64_C(0x555000000000)
 #define MMAP_AREA UINT64_C(0x700000000000)
 
 static size_t data_bytes(const struct region *region)

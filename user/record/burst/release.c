@@ -8,6 +8,7 @@
 #include "record/burst/thread.h"
 #include "record/burst/trigger.h"
 #include "util/clock.h"
+#include "x86/insn.h"
 
 /* How long to wait for a trigger's signal, and for any stop at all. */
 #define SIGNAL_WAIT_NS (50 * NS_PER_MS)
@@ -52,6 +53,19 @@ void release_thread(struct thread *thread)
 	thread_destroy(thread, MST_CAUSE_STOP);
 }
 
+/* One that sleeps in the runtime could not be unwound if it were cancelled. */
+static bool is_worth_waking(const struct thread *thread,
+			    const struct proc_sleep *sleep)
+{
+	const struct cache *cache = &thread->space->cache;
+
+	if (!cache_contains(cache, sleep->pc))
+		return repair_is_perfect(thread->tid, sleep);
+	return sleep->pc != cache_runtime(cache, runtime_finish) +
+				    X86_SYSCALL_LENGTH &&
+	       repair_is_possible(thread, sleep);
+}
+
 /* Returns true if a stop is to be expected. */
 static bool coax(struct thread *thread, uint64_t waited_ns)
 {
@@ -76,7 +90,7 @@ static bool coax(struct thread *thread, uint64_t waited_ns)
 			ptrace_interrupt(thread);
 		return true;
 	}
-	if (repair_is_perfect(thread->tid, &sleep)) {
+	if (is_worth_waking(thread, &sleep)) {
 		ptrace_interrupt(thread);
 		return true;
 	}

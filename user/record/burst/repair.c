@@ -30,31 +30,34 @@ enum timeout_kind {
 static const struct sleeper {
 	short number;
 	uint8_t timeout;
-	uint8_t reg;
+	uint8_t argument; /* that gives the timeout, or the socket */
 	short timed_out; /* its result then */
 } sleepers[] = {
-	{ SYS_epoll_wait, TIMEOUT_MS, R10, 0 },
-	{ SYS_epoll_pwait, TIMEOUT_MS, R10, 0 },
-	{ SYS_epoll_pwait2, TIMEOUT_TIMESPEC, R10, 0 },
-	{ SYS_rt_sigtimedwait, TIMEOUT_TIMESPEC, RDX, -EAGAIN },
-	{ SYS_semtimedop, TIMEOUT_TIMESPEC, R10, -EAGAIN },
-	{ SYS_io_getevents, TIMEOUT_TIMESPEC, R8, 0 },
-	{ SYS_semop, TIMEOUT_NONE, RDI, 0 },
-	{ SYS_io_uring_enter, TIMEOUT_NONE, RDI, 0 },
-	{ SYS_read, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_readv, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_recvfrom, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_recvmsg, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_recvmmsg, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_accept, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_accept4, TIMEOUT_RECEIVE, RDI, -EAGAIN },
-	{ SYS_write, TIMEOUT_SEND, RDI, -EAGAIN },
-	{ SYS_writev, TIMEOUT_SEND, RDI, -EAGAIN },
-	{ SYS_sendto, TIMEOUT_SEND, RDI, -EAGAIN },
-	{ SYS_sendmsg, TIMEOUT_SEND, RDI, -EAGAIN },
-	{ SYS_sendmmsg, TIMEOUT_SEND, RDI, -EAGAIN },
-	{ SYS_sendfile, TIMEOUT_SEND, RDI, -EAGAIN },
-	{ SYS_connect, TIMEOUT_SEND, RDI, -EINPROGRESS },
+	{ SYS_epoll_wait, TIMEOUT_MS, 3, 0 },
+	{ SYS_epoll_pwait, TIMEOUT_MS, 3, 0 },
+	{ SYS_epoll_pwait2, TIMEOUT_TIMESPEC, 3, 0 },
+	{ SYS_rt_sigtimedwait, TIMEOUT_TIMESPEC, 2, -EAGAIN },
+	{ SYS_semtimedop, TIMEOUT_TIMESPEC, 3, -EAGAIN },
+	{ SYS_io_getevents, TIMEOUT_TIMESPEC, 4, 0 },
+	{ SYS_semop, TIMEOUT_NONE, 0, 0 },
+	{ SYS_io_uring_enter, TIMEOUT_NONE, 0, 0 },
+	{ SYS_read, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_readv, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_recvfrom, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_recvmsg, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_recvmmsg, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_accept, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_accept4, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_write, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_writev, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_sendto, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_sendmsg, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_sendmmsg, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_sendfile, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_preadv2, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_pwritev2, TIMEOUT_SEND, 0, -EAGAIN },
+	{ SYS_splice, TIMEOUT_RECEIVE, 0, -EAGAIN },
+	{ SYS_connect, TIMEOUT_SEND, 0, -EINPROGRESS },
 };
 
 static const struct sleeper *find_sleeper(long number)
@@ -103,18 +106,18 @@ bool repair_is_perfect(pid_t tid, const struct proc_sleep *sleep)
 	}
 }
 
-static bool get_socket_option(const struct thread *thread, int name,
-			      void *value, socklen_t size)
+static bool get_socket_option(const struct thread *thread, uint64_t socket,
+			      int name, void *value, socklen_t size)
 {
 	int process = -1, fd = -1;
 	bool found;
 
 	/* Closing a copy of another kind of file could flush it. */
-	if (S_ISSOCK(describe_fd(thread->tid, thread->regs.rdi).st_mode))
+	if (S_ISSOCK(describe_fd(thread->tid, socket).st_mode))
 		process = (int)syscall(SYS_pidfd_open, thread->pid, 0);
 	if (process < 0)
 		return false;
-	fd = (int)syscall(SYS_pidfd_getfd, process, (int)thread->regs.rdi, 0);
+	fd = (int)syscall(SYS_pidfd_getfd, process, (int)socket, 0);
 	found = fd >= 0 && !getsockopt(fd, SOL_SOCKET, name, value, &size);
 	if (fd >= 0)
 		close(fd);
@@ -134,9 +137,10 @@ static uint64_t duration_ns(uint64_t seconds, uint64_t ns)
 	return seconds < UINT32_MAX ? seconds * NS_PER_S + ns : NEVER;
 }
 
-static uint64_t timeout_of(struct thread *thread, const struct sleeper *sleeper)
+/* @value is the argument that the sleeper names. */
+static uint64_t timeout_of(const struct thread *thread,
+			   const struct sleeper *sleeper, uint64_t value)
 {
-	uint64_t value = *regs_field(&thread->regs, sleeper->reg);
 	struct timespec spec;
 	struct timeval val;
 
@@ -150,7 +154,7 @@ static uint64_t timeout_of(struct thread *thread, const struct sleeper *sleeper)
 			       NEVER;
 	case TIMEOUT_RECEIVE:
 	case TIMEOUT_SEND:
-		if (!get_socket_option(thread,
+		if (!get_socket_option(thread, value,
 				       sleeper->timeout == TIMEOUT_SEND ?
 					       SO_SNDTIMEO :
 					       SO_RCVTIMEO,
@@ -163,13 +167,36 @@ static uint64_t timeout_of(struct thread *thread, const struct sleeper *sleeper)
 	}
 }
 
+bool repair_is_possible(const struct thread *thread,
+			const struct proc_sleep *sleep)
+{
+	const struct sleeper *sleeper = find_sleeper(sleep->syscall);
+
+	switch (sleep->syscall) {
+	case SYS_splice:
+	case SYS_vmsplice:
+	case SYS_pwritev2:
+	case SYS_sendmmsg:
+	case SYS_recvmmsg:
+	case SYS_io_getevents:
+	case SYS_io_uring_enter:
+		return false;
+	default:
+		return !sleeper ||
+		       timeout_of(thread, sleeper,
+				  sleep->args[sleeper->argument]) == NEVER;
+	}
+}
+
 /* A repeated call starts its timeout anew, so the tracer ends it in time. */
 static void restart(struct thread *thread, const struct sleeper *sleeper)
 {
 	uint64_t now = now_ns();
 
 	if (thread->timeout_ns == NEVER) {
-		uint64_t timeout = timeout_of(thread, sleeper);
+		uint64_t timeout = timeout_of(
+			thread, sleeper,
+			*regs_argument(&thread->regs, sleeper->argument));
 
 		if (timeout != NEVER)
 			thread->timeout_ns =
@@ -225,12 +252,21 @@ static bool advance_vectors(const struct thread *thread, struct remainder *rest,
 	return true;
 }
 
-static bool waits_for_all(const struct thread *thread)
+static bool advance_message(const struct thread *thread, struct remainder *rest)
+{
+	return read_target(thread, thread->regs.rsi, &rest->message,
+			   sizeof(rest->message)) &&
+	       advance_vectors(thread, rest, (uintptr_t)rest->message.msg_iov,
+			       rest->message.msg_iovlen);
+}
+
+static bool waits_for_all(const struct thread *thread, uint64_t flags)
 {
 	int type;
 
-	return (thread->regs.r10 & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
-	       get_socket_option(thread, SO_TYPE, &type, sizeof(type)) &&
+	return (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
+	       get_socket_option(thread, thread->regs.rdi, SO_TYPE, &type,
+				 sizeof(type)) &&
 	       type == SOCK_STREAM;
 }
 
@@ -251,18 +287,19 @@ static bool find_remainder(const struct thread *thread, struct remainder *rest)
 		return advance_vectors(thread, rest, regs->rsi, regs->rdx) &&
 		       !S_ISREG(describe_fd(thread->tid, regs->rdi).st_mode);
 	case SYS_sendmsg:
-		return read_target(thread, regs->rsi, &rest->message,
-				   sizeof(rest->message)) &&
-		       advance_vectors(thread, rest,
-				       (uintptr_t)rest->message.msg_iov,
-				       rest->message.msg_iovlen);
+		return advance_message(thread, rest);
+	case SYS_recvmsg:
+		return waits_for_all(thread, regs->rdx) &&
+		       advance_message(thread, rest) &&
+		       !rest->message.msg_control;
 	case SYS_sendfile:
 		return advance(regs, NO_REG, R10) &&
 		       S_ISREG(describe_fd(thread->tid, regs->rsi).st_mode);
 	case SYS_getrandom:
 		return advance(regs, RDI, RSI);
 	case SYS_recvfrom:
-		return advance(regs, RSI, RDX) && waits_for_all(thread);
+		return advance(regs, RSI, RDX) &&
+		       waits_for_all(thread, regs->r10);
 	case SYS_read:
 		if (!advance(regs, RSI, RDX))
 			return false;

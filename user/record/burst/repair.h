@@ -10,6 +10,9 @@
 
 /* Whether an interrupt of this sleep can be hidden with no trace. */
 bool repair_is_perfect(pid_t tid, const struct proc_sleep *sleep);
+/* Whether it can be hidden even if the thread is detached right afterwards. */
+bool repair_is_possible(const struct thread *thread,
+			const struct proc_sleep *sleep);
 /* Whether the stopped thread's last call ended as if a signal had come. */
 bool repair_may_apply(const struct thread *thread);
 /*

@@ -17,6 +17,7 @@
 /* Measuring a window's speed is worth only so much translation. */
 #define STRETCH_MISSES_MAX 2
 #define NO_ANSWER 0
+#define STACK_BYTES (1 << 20)
 
 static void futex(uint32_t *word, int operation, uint32_t value)
 {
@@ -175,10 +176,16 @@ static void *serve(void *argument)
 bool service_start(struct space *space)
 {
 	struct startup startup = { .space = space };
+	pthread_attr_t attributes;
+	int error;
 
 	sem_init(&startup.done, 0, 0);
 	space->service_ends = false;
-	if (pthread_create(&space->service, NULL, serve, &startup))
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	error = pthread_create(&space->service, &attributes, serve, &startup);
+	pthread_attr_destroy(&attributes);
+	if (error)
 		return false;
 	while (sem_wait(&startup.done))
 		;

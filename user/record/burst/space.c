@@ -263,6 +263,16 @@ bool space_is_vacant(const struct space *space)
 	return true;
 }
 
+void space_vacate(struct space *space)
+{
+	struct thread *thread;
+
+	context_recall_all(space, MST_CAUSE_REMAP);
+	for_each_thread_in(thread, space)
+		if (!has_left(thread))
+			context_recall(thread, MST_CAUSE_REMAP);
+}
+
 bool space_unmap(struct thread *thread)
 {
 	struct space *space = thread->space;

@@ -26,6 +26,8 @@ void space_seal(struct space *space);
 
 /* Whether no thread is in the region, or can get there. */
 bool space_is_vacant(const struct space *space);
+/* Makes it so, at the price of breaking into system calls. */
+void space_vacate(struct space *space);
 /* Takes a vacant region out of the target, through a stopped thread. */
 bool space_unmap(struct thread *thread);
 void space_report_mappings(struct space *space);

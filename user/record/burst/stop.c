@@ -12,6 +12,7 @@
 #include "record/burst/service.h"
 #include "record/burst/space.h"
 #include "record/burst/stop.h"
+#include "record/burst/storm.h"
 #include "record/burst/thread.h"
 #include "record/burst/trigger.h"
 #include "record/burst/unseen.h"
@@ -85,8 +86,11 @@ static void on_signal(struct thread *thread, int signal, bool interrupted)
 	}
 	if (!regs_will_restart(&thread->regs))
 		thread->timeout_ns = NEVER;
+	if (storm_note_signal(thread, &info))
+		space_refuse(thread->space, MST_CAUSE_SIGNAL);
 	/* This stops it again before the first instruction of its handler. */
-	if (interrupted || !is_timed(burst_of(thread)))
+	if (interrupted || !is_timed(burst_of(thread)) ||
+	    is_leaving(thread->space))
 		ptrace_call(PTRACE_INTERRUPT, thread->tid, 0, 0);
 	resume_as_is(thread, signal);
 }
@@ -112,6 +116,7 @@ static void make_way(struct thread *thread, enum hazard hazard)
 		hold(thread);
 		return;
 	}
+	space_vacate(space);
 	if (hazard == HAZARD_LIMIT) {
 		space_flush(space);
 		thread->passes_syscall = true;
@@ -191,6 +196,7 @@ static void on_syscall_exit(struct thread *thread, bool interrupted)
 {
 	struct trigger *trigger = &thread->trigger;
 	bool in_window = is_in_window(thread);
+	bool finishing = !in_window && context_is_inside(thread);
 
 	thread->in_syscall = false;
 	if (thread->remaps)
@@ -204,12 +210,18 @@ static void on_syscall_exit(struct thread *thread, bool interrupted)
 	if (trigger_charge_syscall(thread, in_window ? RUNTIME_CALL_COST : 1) &&
 	    !in_window)
 		trigger->due_ns = NEVER;
-	go_on(thread, false, interrupted);
+	go_on(thread, false, interrupted || finishing);
 }
 
 static void on_group_stop(struct thread *thread)
 {
 	context_evict(thread, MST_CAUSE_SIGNAL);
+	/* Being stopped ends such calls without us too. */
+	if (repair_may_apply(thread)) {
+		thread->regs.orig_rax = NO_SYSCALL;
+		thread->regs_changed = true;
+		ptrace_store_regs(thread);
+	}
 	if (is_leaving(thread->space)) {
 		resume_thread(thread, false);
 		return;
@@ -260,8 +272,9 @@ static void dispatch(struct thread *thread, const struct stop *stop)
 	} else if (stop->signal != SIGTRAP) {
 		on_group_stop(thread);
 	} else {
+		/* An interrupt can outlast the stop that seemed to answer it. */
 		go_on(thread, interrupted && now_ns() >= thread->trigger.due_ns,
-		      interrupted);
+		      true);
 	}
 }
 

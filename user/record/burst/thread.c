@@ -151,6 +151,9 @@ void thread_finish(struct thread *thread, enum mst_cause why)
 	}
 	if (space->refusal && why != MST_CAUSE_EXIT)
 		unseen_add(thread, space->refusal, 0);
+	/* A launched program's figures are taken for those of its whole run. */
+	else if (why == MST_CAUSE_STOP && space->burst->request.launched)
+		unseen_add(thread, why, 0);
 	unseen_flush(thread);
 	thread->exited = true;
 }

@@ -62,10 +62,12 @@ static const char *explanation(enum mst_cause cause)
 		return "is a 32-bit program; rebuild it for x86-64 to record it";
 	case MST_CAUSE_SETUID:
 		return "runs a setuid program, which would lose its privilege if traced; record as root to see it";
+	case MST_CAUSE_SIGNAL:
+		return "gets signals faster than a traced process can take them; slow its timer down to record it";
 	case MST_CAUSE_DEBUGGER:
 		return "uses ptrace itself, as debuggers and leak checkers do, and a thread can have only one tracer";
 	default:
-		return "cannot be given the sampler's memory: it is not dumpable, locks its memory or is at a resource limit";
+		return "leaves no room for the sampler: it is not dumpable (record as root), calls mlockall or maps over our memory, or it or msctl is at a limit (raise ulimit -v and -n)";
 	}
 }
 
