@@ -46,7 +46,8 @@ struct meter {
 	uint64_t age_ns; /* all that was charged */
 	uint64_t period_ns;
 	double speed; /* mean accesses in a nanosecond */
-	double measured_ns; /* the time behind that mean */
+	double measured_ns; /* the recent time behind that mean */
+	double unmeasured_ns;
 	double cost_ns; /* of recent windows */
 	double owed; /* accesses to record until the ratio is met */
 	double user_share; /* of CPU time */

@@ -4,8 +4,12 @@
 #include "record/burst/meter.h"
 #include "record/burst/tsc.h"
 
-/* Accesses a nanosecond, until a stretch has been measured. */
+/*
+ * Accesses a nanosecond, where no stretch could be measured. A few odd stretches
+ * must not speak for a long run, so unmeasured time pulls the mean towards this.
+ */
 #define ASSUMED_SPEED 1.0
+#define UNMEASURED_WEIGHT 0.25
 /* The mean speed must not follow phases, or the period would. */
 #define SPEED_MEMORY_NS (1.0 * NS_PER_S)
 /* A shorter stretch shows only how cold the code is after a stop or a miss. */
@@ -14,7 +18,7 @@
 #define STRETCH_MIN_TICKS 200000
 /* What translation adds to a call and its return, and to anything at most. */
 #define CALL_TICKS 16
-#define SLOWDOWN_MAX 2.5
+#define SLOWDOWN_MAX 3.0
 
 /* A window costs about the same at any length, so the ratio sets the period. */
 #define PERIOD_AT_RATE_ONE_NS 12000.0
@@ -82,7 +86,10 @@ uint64_t meter_elapsed(struct thread *thread)
 
 static double mean_speed(const struct meter *meter)
 {
-	return meter->speed ? meter->speed : ASSUMED_SPEED;
+	double doubt = meter->unmeasured_ns * UNMEASURED_WEIGHT + 1;
+
+	return (meter->speed * meter->measured_ns + ASSUMED_SPEED * doubt) /
+	       (meter->measured_ns + doubt);
 }
 
 void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
@@ -160,11 +167,16 @@ static double window_speed(struct thread *thread)
 {
 	struct meter *meter = &thread->meter;
 	double span = (double)meter->window_ns + 1, speed;
+	double kept = SPEED_MEMORY_NS / (SPEED_MEMORY_NS + span);
 
-	if (!meter->best_accesses)
+	meter->measured_ns *= kept;
+	meter->unmeasured_ns *= kept;
+	if (!meter->best_accesses) {
+		meter->unmeasured_ns += span;
 		return mean_speed(meter);
+	}
 	speed = measured_speed(thread);
-	meter->measured_ns = fmin(meter->measured_ns, SPEED_MEMORY_NS) + span;
+	meter->measured_ns += span;
 	meter->speed += (speed - meter->speed) * span / meter->measured_ns;
 	return speed;
 }

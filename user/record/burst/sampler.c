@@ -9,7 +9,9 @@
 
 #define SHORT_WINDOW 1024
 #define LONG_WINDOW 8192
-#define WINDOWS_PER_DOUBLING 384
+/* Enough for shares to about one point. */
+#define SHORT_WINDOWS 2560
+#define WINDOWS_PER_DOUBLING 256
 #define TIMED_FIRST_RATE (1.0 / 256)
 #define ACCESSES_PER_HALVING (1 << 20)
 #define HALVINGS_MAX 32
@@ -64,7 +66,7 @@ static uint32_t choose_length(const struct sampling *sampling, double rate)
 		return 2 * LONG_WINDOW;
 	if (!sampling->request->ratio)
 		return 2 * SHORT_WINDOW;
-	for (uint64_t i = WINDOWS_PER_DOUBLING;
+	for (uint64_t i = SHORT_WINDOWS;
 	     i <= sampling->windows && length < LONG_WINDOW;
 	     i += WINDOWS_PER_DOUBLING)
 		length *= 2;
