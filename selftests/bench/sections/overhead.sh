@@ -7,7 +7,7 @@
 
 # The ratio's denominator and the overhead allowed, in percent.
 TIMED_TARGETS=(10000:1 1000:5 100:25)
-TURN_SECONDS=0.25
+TURN_SECONDS=0.4
 
 # The process group of each run, and the length of its turns.
 declare -A GROUP TURN

@@ -111,8 +111,9 @@ struct thread {
 	bool escalated; /* its question needs a stop to answer */
 	bool recalled; /* interrupted in order to be evicted */
 	bool passes_syscall; /* the next one must be made natively */
-	bool parked; /* stopped for good, in a group stop, or exiting */
+	bool parked; /* in a group stop, or held until the end */
 	bool exited;
+	uint64_t parked_ns;
 
 	long syscall; /* the one that was entered or is being finished */
 	bool remaps; /* that call may change executable mappings */

@@ -204,7 +204,7 @@ static void on_syscall_exit(struct thread *thread, bool interrupted)
 	thread->remaps = false;
 	if ((long)thread->regs.rax != -EINTR)
 		thread->timeout_ns = NEVER;
-	/* Time in the kernel does not bring the next window nearer. */
+	/* Only time in user mode brings the next window nearer. */
 	if (trigger->due_ns != NEVER && thread->syscall_ns && !in_window)
 		trigger->due_ns += now_ns() - thread->syscall_ns;
 	if (trigger_charge_syscall(thread, in_window ? RUNTIME_CALL_COST : 1) &&
@@ -227,6 +227,7 @@ static void on_group_stop(struct thread *thread)
 		return;
 	}
 	thread->parked = true;
+	thread->parked_ns = now_ns();
 	ptrace_call(PTRACE_LISTEN, thread->tid, 0, 0);
 }
 
@@ -254,6 +255,9 @@ static void dispatch(struct thread *thread, const struct stop *stop)
 	bool interrupted = thread->interrupted;
 
 	thread->interrupted = false;
+	/* Time in a group stop does not bring the next window nearer. */
+	if (thread->parked && thread->trigger.due_ns != NEVER)
+		thread->trigger.due_ns += now_ns() - thread->parked_ns;
 	thread->parked = false;
 	if (stop->signal == STOP_SYSCALL && thread->in_syscall) {
 		on_syscall_exit(thread, interrupted);
