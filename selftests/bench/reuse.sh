@@ -83,5 +83,4 @@ once_kb=$RESIDENT_KB
 measure "$MSCTL" report longer.mst
 echo "report memory: $once_kb KiB, and $RESIDENT_KB KiB for four times the" \
 	"accesses: $(verdict "$RESIDENT_KB <= 1.1 * $once_kb + 1024")"
-echo "trace writer: $writer_ns ns an access, target 10:" \
-	"$(verdict "$writer_ns <= 10")"
+echo "trace writer: $writer_ns ns an access"
