@@ -40,6 +40,7 @@ struct x86_vector {
 	uint8_t bytes;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by topic */
 struct x86_insn {
 	uint64_t pc;
 	uint8_t bytes[X86_LENGTH_MAX];

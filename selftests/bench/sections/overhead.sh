@@ -7,7 +7,7 @@
 
 # The ratio's denominator and the overhead allowed, in percent.
 TIMED_TARGETS=(10000:1 1000:5 100:25)
-TURN_SECONDS=0.4
+TURN_LENGTH=0.4 # seconds
 
 # The process group of each run, and the length of its turns.
 declare -A GROUP TURN
@@ -19,7 +19,7 @@ enter_run() {
 	MEMSAMP_STATS=1 setsid ./measure "$1.usage" "${@:3}" "${COMMAND[@]}" \
 		>"$1.out" 2>"$1.err" </dev/null &
 	GROUP[$1]=$!
-	TURN[$1]=$(calculate %g "$TURN_SECONDS * $2")
+	TURN[$1]=$(calculate %g "$TURN_LENGTH * $2")
 	take_turn "$1"
 }
 
