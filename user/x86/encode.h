@@ -18,7 +18,6 @@ struct x86_code {
 /* The opcode, with X86_WIDE for a 64-bit operand. */
 #define X86_WIDE 0x10000
 enum x86_op {
-	OP_CMP = X86_WIDE | 0x3b,
 	OP_STORE = X86_WIDE | 0x89,
 	OP_LOAD = X86_WIDE | 0x8b,
 	OP_LOAD32 = 0x8b,
@@ -43,11 +42,9 @@ enum x86_extension {
 	EXT_AND = 4,
 	EXT_JUMP = 4,
 	EXT_PUSH = 6,
-	EXT_CMP = 7,
 };
 
 enum x86_condition {
-	CC_NOT_EQUAL = 0x5,
 	CC_NOT_LESS = 0xd,
 	CC_ALWAYS = 0x10,
 	CC_CALL,
@@ -82,7 +79,7 @@ struct x86_code x86_op_rip(enum x86_op op, unsigned int reg, uint64_t pc,
 			   uint64_t address);
 struct x86_code x86_with_immediate(struct x86_code code, int64_t value,
 				   unsigned int size);
-/* add, and or cmp of a register with a 32-bit constant. */
+/* add or and of a register with a 32-bit constant. */
 struct x86_code x86_arithmetic(enum x86_extension what, enum x86_reg reg,
 			       int32_t value);
 struct x86_code x86_load_constant(enum x86_reg reg, uint64_t value);

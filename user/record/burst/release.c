@@ -24,6 +24,13 @@ static void begin(struct space *space)
 	space_report_mappings(space);
 }
 
+/* Lets a later session unmap a region that this one could not. */
+static void mark_if_vacated(struct space *space)
+{
+	if (space->region.header && space_is_vacant(space))
+		space->region.header->vacated = true;
+}
+
 void release_thread(struct thread *thread)
 {
 	struct space *space = thread->space;
@@ -42,8 +49,7 @@ void release_thread(struct thread *thread)
 		trigger_clean_up(thread);
 		space_unmap(thread);
 	}
-	if (region->header && space_is_vacant(space))
-		region->header->vacated = true;
+	mark_if_vacated(space);
 	/* This thread may go on to restrict all of them. */
 	if (space->refusal == MST_CAUSE_SECCOMP)
 		space_seal(space);
@@ -115,8 +121,7 @@ void release_rest(struct space *space)
 {
 	bool last;
 
-	if (space->region.header && space_is_vacant(space))
-		space->region.header->vacated = true;
+	mark_if_vacated(space);
 	do {
 		last = !space->threads->next;
 		thread_destroy(space->threads, MST_CAUSE_STOP);
