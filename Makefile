@@ -22,16 +22,17 @@ OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMEMSAMP_VERSION='"$(VERSION)"' \
-	-Iinclude -Iuser -Wall -Wextra
+	-Iinclude -Iinclude/uapi -Iuser -isystem $(SYSROOT)/usr/include/libnl3 -Wall -Wextra
 COMPILE = $(CC) $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
-LIBS := -lzstd -ldw -lelf -ldeflate -liberty -ljansson -lm -pthread
+LIBS := -lzstd -ldw -lelf -ldeflate -liberty -ljansson -larchive \
+	-lnl-genl-3 -lnl-3 -lm -pthread
 
 SOURCES := $(sort $(wildcard user/*/*.[cS] user/*/*/*.[cS]))
 UNIT_SOURCES := $(wildcard selftests/unit/test_*.c)
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-LIBS += -lZydis
+LIBS += -lZydis -lipt
 else
 SOURCES := $(filter-out user/x86/% user/record/burst/%,$(SOURCES))
 UNIT_SOURCES := $(filter-out $(addprefix selftests/unit/test_,x86% burst%), \

@@ -9,15 +9,21 @@ BUILD_PACKAGES=(
 	make:make
 	binutils:objcopy
 	libc6-dev:stdio.h
+	libarchive-dev:archive.h
 	libdeflate-dev:libdeflate.h
 	libdw-dev:elfutils/libdw.h
 	libelf-dev:gelf.h
 	libiberty-dev:libiberty/demangle.h
 	libjansson-dev:jansson.h
+	libnl-genl-3-dev:libnl3/netlink/genl/genl.h
 	libzstd-dev:zstd.h
 )
 if [ "$(uname -m)" = x86_64 ]; then
-	BUILD_PACKAGES+=(libzydis-dev:Zydis/Zydis.h libzycore-dev:Zycore/Types.h)
+	BUILD_PACKAGES+=(
+		libipt-dev:intel-pt.h
+		libzycore-dev:Zycore/Types.h
+		libzydis-dev:Zydis/Zydis.h
+	)
 fi
 
 TEST_PACKAGES=(
