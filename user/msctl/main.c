@@ -18,6 +18,8 @@ static const struct command {
 	{ "stop", cmd_stop, "end a session and complete its file" },
 	{ "report", cmd_report, "show how a recorded program used memory" },
 	{ "dump", cmd_dump, "print every recorded access as CSV" },
+	{ "instrument", cmd_instrument,
+	  "add ptwrite to a program, for the pt source" },
 	{ "doctor", cmd_doctor, "say which sources work on this machine" },
 };
 
@@ -28,7 +30,7 @@ static void print_help(FILE *out)
 	      "\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i].name,
+		fprintf(out, "  %-10s %s\n", commands[i].name,
 			commands[i].summary);
 	fputs("\nExamples:\n"
 	      "  msctl record -- xz -k big.tar; msctl report\n"

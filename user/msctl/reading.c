@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "foreign/open.h"
 #include "msctl/commands.h"
 #include "msctl/reading.h"
 #include "report/words.h"
@@ -12,22 +13,27 @@
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
 
-static void explain(const struct reading *reading)
+static void tell(void *reading, const char *text)
 {
-	char *path = name_as_printable(reading->path);
+	char *path = name_as_printable(((struct reading *)reading)->path);
 
-	message("%s: %s", path, mst_message(reading->reader));
+	message("%s: %s", path, text);
 	free(path);
+}
+
+static void explain(struct reading *reading)
+{
+	tell(reading, mst_message(reading->reader));
 }
 
 bool reading_open(struct reading *reading, const char *path, bool streams)
 {
+	struct foreign_options options = { .warn = tell, .context = reading };
 	bool is_stdin = strcmp(path, "-") == 0;
 	struct stat status;
 
 	*reading = (struct reading){ .path = is_stdin ? "stdin" : path };
-	if (is_stdin ? mst_open_fd(STDIN_FILENO, &reading->reader) :
-		       mst_open(path, &reading->reader)) {
+	if (foreign_open(path, &options, &reading->reader)) {
 		explain(reading);
 		mst_close(reading->reader);
 		return false;

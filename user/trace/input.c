@@ -5,18 +5,26 @@
 
 #include "trace/input.h"
 
+static ssize_t read_some(struct input *input, uint8_t *bytes, size_t size)
+{
+	ssize_t got;
+
+	if (input->source)
+		return input->source(input->source_state, bytes, size);
+	got = TEMP_FAILURE_RETRY(read(input->fd, bytes, size));
+	return got < 0 ? -errno : got;
+}
+
 /* Fewer than @size bytes end the input. Returns how many, or an error. */
 static ssize_t read_bytes(struct input *input, uint8_t *bytes, size_t size)
 {
 	size_t got = 0;
 
 	while (got < size && !input->ended) {
-		ssize_t more = read(input->fd, bytes + got, size - got);
+		ssize_t more = read_some(input, bytes + got, size - got);
 
-		if (more < 0 && errno == EINTR)
-			continue;
 		if (more < 0)
-			return -errno;
+			return more;
 		input->ended = !more;
 		input->position += more;
 		got += more;
@@ -24,12 +32,12 @@ static ssize_t read_bytes(struct input *input, uint8_t *bytes, size_t size)
 	return (ssize_t)got;
 }
 
-int input_open(struct input *input, int fd)
+int input_open(struct input *input)
 {
 	uint8_t header[HEADER_SIZE] = { 0 };
 	ssize_t got;
 
-	*input = (struct input){ .fd = fd, .zstd = ZSTD_createDCtx() };
+	input->zstd = ZSTD_createDCtx();
 	if (!input->zstd)
 		return -ENOMEM;
 	got = read_bytes(input, header, sizeof(header));

@@ -4,9 +4,14 @@
 #define TRACE_INPUT_H
 
 #include "trace/chunk.h"
+#include "trace/feed.h"
 
 struct input {
+	/* The caller sets the file, or else -1 and a source. */
 	int fd;
+	byte_source *source;
+	void *source_state;
+
 	uint64_t position;
 	uint32_t version;
 	bool ended;
@@ -25,7 +30,7 @@ struct input {
  * These return 0, or a negative errno as for mst_open(). Where the file ends,
  * as it should or not, they set @input->ended and return 0.
  */
-int input_open(struct input *input, int fd);
+int input_open(struct input *input);
 int input_next_header(struct input *input);
 /* One of these two follows each header. */
 int input_load_chunk(struct input *input);

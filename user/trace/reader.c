@@ -13,6 +13,9 @@
 #include "trace/records.h"
 
 struct mst_reader {
+	const struct feed *feed; /* NULL for a trace file */
+	void *feed_state;
+
 	struct input input;
 	int own_fd; /* or -1 */
 	int error;
@@ -137,6 +140,19 @@ static int define(struct mst_reader *reader, struct buffer *list,
 	return 0;
 }
 
+int mst_define_module(struct mst_reader *reader,
+		      const struct mst_module *module)
+{
+	return define(reader, &reader->modules, &reader->defined.modules,
+		      module, sizeof(*module));
+}
+
+int mst_define_site(struct mst_reader *reader, const struct mst_site *site)
+{
+	return define(reader, &reader->sites, &reader->defined.sites, site,
+		      sizeof(*site));
+}
+
 static const void *look_up(const struct buffer *list, uint32_t id)
 {
 	const void *const *items = (const void *const *)list->data;
@@ -161,15 +177,13 @@ static int read_definition(struct mst_reader *reader, struct mst_site *last)
 		code_module(&coder, &module);
 		if (coder.error)
 			break;
-		return define(reader, &reader->modules, &defined->modules,
-			      &module, sizeof(module));
+		return mst_define_module(reader, &module);
 	case TAG_SITE:
 		code_site(&coder, &site, last);
 		if (coder.error)
 			break;
 		*last = site;
-		return define(reader, &reader->sites, &defined->sites, &site,
-			      sizeof(site));
+		return mst_define_site(reader, &site);
 	case TAG_CODE_BLOCK:
 		code_code_block(&coder, &block);
 		if (coder.error)
@@ -302,6 +316,8 @@ int mst_next(struct mst_reader *reader, const struct mst_record **record)
 	struct input *input = &reader->input;
 
 	*record = NULL;
+	if (reader->feed)
+		return reader->feed->next(reader->feed_state, record);
 	while (!reader->error && !input->ended) {
 		int result = has_records(input) ? read_data(reader) :
 						  read_chunk(reader);
@@ -323,8 +339,10 @@ int mst_next(struct mst_reader *reader, const struct mst_record **record)
 
 static int start(struct mst_reader *reader, int fd)
 {
-	int error = input_open(&reader->input, fd);
+	int error;
 
+	reader->input.fd = fd;
+	error = input_open(&reader->input);
 	if (!error && !reader->input.ended)
 		error = read_chunk(reader);
 	return fail(reader, error);
@@ -335,8 +353,29 @@ static struct mst_reader *reader_new(void)
 	struct mst_reader *reader = calloc(1, sizeof(*reader));
 
 	if (reader)
-		reader->own_fd = -1;
+		reader->own_fd = reader->input.fd = -1;
 	return reader;
+}
+
+struct mst_reader *mst_open_feed(const struct feed *feed, void *state)
+{
+	struct mst_reader *reader = reader_new();
+
+	if (reader) {
+		reader->feed = feed;
+		reader->feed_state = state;
+	}
+	return reader;
+}
+
+int mst_open_bytes(byte_source *source, void *state, struct mst_reader **reader)
+{
+	*reader = reader_new();
+	if (!*reader)
+		return -ENOMEM;
+	(*reader)->input.source = source;
+	(*reader)->input.source_state = state;
+	return start(*reader, -1);
 }
 
 int mst_open_fd(int fd, struct mst_reader **reader)
@@ -360,6 +399,8 @@ void mst_close(struct mst_reader *reader)
 {
 	if (!reader)
 		return;
+	if (reader->feed)
+		reader->feed->close(reader->feed_state);
 	if (reader->own_fd >= 0)
 		close(reader->own_fd);
 	input_free(&reader->input);
@@ -395,26 +436,38 @@ int mst_select_time(struct mst_reader *reader, uint64_t from_ns, uint64_t to_ns)
 	return reader->unwanted.failed ? -ENOMEM : error;
 }
 
+static struct feed_status status_of(const struct mst_reader *reader)
+{
+	if (reader->feed)
+		return reader->feed->status(reader->feed_state);
+	return (struct feed_status){
+		.info = &reader->info,
+		.message = reader->message[0] ? reader->message : NULL,
+		.position = reader->input.position,
+		.complete = reader->input.complete,
+	};
+}
+
 bool mst_is_complete(const struct mst_reader *reader)
 {
-	return reader->input.complete;
+	return status_of(reader).complete;
 }
 
 const char *mst_message(const struct mst_reader *reader)
 {
 	if (!reader)
 		return "out of memory; free some and try again";
-	return reader->message[0] ? reader->message : NULL;
+	return status_of(reader).message;
 }
 
 uint64_t mst_position(const struct mst_reader *reader)
 {
-	return reader->input.position;
+	return status_of(reader).position;
 }
 
 const struct mst_info *mst_get_info(const struct mst_reader *reader)
 {
-	return &reader->info;
+	return status_of(reader).info;
 }
 
 const struct mst_module *mst_get_module(const struct mst_reader *reader,
