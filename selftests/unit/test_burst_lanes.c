@@ -48,6 +48,15 @@ static void *locate(struct machine *m, const ZydisDecodedOperand *operand)
 	}
 }
 
+/* The machine has no flags: hazards/faults.c sees that they are kept. */
+static bool only_keeps_flags(const ZydisDisassembledInstruction *insn)
+{
+	return insn->info.mnemonic == ZYDIS_MNEMONIC_LAHF ||
+	       insn->info.mnemonic == ZYDIS_MNEMONIC_SAHF ||
+	       (insn->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		insn->operands[0].reg.value == ZYDIS_REGISTER_AL);
+}
+
 static void step(struct machine *m, const ZydisDisassembledInstruction *insn)
 {
 	const ZydisDecodedOperand *to = insn->operands;
@@ -106,7 +115,8 @@ static void run_probe(struct machine *m, struct cache *cache, enum tier tier,
 		ck_assert(ZYAN_SUCCESS(ZydisDisassembleIntel(
 			ZYDIS_MACHINE_MODE_LONG_64, 0, cache->code + at,
 			X86_LENGTH_MAX, &next)));
-		step(m, &next);
+		if (!only_keeps_flags(&next))
+			step(m, &next);
 	}
 	free(run);
 }

@@ -104,6 +104,11 @@ START_TEST(flags_that_may_survive_are_not_written)
 	ck_assert_uint_eq(ASSEMBLE("repe cmpsb").flags_written, 0);
 	ck_assert_uint_eq(ASSEMBLE("syscall").flags_written, 0);
 	ck_assert_uint_eq(ASSEMBLE("pushf").flags_read, X86_STATUS_FLAGS);
+	ck_assert(ASSEMBLE("cmp %%rax, %%rbx").never_faults);
+	ck_assert(!ASSEMBLE("cmp (%%rax), %%rbx").never_faults);
+	ck_assert(!ASSEMBLE("addl $1, (%%rax)").never_faults);
+	ck_assert(!ASSEMBLE("div %%rcx").never_faults);
+	ck_assert(!ASSEMBLE("ucomisd %%xmm0, %%xmm1").never_faults);
 }
 END_TEST
 

@@ -432,6 +432,23 @@ static uint16_t replaced_regs(const struct decoded *d)
 	return gpr_bit(d->operands[0].reg.value) & ~read;
 }
 
+static bool is_register_arithmetic(const struct decoded *d)
+{
+	switch (d->info.mnemonic) {
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_AND:
+	case ZYDIS_MNEMONIC_CMP:
+	case ZYDIS_MNEMONIC_OR:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_TEST:
+	case ZYDIS_MNEMONIC_XOR:
+		return d->operands[0].type != ZYDIS_OPERAND_TYPE_MEMORY &&
+		       d->operands[1].type != ZYDIS_OPERAND_TYPE_MEMORY;
+	default:
+		return false;
+	}
+}
+
 static bool describe(struct x86_insn *insn, const struct decoded *d)
 {
 	for (unsigned int i = 0; i < d->info.operand_count; i++)
@@ -442,6 +459,7 @@ static bool describe(struct x86_insn *insn, const struct decoded *d)
 	describe_encoding(insn, d);
 	insn->regs_replaced = replaced_regs(d);
 	insn->is_nop = d->info.mnemonic == ZYDIS_MNEMONIC_NOP;
+	insn->never_faults = is_register_arithmetic(d);
 	insn->moves_immediate =
 		d->info.mnemonic == ZYDIS_MNEMONIC_MOV &&
 		d->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;

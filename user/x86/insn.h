@@ -60,6 +60,7 @@ struct x86_insn {
 	bool extends_index;
 	uint8_t lea_reg; /* what a 64-bit lea sets, or NO_REG */
 	bool is_nop;
+	bool never_faults; /* known only of simple arithmetic */
 	bool moves_immediate;
 	int64_t immediate;
 

@@ -7,7 +7,8 @@
 #include "harness.h"
 
 #define BAD 0x1230
-#define CARRY 1
+/* CF, PF, AF, ZF, SF and OF. No arithmetic sets them all at once. */
+#define STATUS_FLAGS 0x8d5
 
 /* Set by provoke(). */
 static struct {
@@ -26,7 +27,8 @@ static void recover(int signal, siginfo_t *info, void *context)
 
 	(void)signal;
 	require(regs[REG_RCX] == 0 && regs[REG_R10] == 10);
-	require(regs[REG_R11] == BAD && (regs[REG_EFL] & CARRY));
+	require(regs[REG_R11] == BAD);
+	require((regs[REG_EFL] & STATUS_FLAGS) == STATUS_FLAGS);
 	seen = *info;
 	seen_pc = regs[REG_RIP];
 	seen_rsp = regs[REG_RSP];
@@ -43,13 +45,15 @@ static void recover(int signal, siginfo_t *info, void *context)
 			     "lea 2f(%%rip), %%rax; mov %%rax, %1\n"	\
 			     "mov %%rsp, %2; xor %%ecx, %%ecx\n"	\
 			     "mov $10, %%r10d; mov %3, %%r11d\n"	\
-			     setup "; stc\n"				\
+			     "lea -128(%%rsp), %%rsp; pushf\n"		\
+			     "orl %4, (%%rsp); popf; mov %2, %%rsp\n"	\
+			     setup "\n"					\
 			     "1: " instruction "\n2:"			\
 			     : "=m"(site.pc), "=m"(site.resume),	\
 			       "=m"(site.rsp)				\
-			     : "i"(BAD)					\
+			     : "i"(BAD), "i"(STATUS_FLAGS)		\
 			     : "rax", "rcx", "rdx", "r10", "r11", "cc",	\
-			       "memory");				\
+			       "xmm0", "memory");			\
 	} while (0)
 /* clang-format on */
 
@@ -70,6 +74,30 @@ static void install_handlers(void)
 	require(!sigaction(SIGSEGV, &action, NULL));
 	require(!sigaction(SIGFPE, &action, NULL));
 	require(!sigaction(SIGILL, &action, NULL));
+}
+
+/*
+ * The instruction begins a loop, as any may begin a window. What it would
+ * overwrite, or the code after it would, must still be there when it faults.
+ */
+#define provoke_in_loop(setup, instruction)                                    \
+	provoke(setup, instruction "; cmp %%ecx, %%ecx; jne 1b")
+
+static void fault_before_overwriting(void)
+{
+	provoke_in_loop("", "mov (%%r11), %%r10");
+	require(saw(SIGSEGV, site.pc, BAD, site.rsp));
+	provoke_in_loop("", "add %%r10, (%%r11)");
+	require(saw(SIGSEGV, site.pc, BAD, site.rsp));
+	provoke_in_loop("", "mov 8(%%rcx), %%r11");
+	require(saw(SIGSEGV, site.pc, 8, site.rsp));
+	provoke_in_loop("", "div %%rcx");
+	require(saw(SIGFPE, site.pc, site.pc, site.rsp));
+	if (!__builtin_cpu_supports("avx"))
+		return;
+	provoke_in_loop("pcmpeqd %%xmm0, %%xmm0",
+			"vmaskmovps (%%r11), %%xmm0, %%xmm0");
+	require(seen.si_signo == SIGSEGV && seen_pc == site.pc);
 }
 
 uint64_t workload_round(bool first)
@@ -95,5 +123,6 @@ uint64_t workload_round(bool first)
 	require(saw(SIGILL, site.pc, site.pc, site.rsp));
 	provoke("", ".byte 0x06"); /* no instruction at all in 64-bit mode */
 	require(saw(SIGILL, site.pc, site.pc, site.rsp));
+	fault_before_overwriting();
 	return 0;
 }

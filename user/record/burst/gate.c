@@ -27,6 +27,7 @@ void gate_charge(struct emitter *e, int amount, bool flags_live)
 {
 	struct emitter aside;
 
+	emit_reclaim_r11(e);
 	if (flags_live) {
 		emit_charge(e, amount);
 		emit_spill(e, RCX);
@@ -34,7 +35,7 @@ void gate_charge(struct emitter *e, int amount, bool flags_live)
 		aside = branch_on_sign(e);
 	} else {
 		emit(e, x86_arithmetic(EXT_ADD, R11, amount));
-		e->state.pending = (int16_t)amount;
+		e->state.pending = (int16_t)(e->state.pending + amount);
 		aside = branch_aside(e, emit_jump(e, CC_NOT_LESS, 0));
 	}
 	emit_exit(&aside, runtime_spent);

@@ -5,7 +5,7 @@
 
 #include "record/burst/emit.h"
 
-/* Charges @amount, and leaves if that spends the budget. */
+/* Charges @amount, and leaves if that spends the budget. Live flags cost more. */
 void gate_charge(struct emitter *e, int amount, bool flags_live);
 /* Leaves before a string whose elements would spend the budget. */
 void gate_string(struct emitter *e, unsigned int accesses_per_element);

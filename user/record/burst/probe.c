@@ -134,8 +134,7 @@ static void count_lanes(struct emitter *e, const struct step *step)
 {
 	unsigned int lanes = step->insn.accesses[0].lanes;
 
-	if (step->live_flags)
-		emit_save_flags(e);
+	emit_save_flags(e);
 	emit_spill(e, R10);
 	emit(e, x86_load_lane_mask(R10, &step->insn));
 	if (lanes < 16)
@@ -145,8 +144,7 @@ static void count_lanes(struct emitter *e, const struct step *step)
 	emit_mem(e, OP_LEA, R11, x86_indexed(R11, R10, 1, 0));
 	e->state.flags |= STATE_LANES_PENDING;
 	emit_unspill(e, R10);
-	if (step->live_flags)
-		emit_restore_flags(e);
+	emit_restore_flags(e);
 	emit_unspill(e, RAX);
 }
 

@@ -6,21 +6,14 @@
 
 /* Code this close to a branch that leads there is likely to be needed soon. */
 #define SKIP_BYTES_MAX 64
-#define PEEK_STEPS 12
 
-static void decode(struct image *image, struct text *text, uint64_t pc,
-		   struct x86_insn *insn)
+static enum mst_cause decode_checked(struct image *image, struct text *text,
+				     uint64_t pc, struct x86_insn *insn)
 {
 	uint8_t code[X86_LENGTH_MAX];
 
 	x86_decode(insn, pc, code,
 		   image_read_code(image, text, pc, code, sizeof(code)));
-}
-
-static enum mst_cause decode_checked(struct image *image, struct text *text,
-				     uint64_t pc, struct x86_insn *insn)
-{
-	decode(image, text, pc, insn);
 	rseq_read_section(image, text);
 	if (insn->flow == FLOW_UNSUPPORTED)
 		return MST_CAUSE_INSTRUCTION;
@@ -77,7 +70,6 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 	step->mark = request->roi ? region_mark(&step->insn) : 0;
 	step->starts_block = false;
 	step->starts_loop = false;
-	step->live_flags = X86_STATUS_FLAGS;
 
 	/* A timed window must count everything to know its speed. */
 	if (step->mark || (request->nr_functions && !guard &&
@@ -163,83 +155,6 @@ static void find_blocks(struct run *run)
 	}
 }
 
-/*
- * Hand-written code passes flags through calls and returns, so they count as
- * live unless the code that follows is seen to overwrite them.
- */
-static uint16_t peek_live_flags(struct image *image, struct text *text,
-				uint64_t pc)
-{
-	uint16_t open = X86_STATUS_FLAGS;
-	struct x86_insn insn;
-
-	for (int i = 0; open && i < PEEK_STEPS; i++) {
-		if (image_text_at(image, pc) != text)
-			break;
-		decode(image, text, pc, &insn);
-		if (insn.flags_read & open ||
-		    (insn.flow != FLOW_NEXT && insn.flow != FLOW_JUMP &&
-		     insn.flow != FLOW_CALL))
-			break;
-		open &= ~insn.flags_written;
-		pc = insn.flow == FLOW_NEXT ? x86_next_pc(&insn) : insn.target;
-	}
-	return open;
-}
-
-static uint16_t live_flags_at(struct run *run, uint64_t pc)
-{
-	const struct step *step = run_find(run, pc);
-
-	return step ? step->live_flags : X86_STATUS_FLAGS;
-}
-
-/* Whether anything before @step in its block would gain from dead flags. */
-static bool block_keeps_flags(const struct step *step)
-{
-	for (; !step->insn.flags_written; step--)
-		if (step->starts_block)
-			return true;
-	return false;
-}
-
-static uint16_t live_flags_after(struct run *run, struct image *image,
-				 const struct step *step)
-{
-	const struct x86_insn *insn = &step->insn;
-
-	switch (insn->flow) {
-	case FLOW_NEXT:
-		if (step + 1 < run->steps + run->count &&
-		    step[1].insn.pc == x86_next_pc(insn))
-			return step[1].live_flags;
-		return X86_STATUS_FLAGS;
-	case FLOW_BRANCH:
-	case FLOW_LOOP:
-		return live_flags_at(run, x86_next_pc(insn)) |
-		       live_flags_at(run, insn->target);
-	case FLOW_JUMP:
-	case FLOW_CALL:
-		if (run_find(run, insn->target) || run->tier != TIER_COUNT ||
-		    !block_keeps_flags(step))
-			return live_flags_at(run, insn->target);
-		return peek_live_flags(image, run->text, insn->target);
-	default:
-		return X86_STATUS_FLAGS;
-	}
-}
-
-static void find_live_flags(struct run *run, struct image *image)
-{
-	for (size_t i = run->count; i--;) {
-		struct step *step = &run->steps[i];
-
-		step->live_flags = (live_flags_after(run, image, step) &
-				    ~step->insn.flags_written) |
-				   step->insn.flags_read;
-	}
-}
-
 void scan_run(struct run *run, struct cache *cache, struct image *image,
 	      uint64_t pc, size_t limit)
 {
@@ -254,5 +169,4 @@ void scan_run(struct run *run, struct cache *cache, struct image *image,
 			pc = next_target(run, cache, pc);
 	} while (pc && pc < run->text->mapping.end && run->count < limit);
 	find_blocks(run);
-	find_live_flags(run, image);
 }

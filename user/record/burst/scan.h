@@ -12,7 +12,6 @@
 
 struct step {
 	struct x86_insn insn; /* with only the accesses that are recorded */
-	uint16_t live_flags; /* before it */
 	int8_t mark; /* 1 if it begins the marked region, -1 if it ends it */
 	bool starts_block;
 	bool starts_loop;

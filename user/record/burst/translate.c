@@ -266,16 +266,20 @@ static bool is_tight_loop(const struct translation *t, const struct step *first,
 	return true;
 }
 
-/* One charge serves all copies; an early exit gives back what is left of it. */
+/*
+ * Goes on from @rest of the first copy. One charge serves all copies; an early
+ * exit gives back what is left of it.
+ */
 static void emit_unrolled(struct translation *t, const struct step *first,
-			  const struct step *end, int charge)
+			  const struct step *rest, const struct step *end,
+			  int charge)
 {
 	const struct x86_insn *branch = &end[-1].insn;
 	struct emitter *e = &t->e;
 	uint32_t exits[UNROLL_COPIES - 1];
 
 	for (int copy = 0; copy < UNROLL_COPIES - 1; copy++) {
-		emit_steps(t, first, end - 1);
+		emit_steps(t, copy ? first : rest, end - 1);
 		exits[copy] = emit_jump(e, branch->condition ^ 1, 0);
 		e->state.pc = first->insn.pc;
 	}
@@ -285,6 +289,27 @@ static void emit_unrolled(struct translation *t, const struct step *first,
 		cache_patch(e->cache, exits[copy], emit_offset(e));
 		emit_charge(e, -charge);
 	}
+}
+
+/*
+ * The step before which a test of the budget may change the flags, or NULL.
+ * That they are overwritten later is not enough: the handler of a fault on the
+ * way there would see them. A log must be tested before it is written to.
+ */
+static const struct step *find_dead_flags(const struct translation *t,
+					  const struct step *step,
+					  const struct step *end)
+{
+	for (; step < end; step++) {
+		const struct x86_insn *insn = &step->insn;
+
+		if (insn->never_faults && !insn->flags_read &&
+		    insn->flags_written == X86_STATUS_FLAGS)
+			return step;
+		if (t->run.tier == TIER_LOG && insn->nr_accesses)
+			break;
+	}
+	return NULL;
 }
 
 /* Whether a block here can spend the budget at all. */
@@ -303,12 +328,11 @@ static bool is_counted(const struct translation *t, const struct step *step)
  * each run where that is cheap.
  */
 static bool needs_check(struct translation *t, const struct step *first,
-			int charge)
+			int charge, bool is_cheap)
 {
 	if (!is_counted(t, first))
 		return charge;
-	if (!first->starts_loop &&
-	    (!t->owes_check || !charge || first->live_flags))
+	if (!first->starts_loop && (!t->owes_check || !charge || !is_cheap))
 		return false;
 	t->owes_check = false;
 	return true;
@@ -327,6 +351,7 @@ static void emit_guard(struct translation *t, const struct step *first)
 static void emit_block(struct translation *t, const struct step *first,
 		       const struct step *end)
 {
+	const struct step *dead = find_dead_flags(t, first, end), *rest;
 	struct emitter *e = &t->e;
 	struct entry *entry;
 	bool checks, unrolls;
@@ -334,7 +359,7 @@ static void emit_block(struct translation *t, const struct step *first,
 
 	for (const struct step *step = first; step < end; step++)
 		charge += probe_charge(t->run.tier, &step->insn);
-	checks = needs_check(t, first, charge);
+	checks = needs_check(t, first, charge, dead);
 	unrolls = charge && is_tight_loop(t, first, end);
 
 	e->state = state_between_blocks(first->insn.pc);
@@ -345,17 +370,19 @@ static void emit_block(struct translation *t, const struct step *first,
 	entry->checked = checks || !is_counted(t, first);
 
 	emit_guard(t, first);
+	rest = checks && dead ? dead : first;
+	emit_steps(t, first, rest);
 	if (checks)
 		gate_charge(e, unrolls ? UNROLL_COPIES * charge : charge,
-			    first->live_flags);
+			    !dead);
 	else
 		emit_charge(e, charge);
 	if (t->run.tier == TIER_LOG && charge)
 		probe_log_block(e, &t->run, first, end);
 	if (unrolls)
-		emit_unrolled(t, first, end, charge);
+		emit_unrolled(t, first, rest, end, charge);
 	else
-		emit_steps(t, first, end);
+		emit_steps(t, rest, end);
 	emit_reclaim_r11(e);
 }
 
