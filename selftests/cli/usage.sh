@@ -42,12 +42,14 @@ done <<-'END'
 	125|source pt.*doctor|record --source pt -- touch ran
 	125|no --mode spatial|record --mode spatial -- touch ran
 	125|no --objects|record --objects -- touch ran
-	125|--budget|record --budget 2 -- touch ran
-	125|latency|record --event latency:30 -- touch ran
+	2|bad --budget|record --budget 101 -- touch ran
+	2|bad --event|record --event latency:soon -- touch ran
+	125|no source can honour .*--budget|record --mode timed --budget 2 -- touch ran
 	2|give a process with --pid|start
 	2|bad --pid|start --pid me
 	2|no command|start touch ran
-	1|--cgroup.*--pid|start --cgroup /job
+	1|no cgroup /no/such/job|start --cgroup /no/such/job
+	2|one of --pid|start --all --pid 5
 	2|unexpected 'now'|status now
 	2|bad session id|stop first
 	2|one of|stop 5 --all

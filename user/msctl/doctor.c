@@ -7,7 +7,7 @@
 static const char help[] =
 	"Usage: msctl doctor [--json]\n"
 	"Say which sources of samples work on this machine, and why the others do not.\n"
-	"'--source auto' takes the first that works.\n"
+	"'--source auto' takes the first that works and honours every option given.\n"
 	"\nExamples:\n"
 	"  msctl doctor\n"
 	"  msctl doctor --json | jq -r '.sources[] | select(.usable).name'\n";

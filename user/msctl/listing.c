@@ -58,26 +58,43 @@ void listing_print_json(json_t *root)
 	json_decref(root);
 }
 
+const char *listing_target_name(const struct session_state *state)
+{
+	static const char *const names[] = {
+		[TARGET_PROCESS] = "process",
+		[TARGET_CGROUP] = "cgroup",
+		[TARGET_ALL] = "all",
+	};
+
+	return names[state->target];
+}
+
 static void print_session(const struct session_state *state, FILE *out)
 {
 	const struct figures *figures = &state->figures;
+	double actual = actual_ratio(state);
+	char pid[16];
 
-	fprintf(out, "%-8d %-8d %-6s %-7s %7.1fs %9s %9s %12s %5s %6s  %s\n",
-		state->id, state->pid, state->source, state->mode,
+	snprintf(pid, sizeof(pid), "%d", state->pid);
+	fprintf(out,
+		"%-8d %-8s %-6s %-11s %7.1fs %9s %9s %12s %5s %5s %6s  %s\n",
+		state->id, state->pid ? pid : listing_target_name(state),
+		state->source, *state->mode ? state->mode : "-",
 		(double)state->elapsed_ns / NS_PER_S,
 		state->ratio ? words_ratio(state->ratio).text : "auto",
-		words_ratio(actual_ratio(state)).text,
+		actual ? words_ratio(actual).text : "unknown",
 		words_count(figures->seen).text,
 		words_count(figures->lost.records).text,
+		words_count(figures->lost.windows).text,
 		words_count(figures->unseen_count).text,
 		short_path(state->file));
 }
 
 void listing_print_sessions(const struct registry_list *list, FILE *out)
 {
-	fprintf(out, "%-8s %-8s %-6s %-7s %8s %9s %9s %12s %5s %6s  %s\n", "ID",
-		"PID", "SOURCE", "MODE", "TIME", "REQUESTED", "ACTUAL", "SEEN",
-		"LOST", "UNSEEN", "FILE");
+	fprintf(out, "%-8s %-8s %-6s %-11s %8s %9s %9s %12s %5s %5s %6s  %s\n",
+		"ID", "PID", "SOURCE", "MODE", "TIME", "REQUESTED", "ACTUAL",
+		"SEEN", "LOST", "HELD", "UNSEEN", "FILE");
 	for (size_t i = 0; i < list->count; i++)
 		if (list->entries[i].is_live)
 			print_session(&list->entries[i].state, out);

@@ -19,6 +19,8 @@ json_t *listing_text(const char *text);
 /* Prints and frees @root. */
 void listing_print_json(json_t *root);
 
+/* "process", "cgroup" or "all". */
+const char *listing_target_name(const struct session_state *state);
 /* A table of the live sessions. */
 void listing_print_sessions(const struct registry_list *list, FILE *out);
 

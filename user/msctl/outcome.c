@@ -6,6 +6,7 @@
 
 #include "msctl/commands.h"
 #include "msctl/outcome.h"
+#include "record/source.h"
 #include "report/words.h"
 
 const char *short_path(const char *path)
@@ -23,10 +24,21 @@ const char *short_path(const char *path)
 
 double actual_ratio(const struct session_state *state)
 {
-	double accesses =
-		figures_accesses(&state->figures, state->end != END_NONE);
+	double all = state->event == EVENT_ACCESSES ?
+			     figures_accesses(&state->figures,
+					      state->end != END_NONE) :
+			     (double)state->events;
 
-	return accesses > 0 ? fmin(state->figures.seen / accesses, 1) : 0;
+	return all > 0 ? fmin(state->figures.seen / all, 1) : 0;
+}
+
+static const char *name_samples(const struct session_state *state)
+{
+	bool is_one = state->figures.seen == 1;
+
+	if (state->event == EVENT_PAGE_FAULTS)
+		return is_one ? "page fault" : "page faults";
+	return is_one ? "access" : "accesses";
 }
 
 void tell_warnings(const struct session_state *state, const char *prefix,
@@ -41,7 +53,7 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 {
 	const struct figures *figures = &state->figures;
 	const char *file = short_path(state->file);
-	char ratio[80] = "", lost[80] = "";
+	char ratio[80] = "", lost[96] = "";
 
 	if (state->end == END_KILLED) {
 		message("%sthe collector was killed, and the target left to run; %s opens up to its last chunk",
@@ -63,9 +75,13 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 	if (figures->lost.records)
 		snprintf(lost, sizeof(lost), ", %s lost",
 			 words_count(figures->lost.records).text);
-	message("%swrote %s access%s%s to %s, %s%s%s%s", prefix,
-		words_count(figures->seen).text, figures->seen == 1 ? "" : "es",
-		ratio, file, words_bytes(figures->file_bytes).text, lost,
+	else if (figures->lost.windows)
+		snprintf(lost, sizeof(lost), ", %s window%s held back",
+			 words_count(figures->lost.windows).text,
+			 figures->lost.windows == 1 ? "" : "s");
+	message("%swrote %s %s%s to %s, %s%s%s%s", prefix,
+		words_count(figures->seen).text, name_samples(state), ratio,
+		file, words_bytes(figures->file_bytes).text, lost,
 		*suffix ? "; " : "", suffix);
 	return true;
 }

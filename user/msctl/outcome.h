@@ -8,7 +8,7 @@
 /* @path without the working folder, if it lies below that. */
 const char *short_path(const char *path);
 
-/* The share of accesses that was seen; 0 if unknown. */
+/* The share that was seen of the accesses, or of the chosen events; 0 if unknown. */
 double actual_ratio(const struct session_state *state);
 
 /* @prefix goes before each line. Warnings begin with number @first. */

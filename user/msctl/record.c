@@ -98,7 +98,7 @@ static void tell_news(struct front *front)
 	tell_warnings(state, "", front->warnings_told);
 	front->warnings_told = state->figures.nr_warnings;
 	if (state->end != END_NONE)
-		tell_outcome(state, "", front->recording.choice);
+		tell_outcome(state, "", front->recording.choice.text);
 }
 
 /* Returns false if the user will not wait for the file to be completed. */
@@ -214,7 +214,6 @@ int cmd_record(int argc, char **argv)
 {
 	char path[PATH_MAX], command[COMMAND_SIZE];
 	struct front front = { 0 };
-	struct source_reason why;
 	int result;
 
 	result = recording_prepare(&front.recording, &record_command, argc,
@@ -224,8 +223,9 @@ int cmd_record(int argc, char **argv)
 	result = launch_find(argv[optind], path);
 	if (result)
 		return cannot_run(argv[optind], result);
-	if (!front.recording.plan.source->accepts(path, &why))
-		return not_recorded(&why);
+	front.recording.plan.request.program = path;
+	if (!recording_choose(&front.recording, &(struct registry_list){ 0 }))
+		return EXIT_NOT_RECORDED;
 	join_words(argv + optind, command);
 	front.recording.plan.command = command;
 	return run(&front, path, argv + optind);

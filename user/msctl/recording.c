@@ -24,7 +24,9 @@ static const char options_help[] =
 	"  --duration T       end the recording after T, such as 30, 500ms or 2h\n"
 	"  --mode MODE        timed: native speed between samples, estimated counts\n"
 	"                     counted: slower, exact counts;  full: every access\n"
-	"  --event EVENT      accesses (default), loads or stores\n"
+	"  --event EVENT      accesses (default), loads or stores; with a PMU also\n"
+	"                     latency[:CYCLES], l1-miss or llc-miss; or page-faults\n"
+	"  --budget PERCENT   of the target's time that source step may take\n"
 	"  --function NAME    record only in this function; may be repeated\n"
 	"  --callees          and in whatever those functions call\n"
 	"  --roi              record only between the program's region marks\n"
@@ -59,8 +61,7 @@ static const struct option options[] = {
 
 static bool take_mode(struct recording *recording, const char *name)
 {
-	recording->has_mode = true;
-	recording->needs_burst = "--mode";
+	recording->plan.request.has_mode = true;
 	for (enum record_mode mode = MODE_TIMED; mode <= MODE_FULL; mode++)
 		if (!strcmp(name, record_mode_name(mode))) {
 			recording->plan.request.mode = mode;
@@ -70,19 +71,38 @@ static bool take_mode(struct recording *recording, const char *name)
 	return !strcmp(name, "spatial");
 }
 
-static bool take_event(struct recording *recording, const char *name)
+static bool take_event(struct source_request *request, const char *name)
 {
-	struct source_request *request = &recording->plan.request;
-	bool both = !strcmp(name, "accesses");
+	static const struct {
+		const char *name;
+		enum record_event event;
+		bool loads, stores;
+	} events[] = {
+		{ "accesses", EVENT_ACCESSES, true, true },
+		{ "loads", EVENT_ACCESSES, true, false },
+		{ "stores", EVENT_ACCESSES, false, true },
+		{ "latency", EVENT_LATENCY, true, false },
+		{ "l1-miss", EVENT_L1_MISS, true, false },
+		{ "llc-miss", EVENT_LLC_MISS, true, false },
+		{ "page-faults", EVENT_PAGE_FAULTS, true, true },
+	};
+	static const char with_threshold[] = "latency:";
 
-	request->loads = both || !strcmp(name, "loads");
-	request->stores = both || !strcmp(name, "stores");
-	if (request->loads || request->stores)
-		return true;
-	recording->missing =
-		"source of latency or miss events; use --event accesses, loads or stores";
-	return !strcmp(name, "latency") || !strncmp(name, "latency:", 8) ||
-	       !strcmp(name, "l1-miss") || !strcmp(name, "llc-miss");
+	request->min_latency = 0;
+	if (!strncmp(name, with_threshold, strlen(with_threshold))) {
+		if (!value_parse_cycles(name + strlen(with_threshold),
+					&request->min_latency))
+			return false;
+		name = "latency";
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		if (!strcmp(name, events[i].name)) {
+			request->event = events[i].event;
+			request->loads = events[i].loads;
+			request->stores = events[i].stores;
+			return true;
+		}
+	return false;
 }
 
 static bool take_source(struct recording *recording, const char *name)
@@ -114,14 +134,21 @@ static const char *take_value(struct recording *recording, int option,
 	struct source_request *request = &plan->request;
 
 	switch (option) {
+	case 'b':
+		return value_parse_percent(value, &request->budget) ?
+			       NULL :
+			       "a percentage above 0 and up to 100, such as 2 or 0.5%";
+	case 'C':
+		request->cgroup = value;
+		return *value ? NULL : "a cgroup's path";
 	case 'd':
 		return value_parse_duration(value, &plan->duration_ns) ?
 			       NULL :
 			       "a time such as 30, 500ms or 2h";
 	case 'e':
-		return take_event(recording, value) ?
+		return take_event(request, value) ?
 			       NULL :
-			       "accesses, loads or stores";
+			       "accesses, loads, stores, latency[:CYCLES] with 1 to 65535 cycles, l1-miss, llc-miss or page-faults";
 	case 'f':
 		return take_function(request, value) ? NULL :
 						       "a function's name";
@@ -167,16 +194,9 @@ static bool take_flag(struct recording *recording, int option)
 		return true;
 	case 'R':
 		request->roi = true;
-		recording->needs_burst = "--roi";
 		return true;
 	case 'a':
-	case 'C':
-		recording->missing =
-			"source for --all or --cgroup; start a session for each process with --pid";
-		return true;
-	case 'b':
-		recording->missing =
-			"source that keeps to a --budget; lower the overhead with --ratio";
+		request->target = TARGET_ALL;
 		return true;
 	case 'O':
 		recording->missing = "--objects; leave it out";
@@ -233,7 +253,7 @@ static const char *settle_mode(struct recording *recording)
 
 	if (request->callees && !request->nr_functions)
 		return "--callees needs a --function";
-	if (!recording->has_mode)
+	if (!request->has_mode)
 		request->mode = request->launched || follows_calls ?
 					MODE_COUNTED :
 					MODE_TIMED;
@@ -247,52 +267,21 @@ static const char *settle_mode(struct recording *recording)
 	return NULL;
 }
 
-static const char *check_operands(const struct recording *recording,
-				  int nr_operands)
+static const char *settle_target(struct source_request *request,
+				 int nr_operands)
 {
-	const struct source_request *request = &recording->plan.request;
+	int nr_targets = !!request->pid + !!request->cgroup +
+			 (request->target == TARGET_ALL);
 
 	if (request->launched)
 		return nr_operands ? NULL : "give a command to run, after --";
 	if (nr_operands)
 		return "start takes --pid PID and no command ('msctl record' runs one)";
-	return request->pid || recording->missing ? NULL :
-						    "give a process with --pid";
-}
-
-static bool take_named_source(struct recording *recording)
-{
-	const struct source_entry *entry = recording->named_source;
-	struct source_reason why;
-
-	recording->plan.source = entry->source;
-	if (source_is_usable(entry, &why))
-		return true;
-	message("cannot use source %s: %s; 'msctl doctor' lists those that work",
-		entry->name, why.text);
-	return false;
-}
-
-static bool take_first_source(struct recording *recording)
-{
-	struct source_reason why = { "this build has none" }, absence;
-
-	for (const struct source_entry *entry = source_table; entry->name;
-	     entry++) {
-		if (recording->needs_burst && strcmp(entry->name, "burst") != 0)
-			continue;
-		if (!source_is_usable(entry, entry->source ? &why : &absence))
-			continue;
-		recording->plan.source = entry->source;
-		snprintf(recording->choice, sizeof(recording->choice),
-			 "source %s (%s%s)", entry->name,
-			 recording->needs_burst ? "implied by " :
-						  "the first that works here",
-			 recording->needs_burst ? recording->needs_burst : "");
-		return true;
-	}
-	message("no source works here: %s; see 'msctl doctor'", why.text);
-	return false;
+	if (!nr_targets)
+		return "give a process with --pid, a cgroup with --cgroup, or --all";
+	if (request->cgroup)
+		request->target = TARGET_CGROUP;
+	return nr_targets > 1 ? "give one of --pid, --cgroup and --all" : NULL;
 }
 
 int recording_prepare(struct recording *recording,
@@ -312,7 +301,7 @@ int recording_prepare(struct recording *recording,
 	status = parse(recording, command, argc, argv);
 	if (status != RECORDING_READY)
 		return status;
-	mistake = check_operands(recording, argc - optind);
+	mistake = settle_target(&recording->plan.request, argc - optind);
 	if (!mistake && !recording->missing)
 		mistake = settle_mode(recording);
 	if (mistake)
@@ -321,10 +310,24 @@ int recording_prepare(struct recording *recording,
 		message("this version has no %s", recording->missing);
 		return command->failure;
 	}
-	if (recording->named_source ? take_named_source(recording) :
-				      take_first_source(recording))
-		return RECORDING_READY;
-	return command->failure;
+	return RECORDING_READY;
+}
+
+bool recording_choose(struct recording *recording,
+		      const struct registry_list *sessions)
+{
+	const struct source_request *request = &recording->plan.request;
+	struct choice *choice = &recording->choice;
+
+	if (recording->named_source)
+		choose_named(recording->named_source, request, sessions,
+			     choice);
+	else
+		choose_first(source_table, request, sessions, choice);
+	if (!choice->source)
+		message("%s", choice->text);
+	recording->plan.source = choice->source;
+	return choice->source;
 }
 
 void reserve_standard_descriptors(void)

@@ -3,6 +3,7 @@
 #ifndef MSCTL_RECORDING_H
 #define MSCTL_RECORDING_H
 
+#include "record/choice.h"
 #include "record/session.h"
 
 /* Not an exit status: the options were good, and the command goes on. */
@@ -11,10 +12,8 @@
 struct recording {
 	struct session_plan plan;
 	const struct source_entry *named_source; /* NULL for auto */
-	bool has_mode;
-	const char *needs_burst; /* an option that only burst honours */
 	const char *missing; /* what was asked for that this version lacks */
-	char choice[256]; /* which source auto took and why, or empty */
+	struct choice choice;
 };
 
 struct recording_command {
@@ -25,12 +24,16 @@ struct recording_command {
 };
 
 /*
- * Parses the options, leaving optind after them, and picks the source. Returns
- * RECORDING_READY, or the exit status after printing help or a message.
+ * Parses the options, leaving optind after them. Returns RECORDING_READY, or
+ * the exit status after printing help or a message.
  */
 int recording_prepare(struct recording *recording,
 		      const struct recording_command *command, int argc,
 		      char **argv);
+
+/* Once the request has its program: picks the source, or prints why not. */
+bool recording_choose(struct recording *recording,
+		      const struct registry_list *sessions);
 
 /* Keeps later descriptors off a standard one that msctl was given closed. */
 void reserve_standard_descriptors(void);

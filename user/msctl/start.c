@@ -7,21 +7,30 @@
 #include "msctl/commands.h"
 #include "msctl/outcome.h"
 #include "msctl/recording.h"
-#include "record/registry.h"
+#include "record/target.h"
 
 #define COMMAND_SIZE 4096
+
+/* What the request and the plan point to. */
+struct target_names {
+	char path[PATH_MAX]; /* of the program or the cgroup */
+	char command[COMMAND_SIZE];
+};
 
 static const struct recording_command start_command = {
 	.failure = EXIT_FAILURE,
 	.usage =
-		"Usage: msctl start --pid PID [OPTION...]\n"
-		"Begin to sample a running process, print the session's id, and return. The\n"
-		"session ends by 'msctl stop', by --duration or with the process. The default\n"
+		"Usage: msctl start --pid PID | --cgroup PATH | --all [OPTION...]\n"
+		"Begin to sample what is running, print the session's id, and return. The\n"
+		"session ends by 'msctl stop', by --duration or with its target. The default\n"
 		"mode is timed.\n\n"
-		"  -p, --pid PID      the process, with its threads and its future children\n",
+		"  -p, --pid PID      the process, with its threads and its future children\n"
+		"  --cgroup PATH      the processes in a version 2 cgroup, and below it\n"
+		"  --all              every process on this machine\n",
 	.examples =
 		"  msctl start --pid 1234 --ratio 1/10000; sleep 60; msctl stop; msctl report\n"
-		"  msctl start --pid $(pidof server) --duration 5m -o server.%p.mst\n",
+		"  msctl start --pid $(pidof server) --duration 5m -o server.%p.mst\n"
+		"  sudo msctl start --cgroup /system.slice/postgresql.service\n",
 };
 
 static void read_command_line(pid_t pid, char text[COMMAND_SIZE])
@@ -44,27 +53,50 @@ static void read_command_line(pid_t pid, char text[COMMAND_SIZE])
 			text[length] = ' ';
 }
 
+static bool find_target(struct session_plan *plan, struct target_names *names,
+			struct source_reason *why)
+{
+	struct source_request *request = &plan->request;
+	struct proc_status status;
+	pid_t tid;
+
+	plan->command = names->command;
+	switch (request->target) {
+	case TARGET_PROCESS:
+		tid = target_find_thread(request->pid, &status, why);
+		snprintf(names->path, PATH_MAX, "/proc/%d/exe", tid);
+		request->program = names->path;
+		read_command_line(tid, names->command);
+		return tid;
+	case TARGET_CGROUP:
+		if (!target_find_cgroup(request->cgroup, names->path, why))
+			return false;
+		request->cgroup = names->path;
+		snprintf(names->command, COMMAND_SIZE, "cgroup %.4000s",
+			 names->path);
+		return true;
+	default:
+		snprintf(names->command, COMMAND_SIZE, "all processes");
+		return true;
+	}
+}
+
 /* Also drops the notes that have been shown, so that they do not pile up. */
-static bool check_not_recorded(pid_t pid, struct source_reason *why)
+static bool choose_source(struct recording *recording)
 {
 	struct registry_list list;
-	bool is_free = true;
+	bool chosen;
 
 	registry_read(&list);
+	chosen = recording_choose(recording, &list);
 	for (size_t i = 0; i < list.count; i++) {
 		const struct registry_entry *entry = &list.entries[i];
-		int id = entry->state.id;
 
-		if (entry->is_live && entry->state.pid == pid)
-			is_free = source_refuse(
-				why,
-				"session %d is already recording pid %d; end it with 'msctl stop %d'",
-				id, pid, id);
-		else if (entry->was_told && entry->owner == geteuid())
-			registry_forget(entry->folder, id);
+		if (entry->was_told && entry->owner == geteuid())
+			registry_forget(entry->folder, entry->state.id);
 	}
 	registry_list_free(&list);
-	return is_free;
+	return chosen;
 }
 
 static bool begin(struct session *session, const struct session_plan *plan,
@@ -72,15 +104,25 @@ static bool begin(struct session *session, const struct session_plan *plan,
 {
 	int folder = registry_open(why);
 
-	return folder >= 0 && check_not_recorded(plan->request.pid, why) &&
-	       session_open(session, plan, folder, why) &&
+	return folder >= 0 && session_open(session, plan, folder, why) &&
 	       session_begin(session, why);
+}
+
+static void tell_start(const struct session_state *state, const char *choice)
+{
+	char process[32];
+
+	snprintf(process, sizeof(process), "pid %d", state->pid);
+	tell_warnings(state, "", 0);
+	message("recording %s to %s%s%s", state->pid ? process : state->command,
+		short_path(state->file), *choice ? "; " : "", choice);
+	printf("%d\n", state->id);
 }
 
 int cmd_start(int argc, char **argv)
 {
 	struct recording recording;
-	char command[COMMAND_SIZE];
+	struct target_names names;
 	struct source_reason why;
 	struct session session;
 	int status = recording_prepare(&recording, &start_command, argc, argv);
@@ -89,8 +131,12 @@ int cmd_start(int argc, char **argv)
 		return status;
 	reserve_standard_descriptors();
 	settle_signal_actions();
-	read_command_line(recording.plan.request.pid, command);
-	recording.plan.command = command;
+	if (!find_target(&recording.plan, &names, &why)) {
+		message("%s", why.text);
+		return EXIT_FAILURE;
+	}
+	if (!choose_source(&recording))
+		return EXIT_FAILURE;
 	if (!begin(&session, &recording.plan, &why)) {
 		message("%s", why.text);
 		return EXIT_FAILURE;
@@ -100,10 +146,6 @@ int cmd_start(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	session_detach(&session);
-	tell_warnings(&session.state, "", 0);
-	message("recording pid %d to %s%s%s", session.state.pid,
-		short_path(session.state.file), *recording.choice ? "; " : "",
-		recording.choice);
-	printf("%d\n", session.state.id);
+	tell_start(&session.state, recording.choice.text);
 	return EXIT_SUCCESS;
 }

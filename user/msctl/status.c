@@ -10,8 +10,9 @@
 static const char help[] =
 	"Usage: msctl status [--json]\n"
 	"List your sessions (for root, everyone's) with the requested and actual ratio,\n"
-	"the accesses seen and lost, and how often the source could not look. Warnings,\n"
-	"and news of sessions that have ended by themselves, go to stderr.\n"
+	"the accesses seen and lost, the windows held back for want of room, and how often\n"
+	"the source could not look. Warnings, and news of sessions that have ended by\n"
+	"themselves, go to stderr.\n"
 	"\nExamples:\n"
 	"  msctl status\n"
 	"  msctl status --json | jq '.sessions[].ratio.actual'\n";
@@ -31,15 +32,17 @@ static json_t *session_json(const struct session_state *state)
 				      listing_text(figures->warnings[i]));
 	/* clang-format off */
 	return json_pack(
-		"{si si sI so so so so sf s{so so} s{sI sI} so s{sI sI} s{sI sf} sI so}",
+		"{si ss so sI so so so so sf so s{so so} s{sI sI} so s{sI sI} s{sI sf} sI so}",
 		"id", state->id,
-		"pid", state->pid,
+		"target", listing_target_name(state),
+		"pid", state->pid ? json_integer(state->pid) : json_null(),
 		"uid", (json_int_t)state->uid,
 		"command", listing_text(state->command),
 		"source", listing_text(state->source),
-		"mode", listing_text(state->mode),
+		"mode", *state->mode ? listing_text(state->mode) : json_null(),
 		"file", listing_text(state->file),
 		"seconds", (double)state->elapsed_ns / NS_PER_S,
+		"budget", known(state->budget),
 		"ratio",
 			"requested", known(state->ratio),
 			"actual", known(actual_ratio(state)),

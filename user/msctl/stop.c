@@ -13,7 +13,7 @@ static const char help[] =
 	"End a session, and return once its file is complete. The target goes on at\n"
 	"native speed. With one session there is no need to name it. For a session that\n"
 	"has ended by itself, say how it went.\n\n"
-	"  -p, --pid PID  the session that records this process\n"
+	"  -p, --pid PID  the sessions that record this process\n"
 	"  --all          all of your sessions; for root, everyone's\n"
 	"\nExamples:\n"
 	"  msctl stop\n"
@@ -111,7 +111,7 @@ static int stop_selected(const struct selection *selection,
 	size_t nr_live = count_selected(selection, list, true);
 	int status = EXIT_SUCCESS;
 
-	if (nr_live > 1 && !selection->all) {
+	if (nr_live > 1 && !selection->all && !selection->pid) {
 		message("%zu sessions are recording; give an ID, --pid or --all",
 			nr_live);
 		listing_print_sessions(list, stderr);

@@ -86,6 +86,14 @@ bool value_parse_window(const char *text, uint32_t *accesses)
 	return true;
 }
 
+bool value_parse_percent(const char *text, double *share)
+{
+	static const struct suffix units[] = { { "", 1 }, { "%", 1 }, { 0 } };
+
+	*share = parse_scaled(text, strlen(text), units) / 100;
+	return *share > 0 && *share <= 1;
+}
+
 static bool parse_whole(const char *text, int base, uint64_t *value)
 {
 	char *end;
@@ -93,6 +101,16 @@ static bool parse_whole(const char *text, int base, uint64_t *value)
 	errno = 0;
 	*value = strtoull(text, &end, base);
 	return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+bool value_parse_cycles(const char *text, uint32_t *cycles)
+{
+	uint64_t value;
+
+	if (!parse_whole(text, 10, &value) || !value || value > UINT16_MAX)
+		return false;
+	*cycles = value;
+	return true;
 }
 
 bool value_parse_seed(const char *text, uint64_t *seed)

@@ -13,6 +13,10 @@ bool value_parse_ratio(const char *text, double *ratio);
 bool value_parse_duration(const char *text, uint64_t *ns);
 /* From 1 to MST_WINDOW_MAX, where k is 1024. */
 bool value_parse_window(const char *text, uint32_t *accesses);
+/* 2 or 0.5%: gives a share above 0 and up to 1. */
+bool value_parse_percent(const char *text, double *share);
+/* From 1 to 65535. */
+bool value_parse_cycles(const char *text, uint32_t *cycles);
 bool value_parse_seed(const char *text, uint64_t *seed);
 bool value_parse_pid(const char *text, pid_t *pid);
 

@@ -34,12 +34,32 @@ static void append(char text[GUARD_SIZE], const char *joint, const char *words)
 		 length ? joint : "", words);
 }
 
+static void describe_event(const struct source_request *request,
+			   char text[GUARD_SIZE])
+{
+	static const char *const words[] = {
+		[EVENT_ACCESSES] = "",
+		[EVENT_LATENCY] = "loads sampled by latency",
+		[EVENT_L1_MISS] = "L1 misses only",
+		[EVENT_LLC_MISS] = "last-level cache misses only",
+		[EVENT_PAGE_FAULTS] = "page faults only",
+	};
+
+	if (request->event == EVENT_LATENCY && request->min_latency)
+		snprintf(text, GUARD_SIZE, "loads of %u cycles or more",
+			 request->min_latency);
+	else if (request->event == EVENT_ACCESSES &&
+		 request->loads != request->stores)
+		snprintf(text, GUARD_SIZE, "%s only",
+			 request->loads ? "loads" : "stores");
+	else
+		snprintf(text, GUARD_SIZE, "%s", words[request->event]);
+}
+
 static const char *describe_guard(const struct source_request *request,
 				  char text[GUARD_SIZE])
 {
-	*text = '\0';
-	if (request->loads != request->stores)
-		append(text, "", request->loads ? "loads only" : "stores only");
+	describe_event(request, text);
 	if (request->nr_functions)
 		append(text, " ", "in");
 	for (size_t i = 0; i < request->nr_functions; i++)
@@ -51,7 +71,27 @@ static const char *describe_guard(const struct source_request *request,
 	return *text ? text : NULL;
 }
 
-static int open_sink(const struct session_plan *plan, int fd,
+static void init_state(struct session *session, const struct session_plan *plan,
+		       const struct mst_info *info)
+{
+	struct session_state *state = &session->state;
+
+	memset(state, 0, sizeof(*state));
+	state->version = STATE_VERSION;
+	state->pid = plan->request.pid;
+	state->uid = geteuid();
+	state->ratio = plan->request.ratio;
+	state->target = plan->request.target;
+	state->event = plan->request.event;
+	state->budget = plan->request.budget;
+	snprintf(state->source, sizeof(state->source), "%s", info->source);
+	snprintf(state->mode, sizeof(state->mode), "%s",
+		 info->mode ? info->mode : "");
+	snprintf(state->command, sizeof(state->command), "%s", plan->command);
+	snprintf(state->file, sizeof(state->file), "%s", session->output.path);
+}
+
+static int open_sink(struct session *session, const struct session_plan *plan,
 		     struct sink **sink)
 {
 	const struct source_request *request = &plan->request;
@@ -59,7 +99,6 @@ static int open_sink(const struct session_plan *plan, int fd,
 	struct utsname host;
 	struct mst_info info = {
 		.source = plan->source->name,
-		.mode = record_mode_name(request->mode),
 		.host = host.nodename,
 		.command = plan->command,
 		.guard = describe_guard(request, guard),
@@ -72,24 +111,12 @@ static int open_sink(const struct session_plan *plan, int fd,
 	};
 
 	uname(&host);
-	return sink_open(fd, &info, sink);
-}
-
-static void init_state(struct session *session, const struct session_plan *plan)
-{
-	struct session_state *state = &session->state;
-
-	memset(state, 0, sizeof(*state));
-	state->version = STATE_VERSION;
-	state->pid = plan->request.pid;
-	state->uid = geteuid();
-	state->ratio = plan->request.ratio;
-	snprintf(state->source, sizeof(state->source), "%s",
-		 plan->source->name);
-	snprintf(state->mode, sizeof(state->mode), "%s",
-		 record_mode_name(plan->request.mode));
-	snprintf(state->command, sizeof(state->command), "%s", plan->command);
-	snprintf(state->file, sizeof(state->file), "%s", session->output.path);
+	if (plan->source->options & OPTION_MODE)
+		info.mode = record_mode_name(request->mode);
+	if (plan->source->describe)
+		plan->source->describe(request, &info);
+	init_state(session, plan, &info);
+	return sink_open(session->output.fd, &info, sink);
 }
 
 static bool fork_collector(struct session *session,
@@ -123,14 +150,13 @@ static bool start_writing(struct session *session,
 {
 	/* It becomes the collector's. Our copy is never used again. */
 	struct sink *sink;
-	int error = open_sink(plan, session->output.fd, &sink);
+	int error = open_sink(session, plan, &sink);
 
 	if (error)
 		return source_refuse(
 			why,
 			"cannot write %.300s: %s; make room, or choose another file with -o",
 			session->output.path, strerror(-error));
-	init_state(session, plan);
 	return fork_collector(session, plan, sink) ||
 	       source_refuse(why,
 			     "cannot start the collector: %s; see 'ulimit -a'",

@@ -26,6 +26,7 @@ struct sink {
 	pthread_cond_t has_room;
 	struct queue queue;
 	struct figures figures;
+	int64_t events;
 	bool is_closing;
 	uint32_t nr_modules;
 	struct sink_site *sites;
@@ -135,6 +136,18 @@ void sink_add_event(struct sink *sink, const struct mst_event *event)
 		figures_add_event(&sink->figures, event);
 	}
 	end_adding(sink);
+}
+
+void sink_count_events(struct sink *sink, int64_t count)
+{
+	__atomic_add_fetch(&sink->events, count, __ATOMIC_RELAXED);
+}
+
+uint64_t sink_get_events(struct sink *sink)
+{
+	int64_t events = __atomic_load_n(&sink->events, __ATOMIC_RELAXED);
+
+	return events > 0 ? events : 0;
 }
 
 bool sink_is_congested(struct sink *sink)

@@ -32,6 +32,9 @@ uint32_t sink_add_site(struct sink *sink, const struct sink_site *site);
 void sink_add_window(struct sink *sink, const struct mst_window *window);
 void sink_add_event(struct sink *sink, const struct mst_event *event);
 
+/* For `status`: events other than accesses that happened, sampled or not. */
+void sink_count_events(struct sink *sink, int64_t count);
+
 /* True if a window might have to wait: a source may hold back instead. */
 bool sink_is_congested(struct sink *sink);
 
@@ -49,6 +52,7 @@ int sink_open(int fd, const struct mst_info *info, struct sink **opened);
 /* The eventfd @news_fd is written after a warning or a write error. */
 int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);
+uint64_t sink_get_events(struct sink *sink);
 /* Completes the file and frees @sink; @figures has the error, if any. */
 void sink_close(struct sink *sink, struct figures *figures);
 

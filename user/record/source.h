@@ -13,24 +13,67 @@ enum record_mode {
 	MODE_FULL,
 };
 
+enum record_target {
+	TARGET_PROCESS,
+	TARGET_CGROUP,
+	TARGET_ALL,
+};
+
+enum record_event {
+	EVENT_ACCESSES, /* loads, stores or both */
+	EVENT_LATENCY,
+	EVENT_L1_MISS,
+	EVENT_LLC_MISS,
+	EVENT_PAGE_FAULTS,
+};
+
 struct source_request {
+	enum record_target target;
+	/* 0 unless the target is a process, and before a launch has forked. */
 	pid_t pid;
+	const char *cgroup; /* its folder in the version 2 hierarchy */
+	/* What a launch will run, or /proc/PID/exe; NULL for other targets. */
+	const char *program;
 	/*
 	 * The process is our own child, has named the collector as its ptracer
 	 * and waits for start() to return. Recording begins at its exec.
 	 */
 	bool launched;
+	bool has_mode; /* --mode was given; else @mode is the default */
 	enum record_mode mode;
 	double ratio; /* share of accesses; 0: start dense and halve */
+	double budget; /* share of the target's time; 0: not given */
 	uint32_t window; /* 0: the source chooses */
 	uint64_t seed;
-	bool loads; /* which accesses to record and count */
+	enum record_event event;
+	uint32_t min_latency; /* cycles, for EVENT_LATENCY; 0: not given */
+	/* Which accesses to record and count. Latency and misses: loads. */
+	bool loads;
 	bool stores;
 	const char *const *functions;
 	size_t nr_functions;
 	bool callees;
 	bool roi;
 	bool allow_seccomp;
+};
+
+/* What a request can ask for that not every source does. */
+enum source_option {
+	OPTION_MODE = 1 << 0,
+	OPTION_ROI = 1 << 1,
+	OPTION_CALLEES = 1 << 2,
+	OPTION_ALL = 1 << 3,
+	OPTION_CGROUP = 1 << 4,
+	OPTION_BUDGET = 1 << 5,
+	OPTION_LATENCY = 1 << 6,
+	OPTION_L1_MISS = 1 << 7,
+	OPTION_LLC_MISS = 1 << 8,
+	OPTION_PAGE_FAULTS = 1 << 9,
+	OPTION_LOADS = 1 << 10, /* without stores */
+	OPTION_STORES = 1 << 11, /* without loads */
+	OPTION_FUNCTION = 1 << 12,
+	OPTION_WINDOW = 1 << 13, /* of more than one access */
+	OPTION_RATIO = 1 << 14,
 };
 
 /* One line that names a cause and its remedy. */
@@ -47,16 +90,30 @@ struct source_run;
 struct source {
 	const char *name;
 	uint32_t capabilities; /* enum mst_capability */
+	uint32_t
+		options; /* enum source_option: the others are refused by name */
+	bool is_exclusive; /* a process can have only one session of it */
 
-	/* Whether it works on this machine; @why is set either way. */
+	/* Whether it can sample accesses here; @why is set either way. */
 	bool (*probe)(struct source_reason *why);
-	/* Whether it can record the program at @path, before that is run. */
-	bool (*accepts)(const char *path, struct source_reason *why);
+	/*
+	 * Optional: whether it can record this target in this way. It is asked
+	 * before anything is launched, once @options and probe() have passed.
+	 */
+	bool (*honours)(const struct source_request *request,
+			struct source_reason *why);
+	/*
+	 * Optional: amends the head of the trace, which has @capabilities and,
+	 * without OPTION_MODE, no mode. Like the two above, it runs in the front.
+	 */
+	void (*describe)(const struct source_request *request,
+			 struct mst_info *info);
 	/*
 	 * Returns once sampling has begun, or NULL with the target untouched.
 	 * The source works on threads of its own, and the caller keeps SIGCHLD
 	 * blocked in all of the collector's threads and waits for no child.
-	 * It writes to the eventfd @done_fd if it ends by itself.
+	 * It writes to the eventfd @done_fd if it ends by itself. A window that
+	 * it holds back is a loss event of one window and no records.
 	 */
 	struct source_run *(*start)(const struct source_request *request,
 				    struct sink *sink, int done_fd,
@@ -79,5 +136,10 @@ extern const struct source_entry source_table[];
 
 bool source_is_usable(const struct source_entry *entry,
 		      struct source_reason *why);
+
+/* The options that @request asks for. */
+uint32_t source_options_of(const struct source_request *request);
+/* The first of @options, as the user wrote it. */
+const char *source_option_name(uint32_t options);
 
 #endif

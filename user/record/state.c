@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stddef.h>
 #include <unistd.h>
 
+#include "record/source.h"
 #include "record/state.h"
+
+#define OLDEST_SIZE ((ssize_t)offsetof(struct session_state, target))
 
 bool state_write(int fd, const struct session_state *state)
 {
@@ -19,11 +23,11 @@ static void make_printable(char *text, size_t size)
 
 bool state_read(int fd, struct session_state *state)
 {
-	struct session_state got;
+	struct session_state got = { 0 };
 
-	if (read(fd, &got, sizeof(got)) != sizeof(got) ||
+	if (read(fd, &got, sizeof(got)) < OLDEST_SIZE ||
 	    got.version != STATE_VERSION || got.end > END_KILLED ||
-	    got.figures.nr_warnings > MAX_WARNINGS)
+	    got.target > TARGET_ALL || got.figures.nr_warnings > MAX_WARNINGS)
 		return false;
 	for (size_t i = 0; i < MAX_WARNINGS; i++)
 		make_printable(got.figures.warnings[i], MESSAGE_SIZE);

@@ -7,7 +7,10 @@
 
 #include "record/figures.h"
 
-/* Change it with the layout: collectors outlive upgrades of msctl. */
+/*
+ * Collectors outlive upgrades of msctl. So the state only grows at its end, and
+ * what an older collector does not send reads as zero.
+ */
 #define STATE_VERSION 1
 
 enum session_end {
@@ -23,17 +26,22 @@ enum session_end {
 struct session_state {
 	uint32_t version;
 	int32_t id; /* the collector's pid */
-	int32_t pid;
+	int32_t pid; /* 0 unless the target is a process */
 	uint32_t uid;
 	uint32_t end; /* enum session_end */
 	double ratio; /* requested, or 0 */
 	uint64_t elapsed_ns;
 	struct figures figures;
 	char source[16];
-	char mode[16];
+	char mode[16]; /* empty if the source has none */
 	char command[256];
 	char refusal[MESSAGE_SIZE];
 	char file[PATH_MAX];
+
+	uint32_t target; /* enum record_target */
+	uint32_t event; /* enum record_event */
+	double budget; /* requested, or 0 */
+	uint64_t events; /* sampled or not, if they are not accesses; or 0 */
 };
 
 /* Through a packet socket or a file. */

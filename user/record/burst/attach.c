@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +18,7 @@
 #include "record/burst/thread.h"
 #include "record/burst/trigger.h"
 #include "record/burst/unseen.h"
+#include "record/target.h"
 
 #define YAMA_SETTING "kernel.yama.ptrace_scope"
 
@@ -88,7 +88,7 @@ static bool is_32bit(const char *path)
 	return narrow;
 }
 
-bool attach_accepts(const char *path, struct source_reason *why)
+static bool check_program(const char *path, struct source_reason *why)
 {
 	if (is_32bit(path))
 		return source_refuse(
@@ -137,16 +137,12 @@ static bool explain_denial(pid_t pid, struct source_reason *why)
 		pid);
 }
 
-static bool check_seccomp(struct burst *burst, const struct proc_status *target,
+static bool check_seccomp(const struct source_request *request,
+			  const struct proc_status *target,
 			  struct source_reason *why)
 {
-	if (burst->request.allow_seccomp) {
-		burst->seccomp_filters = UINT_MAX;
-		return true;
-	}
-	burst->seccomp_filters = target->seccomp_filters;
-	if (!target->seccomp_filters ||
-	    sandbox_is_harmless(target, burst->request.launched))
+	if (request->allow_seccomp || !target->seccomp_filters ||
+	    sandbox_is_harmless(target, request->launched))
 		return true;
 	return source_refuse(
 		why,
@@ -154,82 +150,63 @@ static bool check_seccomp(struct burst *burst, const struct proc_status *target,
 		target->pid);
 }
 
-static DIR *open_tasks(pid_t pid)
+/* Returns a living thread of the target and its @status, or else 0. */
+static pid_t check_target(const struct source_request *request,
+			  struct proc_status *status, struct source_reason *why)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return opendir(path);
-}
-
-/* 0 after the last. */
-static pid_t next_task(DIR *tasks)
-{
-	const struct dirent *entry;
-
-	while ((entry = readdir(tasks)))
-		if (entry->d_name[0] != '.')
-			return (pid_t)strtol(entry->d_name, NULL, 10);
-	return 0;
-}
-
-/* The main thread may have ended, and left the others running. */
-static pid_t living_thread(pid_t pid, struct proc_status *status)
-{
-	DIR *tasks = open_tasks(pid);
-	pid_t tid = 0;
-
-	while (tasks && (tid = next_task(tasks)))
-		if (proc_status(tid, status) && status->has_memory)
-			break;
-	if (tasks)
-		closedir(tasks);
-	return tid;
-}
-
-static bool check_target(struct burst *burst, pid_t *tid,
-			 struct source_reason *why)
-{
-	pid_t pid = burst->request.pid;
-	struct proc_status status;
+	pid_t pid = request->pid, tid = target_find_thread(pid, status, why);
 	char exe[32];
 
-	if (!proc_status(pid, &status))
-		return explain_denial(pid, why);
-	if (status.pid != pid)
-		return source_refuse(
-			why,
-			"%d is a thread, not a process: use --pid %d, which records all of its threads",
-			pid, status.pid);
-	*tid = living_thread(pid, &status);
-	if (!*tid)
-		return source_refuse(
-			why,
-			"process %d has exited or is a kernel thread: choose a running program",
-			pid);
-	if (status.shadow_stack && !burst->request.launched)
-		return source_refuse(
+	if (!tid)
+		return 0;
+	snprintf(exe, sizeof(exe), "/proc/%d/exe", tid);
+	if (status->shadow_stack && !request->launched)
+		source_refuse(
 			why,
 			"process %d uses a shadow stack, which translated calls would break: run it with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK",
 			pid);
-	snprintf(exe, sizeof(exe), "/proc/%d/exe", *tid);
-	if (is_32bit(exe))
-		return source_refuse(
+	else if (is_32bit(exe))
+		source_refuse(
 			why,
 			"process %d is a 32-bit program, and only 64-bit ones can be recorded: rebuild it for x86-64",
 			pid);
-	return check_seccomp(burst, &status, why);
+	else if (check_seccomp(request, status, why))
+		return tid;
+	return 0;
+}
+
+/* Opening its memory takes the same rights as tracing it, and stops nothing. */
+static bool may_trace(pid_t tid)
+{
+	int fd = proc_open(tid, "mem", O_RDONLY);
+
+	return fd >= 0 && !close(fd);
+}
+
+bool attach_honours(const struct source_request *request,
+		    struct source_reason *why)
+{
+	struct proc_status status;
+	pid_t tid;
+
+	if (request->launched)
+		return check_program(request->program, why);
+	tid = check_target(request, &status, why);
+	return tid &&
+	       ((!status.tracer && may_trace(tid)) || explain_denial(tid, why));
 }
 
 /* Returns how many it found. One that a seized thread makes is traced anyway. */
 static int seize_new_threads(struct space *space, bool *missed)
 {
-	DIR *tasks = open_tasks(space->pid);
+	struct proc_ids threads = { 0 };
 	struct proc_status status;
 	int found = 0;
-	pid_t tid;
 
-	while (tasks && (tid = next_task(tasks))) {
+	proc_list_threads(space->pid, &threads);
+	for (size_t i = 0; i < threads.count; i++) {
+		pid_t tid = threads.ids[i];
+
 		if (thread_find(space->burst, tid))
 			continue;
 		if (ptrace_seize(tid)) {
@@ -240,20 +217,24 @@ static int seize_new_threads(struct space *space, bool *missed)
 			*missed = true;
 		}
 	}
-	if (tasks)
-		closedir(tasks);
+	free(threads.ids);
 	return found;
 }
 
 bool attach_target(struct burst *burst, struct source_reason *why)
 {
-	pid_t pid = burst->request.pid, tid = 0;
+	struct proc_status status;
+	pid_t tid = check_target(&burst->request, &status, why);
+	pid_t pid = burst->request.pid;
 	struct thread *thread;
 	struct space *space;
 	bool missed = false;
 
-	if (!check_target(burst, &tid, why))
+	if (!tid)
 		return false;
+	burst->seccomp_filters = burst->request.allow_seccomp ?
+					 UINT_MAX :
+					 status.seccomp_filters;
 	if (!ptrace_seize(tid))
 		return explain_denial(tid, why);
 	space = space_create(burst, pid);

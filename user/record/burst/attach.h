@@ -6,7 +6,8 @@
 #include "record/burst/burst.h"
 
 bool attach_probe(struct source_reason *why);
-bool attach_accepts(const char *path, struct source_reason *why);
+bool attach_honours(const struct source_request *request,
+		    struct source_reason *why);
 /* On the tracer thread. No thread of the target is stopped by a failure. */
 bool attach_target(struct burst *burst, struct source_reason *why);
 

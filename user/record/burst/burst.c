@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "record/burst/attach.h"
@@ -42,17 +41,6 @@ static void *trace(void *argument)
 	return NULL;
 }
 
-/* Each traced thread and address space needs descriptors. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static void free_run(struct source_run *run)
 {
 	modules_finish(&run->burst.modules);
@@ -77,7 +65,6 @@ static struct source_run *start(const struct source_request *request,
 		.first_tsc = tsc_now(),
 	};
 	modules_init(&burst->modules, &burst->request, sink);
-	raise_file_limit();
 	/* An arena for each service thread would use up a limited address space. */
 	mallopt(M_ARENA_MAX, 2);
 	run->why = why;
@@ -135,8 +122,11 @@ static void stop(struct source_run *run)
 const struct source burst_source = {
 	.name = "burst",
 	.capabilities = MST_CAN_STORES | MST_CAN_ORDER | MST_CAN_TOTALS,
+	.options = OPTION_MODE | OPTION_ROI | OPTION_CALLEES | OPTION_FUNCTION |
+		   OPTION_RATIO | OPTION_WINDOW | OPTION_LOADS | OPTION_STORES,
+	.is_exclusive = true,
 	.probe = attach_probe,
-	.accepts = attach_accepts,
+	.honours = attach_honours,
 	.start = start,
 	.stop = stop,
 };
