@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What tells the module's sources apart. Each fills its struct source with the
+ * calls at the end, which do all the rest.
+ */
+#ifndef MODULE_DRIVER_H
+#define MODULE_DRIVER_H
+
+#include "record/module/control.h"
+#include "record/module/rings.h"
+#include "record/perf/sideband.h"
+
+/* Where a driver learns of the target, and puts what it has decoded. */
+struct module_feed {
+	const struct source_request *request;
+	struct sink *sink;
+	struct sideband *sideband; /* advanced to the end of the record */
+};
+
+struct module_driver {
+	enum memsamp_source_id id;
+	/* It leaves the PMU free, so perf may count the target's accesses. */
+	bool counts_through_perf;
+	/* It keeps to a budget: that is what falls as the file grows. */
+	bool has_budget;
+
+	/*
+	 * @settings come with the request's event, latency, window, ratio,
+	 * budget and seed, and zeros for the module's defaults.
+	 */
+	void (*configure)(const struct source_request *request,
+			  struct module_settings *settings);
+	/* @feed lasts until close(). These three run on one thread. */
+	void *(*open)(const struct module_feed *feed);
+	/* Windows that were held back or lost are already accounted for. */
+	void (*decode)(void *decoder, const struct module_record *record);
+	void (*close)(void *decoder);
+};
+
+/* All of a window's head that @record tells: not its space or its accesses. */
+struct mst_window module_window_of(const struct module_record *record);
+
+bool module_probe(const struct module_driver *driver,
+		  struct source_reason *why);
+/* Checks the event, the window's length, and the rights to the target. */
+bool module_honours(const struct module_driver *driver,
+		    const struct source_request *request,
+		    struct source_reason *why);
+/* For hardware sources: marks a trace that is recorded on a model. */
+void module_describe(const struct source_request *request,
+		     struct mst_info *info);
+struct source_run *module_start(const struct module_driver *driver,
+				const struct source_request *request,
+				struct sink *sink, int done_fd,
+				struct source_reason *why);
+void module_stop(struct source_run *run);
+
+#endif
