@@ -3,12 +3,12 @@
 
 #include <memsamp/model.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "decode/perf_cursor.h"
 
 #define WORD sizeof(uint64_t)
 #define BRANCH_ENTRY_SIZE (3 * WORD)
-#define MMAP2_IDENTITY_SIZE 24
 
 /* Newer than the oldest kernel headers that we build with. */
 #define FORMAT_LOST (1U << 4)
@@ -171,6 +171,24 @@ static uint32_t take_protection(struct perf_cursor *cursor)
 	       (flags & MAP_SHARED ? MST_PROT_SHARED : 0);
 }
 
+static void take_build_id(struct perf_cursor *cursor, struct perf_mmap *map)
+{
+	const uint8_t *field = perf_take(cursor, 4 + PERF_BUILD_ID_MAX, 1);
+
+	if (field && field[0] <= PERF_BUILD_ID_MAX)
+		map->build_id = (struct perf_bytes){ field + 4, field[0] };
+}
+
+static void take_inode(struct perf_cursor *cursor, struct perf_mmap *map)
+{
+	uint32_t major = perf_take_u32(cursor);
+	uint32_t minor = perf_take_u32(cursor);
+
+	map->device = makedev(major, minor);
+	map->inode = perf_take_u64(cursor);
+	map->generation = perf_take_u64(cursor);
+}
+
 static void parse_mmap(struct perf_cursor *cursor, struct perf_record *record)
 {
 	struct perf_mmap *map = &record->mmap;
@@ -180,12 +198,10 @@ static void parse_mmap(struct perf_cursor *cursor, struct perf_record *record)
 	map->length = perf_take_u64(cursor);
 	map->offset = perf_take_u64(cursor);
 	if (record->type == PERF_RECORD_MMAP2) {
-		const uint8_t *file = perf_take(cursor, MMAP2_IDENTITY_SIZE, 1);
-
-		if (file && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID &&
-		    file[0] <= PERF_BUILD_ID_MAX)
-			map->build_id =
-				(struct perf_bytes){ file + 4, file[0] };
+		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+			take_build_id(cursor, map);
+		else
+			take_inode(cursor, map);
 		map->protection = take_protection(cursor);
 	} else if (record->misc & PERF_RECORD_MISC_MMAP_DATA) {
 		map->protection = MST_PROT_READ;

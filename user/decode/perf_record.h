@@ -34,7 +34,11 @@ struct perf_mmap {
 	uint64_t offset;
 	uint32_t protection; /* enum mst_protection */
 	const char *path; /* as the kernel names it: "//anon", "[heap]" */
+	/* MMAP2 identifies the file by its build id, or else by its inode. */
 	struct perf_bytes build_id;
+	uint64_t device; /* as makedev() gives it */
+	uint64_t inode;
+	uint64_t generation;
 };
 
 struct perf_comm {

@@ -112,7 +112,8 @@ static void take_packet(struct ptw_decoder *decoder,
 	case ppt_tnt_8:
 	case ppt_tnt_64:
 		give_up_on_ip(decoder);
-		decoder->counts->branches++;
+		decoder->counts->branches += packet->type != ppt_tip_pge &&
+					     packet->type != ppt_tip_pgd;
 		break;
 	case ppt_psb:
 		give_up_on_ip(decoder);
