@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-#   make           build/msctl and libmemsamp (BUILD= picks another folder)
+#   make           build/msctl, libmemsamp and, where kernel headers are found,
+#                  memsamp.ko (BUILD= picks another folder, KDIR= the headers)
+#   make tools     all but the module (to cross-build, set CC= and SYSROOT=)
+#   make module    only the module (MEMSAMP_MODEL=y: on the hardware model)
 #   make install   PREFIX=/usr/local DESTDIR=
 #   make check     linters and tests (scripts/test also installs what they need)
-#   make lint      clang-format, clang-tidy and shellcheck
+#   make lint      clang-format, clang-tidy, shellcheck, W=1 and sparse
 #   make bench     PEERS=DIR also measures the peers found there
 
 MAKEFLAGS += --no-builtin-rules
@@ -18,7 +21,16 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DOCDIR ?= $(PREFIX)/share/doc/memsamp
 
-OBJCOPY ?= objcopy
+# The running kernel's headers, or else the newest that are installed.
+KDIR ?= $(firstword $(wildcard /lib/modules/$(shell uname -r)/build) \
+	$(shell ls -dvr /lib/modules/*/build/ 2>/dev/null))
+KERNEL_RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
+MODULEDIR ?= /lib/modules/$(KERNEL_RELEASE)/extra
+
+ifdef SYSROOT
+override CC += --sysroot=$(SYSROOT)
+endif
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMEMSAMP_VERSION='"$(VERSION)"' \
@@ -26,21 +38,24 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DMEMSAMP_VERSION='"$(VERSION)"' \
 COMPILE = $(CC) $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
-LIBS := -lzstd -ldw -lelf -ldeflate -liberty -ljansson -larchive \
+LIBS := -lzstd -ldw -lelf -ldeflate -liberty -ljansson -larchive -llzma -lz \
 	-lnl-genl-3 -lnl-3 -lm -pthread
 
-SOURCES := $(sort $(wildcard user/*/*.[cS] user/*/*/*.[cS]))
-UNIT_SOURCES := $(wildcard selftests/unit/test_*.c)
+# Shell patterns for what exists only on x86-64.
+X86_ONLY := user/x86/* user/instrument/* user/record/burst/* */step*.c */x86*.c \
+	$(patsubst %,selftests/unit/test_%*,x86 burst step instrument)
+
+EVERY_SOURCE := $(sort $(wildcard user/*/*.[cS] user/*/*/*.[cS] selftests/unit/*.c))
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 LIBS += -lZydis -lipt
 else
-SOURCES := $(filter-out user/x86/% user/record/burst/%,$(SOURCES))
-UNIT_SOURCES := $(filter-out $(addprefix selftests/unit/test_,x86% burst%), \
-	$(UNIT_SOURCES))
+EVERY_SOURCE := $(filter-out $(shell set -f; find user selftests/unit \
+	-false $(X86_ONLY:%=-o -path %)),$(EVERY_SOURCE))
 endif
+SOURCES := $(filter user/%,$(EVERY_SOURCE))
+UNIT_SOURCES := $(filter selftests/unit/test_%,$(EVERY_SOURCE))
+UNIT_HELPERS := $(filter-out $(SOURCES) $(UNIT_SOURCES),$(EVERY_SOURCE))
 LIB_SOURCES := $(filter user/trace/%,$(SOURCES))
-UNIT_HELPERS := $(filter-out selftests/unit/test_%, \
-	$(wildcard selftests/unit/*.c))
 
 OBJECTS := $(SOURCES:%=$(BUILD)/obj/%.o)
 LIB_OBJECTS := $(LIB_SOURCES:%=$(BUILD)/pic/%.o)
@@ -53,12 +68,17 @@ UNIT_TESTS := $(UNIT_SOURCES:selftests/unit/%.c=$(BUILD)/unit/%)
 Q := $(if $(V),,@)
 step = $(Q)mkdir -p $(@D) && printf '  %-6s %s\n' $(1) $(2)
 
-.PHONY: all example unit-tests check bench install clean
-.PHONY: lint lint-format lint-shell
+.PHONY: all tools module example unit-tests list-unit-tests check bench install clean
+.PHONY: lint list-linters lint-format lint-shell lint-tidy
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_OBJECTS)
 
-all: $(BUILD)/msctl $(BUILD)/libmemsamp.so $(BUILD)/libmemsamp.a
+all: tools $(if $(KDIR),module)
+ifeq ($(KDIR),)
+	@echo "No kernel headers, so no memsamp.ko: install them or set KDIR= to get it."
+endif
+
+tools: $(BUILD)/msctl $(BUILD)/libmemsamp.so $(BUILD)/libmemsamp.a
 
 $(BUILD)/obj/%.o: % Makefile
 	$(call step,CC,$<)
@@ -94,18 +114,28 @@ $(BUILD)/libmemsamp.a: $(LIB_OBJECTS)
 	$(Q)$(OBJCOPY) --localize-hidden $(BUILD)/pic/memsamp.o
 	$(Q)$(RM) $@ && $(AR) rcs $@ $(BUILD)/pic/memsamp.o
 
+# The module
+
+module:
+	+$(Q)WERROR=$(WERROR) scripts/build-module "$(KDIR)" $(BUILD)
+
 install: all
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/msctl
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" \
 		$(BUILD)/$(SONAME) $(BUILD)/libmemsamp.a
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libmemsamp.so"
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/memsamp" include/memsamp/*
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/linux" include/uapi/linux/*
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" Documentation/*.md
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 		user/trace/memsamp.pc.in \
 		>"$(DESTDIR)$(LIBDIR)/pkgconfig/memsamp.pc"
+ifneq ($(KDIR),)
+	install -D -m 644 -t "$(DESTDIR)$(MODULEDIR)" $(BUILD)/memsamp.ko
+	$(if $(DESTDIR),,-depmod $(KERNEL_RELEASE))
+endif
 
 # Tests
 
@@ -124,28 +154,44 @@ $(BUILD)/unit/%: $(BUILD)/san/selftests/unit/%.c.o $(BUILD)/san/everything.a
 
 unit-tests: $(UNIT_TESTS)
 
+list-unit-tests:
+	@printf '%s\n' $(UNIT_SOURCES:selftests/unit/test_%.c=%)
+
+include selftests/kernel/programs.mk
+
 TEST_ENV = MSCTL="$(abspath $(BUILD))/msctl" BUILD="$(abspath $(BUILD))"
 
-check: all unit-tests
+check: tools unit-tests
 	$(Q)$(TEST_ENV) selftests/run
 
-bench: all
+bench: tools
 	$(Q)$(TEST_ENV) PEERS="$(PEERS)" selftests/bench/run
 
 # Linters
 
-C_FILES = $(shell find include user selftests examples \
+C_FILES = $(shell find include kmod user selftests examples \
 	-name '*.[ch]' -o -name '*.cpp' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^\#(!.*(ba)?sh$$| shellcheck shell=)' \
 	.ci scripts selftests)
 TIDY_SOURCES := $(filter %.c,$(SOURCES)) $(UNIT_SOURCES) $(UNIT_HELPERS) \
-	$(wildcard examples/*.c)
-HEADERS := $(wildcard include/*/*.h user/*/*.h user/*/*/*.h selftests/unit/*.h)
+	$(KERNEL_TEST_SOURCES) $(wildcard examples/*.c)
+HEADERS := $(wildcard include/*/*.h include/*/*/*.h user/*/*.h user/*/*/*.h \
+	selftests/unit/*.h selftests/kernel/lib/*.h)
+
+LINTERS := tidy $(addprefix module-,x86-6.1 x86-6.12 ppc64le) shell format
+
+list-linters:
+	@printf '%s\n' $(LINTERS)
 
 lint:
 	$(Q)$(MAKE) --no-print-directory --keep-going --output-sync \
 		$(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
-		lint-format lint-shell $(TIDY_SOURCES:%=$(BUILD)/tidy/%.ok)
+		$(LINTERS:%=lint-%)
+
+lint-tidy: $(TIDY_SOURCES:%=$(BUILD)/tidy/%.ok)
+
+lint-module-%:
+	$(Q)BUILD="$(abspath $(BUILD))" scripts/guest/lint $*
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
@@ -160,7 +206,8 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS)
 	$(Q)clang-tidy --quiet $< -- $(BASE_FLAGS) >$@ 2>&1 || { cat $@; false; }
 
 clean:
-	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy logs tour msctl libmemsamp.*)
+	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy logs tour msctl \
+		libmemsamp.* kbuild memsamp.ko guest guests ppc64le lock)
 
 -include $(patsubst %.o,%.d, \
 	$(OBJECTS) $(LIB_OBJECTS) $(SAN_OBJECTS) $(UNIT_OBJECTS))

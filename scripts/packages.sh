@@ -4,10 +4,8 @@
 # The Debian packages that building and testing need, each as PACKAGE:PROOF.
 # The proof is a header or a command, so a copy from elsewhere counts too.
 
-BUILD_PACKAGES=(
-	gcc:cc
-	make:make
-	binutils:objcopy
+# These are also fetched for ppc64le.
+LIBRARY_PACKAGES=(
 	libc6-dev:stdio.h
 	libarchive-dev:archive.h
 	libdeflate-dev:libdeflate.h
@@ -15,8 +13,17 @@ BUILD_PACKAGES=(
 	libelf-dev:gelf.h
 	libiberty-dev:libiberty/demangle.h
 	libjansson-dev:jansson.h
+	liblzma-dev:lzma.h
 	libnl-genl-3-dev:libnl3/netlink/genl/genl.h
 	libzstd-dev:zstd.h
+	zlib1g-dev:zlib.h
+)
+
+BUILD_PACKAGES=(
+	gcc:cc
+	make:make
+	binutils:objcopy
+	"${LIBRARY_PACKAGES[@]}"
 )
 if [ "$(uname -m)" = x86_64 ]; then
 	BUILD_PACKAGES+=(
@@ -28,21 +35,37 @@ fi
 
 TEST_PACKAGES=(
 	check:check.h
+	clang:clang
 	clang-format:clang-format
 	clang-tidy:clang-tidy
 	default-jdk-headless:javac
 	g++:g++
 	gfortran:gfortran
 	golang-go:go
+	gdb:gdb
 	jq:jq
+	lld:ld.lld
 	nodejs:node
 	perl-base:perl
 	pkgconf:pkg-config
 	shellcheck:shellcheck
+	sparse:sparse
 	sqlite3:sqlite3
 	valgrind:valgrind
 	xz-utils:xz
 	zstd:zstd
+)
+
+GUEST_PACKAGES=(
+	cpio:cpio
+	gcc-12:gcc-12
+	xz-utils:xz
+	zstd:zstd
+)
+X86_GUEST_PACKAGES=(qemu-system-x86:qemu-system-x86_64)
+PPC_GUEST_PACKAGES=(
+	gcc-powerpc64le-linux-gnu:powerpc64le-linux-gnu-gcc-12
+	qemu-system-ppc:qemu-system-ppc64
 )
 
 is_present() {
@@ -76,9 +99,10 @@ install_missing() {
 	fi
 	echo "Installing ${missing[*]}" >&2
 	# One unreachable repository need not stop us.
-	"${apt[@]}" -qq update </dev/null >&2 || true
-	"${apt[@]}" -qq install -y --no-install-recommends "${missing[@]}" \
-		</dev/null >&2 && return
+	[ -n "${lists_are_fresh-}" ] || "${apt[@]}" -qq update </dev/null >&2 || true
+	lists_are_fresh=yes
+	"${apt[@]}" -qq install -y --no-install-recommends -o DPkg::Lock::Timeout=600 \
+		"${missing[@]}" </dev/null >&2 && return
 	echo "Could not install: ${missing[*]}" >&2
 	return 1
 }
@@ -89,4 +113,11 @@ install_for_building() {
 
 install_for_testing() {
 	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+}
+
+# install_for_guest GUEST
+install_for_guest() {
+	local own=("${X86_GUEST_PACKAGES[@]}")
+	[ "$1" != ppc64le ] || own=("${PPC_GUEST_PACKAGES[@]}")
+	install_missing "${BUILD_PACKAGES[@]}" "${GUEST_PACKAGES[@]}" "${own[@]}"
 }

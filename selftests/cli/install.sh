@@ -9,7 +9,7 @@ unset MAKEFLAGS
 STAGE=$TMP/stage
 HOME_DIR=$STAGE/opt/ms
 check "make install" make -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" \
-	PREFIX=/opt/ms DESTDIR="$STAGE"
+	KDIR= PREFIX=/opt/ms DESTDIR="$STAGE"
 check_eq "nothing lands outside PREFIX" "" \
 	"$(find "$STAGE" ! -type d ! -path "$HOME_DIR/*")"
 
