@@ -27,11 +27,11 @@ printf '\211MST\r\n\032\n\2\0\0\0' >header
 for command in report dump; do
 	check_refusal "$command: no file" 1 "memsamp.mst: no such file.*record" \
 		"$MSCTL" $command
-	check_refusal "$command: a folder" 1 "Is a directory; name" \
+	check_refusal "$command: a folder" 1 "holds [0-9]+ traces, such as.*; name one" \
 		"$MSCTL" $command .
 	check_refusal "$command: an empty file" 1 "empty.*record again" \
 		"$MSCTL" $command empty.mst
-	check_refusal "$command: not a trace" 1 "not a memsamp trace; name" \
+	check_refusal "$command: not a trace" 1 "not a memsamp trace, and line 1, .Dear diary.*; name" \
 		"$MSCTL" $command text.mst
 	check_refusal "$command: a newer version" 1 "newer .*version 2.*upgrade" \
 		"$MSCTL" $command newer.mst

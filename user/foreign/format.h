@@ -20,6 +20,10 @@ struct foreign {
 	struct stream *stream; /* decompressed, and at its start in open() */
 	const char *path; /* of the file; NULL for a pipe */
 	const char *binary; /* what --binary names, or NULL */
+	/* What the user says where a format does not. */
+	uint64_t load_address; /* of the binary, or 0 */
+	unsigned int radix; /* of addresses with no "0x", or 0 */
+	unsigned int block_shift; /* of block numbers */
 	/*
 	 * May change until the end, but start_ns only until the first window,
 	 * which sets it if it is still 0. The source starts as the format's
@@ -32,6 +36,8 @@ struct foreign {
 struct foreign_format {
 	const char *name; /* for --format */
 	const char *description; /* a few words, for --help */
+	bool is_vague; /* a file that is no trace may pass for one */
+	bool joins_files; /* read() goes on with foreign_next_file() */
 	bool (*recognise)(const uint8_t *head, size_t size);
 	/* Returns 0, or what foreign_fail() did. close() follows either way. */
 	int (*open)(struct foreign *in);
@@ -44,10 +50,17 @@ struct foreign_format {
 	void (*close)(struct foreign *in);
 };
 
-/* In the order in which they are tried, and ending in NULL. */
-extern const struct foreign_format *const foreign_formats[];
-
+extern const struct foreign_format addresses_format;
+extern const struct foreign_format block_numbers_format;
+extern const struct foreign_format csv_format;
+extern const struct foreign_format dinero_format;
+extern const struct foreign_format drmemtrace_format;
+extern const struct foreign_format gs_patterns_format;
+extern const struct foreign_format lackey_format;
+extern const struct foreign_format memgaze_format;
+extern const struct foreign_format nvbit_format;
 extern const struct foreign_format perf_format;
+extern const struct foreign_format pinatrace_format;
 
 /* A static access. */
 struct foreign_site {
@@ -58,7 +71,10 @@ struct foreign_site {
 	enum mst_kind kind;
 	enum mst_class static_class;
 	uint32_t implied_loads;
-	const char *function; /* if the module cannot name one; or NULL */
+	/* For where the module cannot tell; NULL or 0 if not known. */
+	const char *function;
+	const char *file; /* must last as long as the reader */
+	uint32_t line;
 };
 
 /*
@@ -70,12 +86,17 @@ uint32_t foreign_add_module(struct foreign *in, const struct mst_module *module,
 /* Equal sites get the same id, at the cost of a hash look-up. */
 uint32_t foreign_add_site(struct foreign *in, const struct foreign_site *site);
 
-/* These copy what they are given, but for a window's path and stack. */
+/* These copy what they are given. A window has no path. */
 void foreign_add_window(struct foreign *in, const struct mst_window *window);
 void foreign_add_event(struct foreign *in, const struct mst_event *event);
 
 /* A copy of @text, which may be NULL, that lasts as long as the reader. */
 const char *foreign_keep(struct foreign *in, const char *text);
+const char *foreign_keep_part(struct foreign *in, const char *text,
+			      size_t size);
+
+/* Replaces the stream with that of a folder's next file. False at the end. */
+bool foreign_next_file(struct foreign *in);
 
 /*
  * The file beside the trace whose name ends in @suffix (".binanlys") in place

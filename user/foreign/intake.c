@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "foreign/intake.h"
 #include "trace/feed.h"
@@ -22,6 +23,15 @@ struct pending {
 	size_t capacity;
 };
 
+__attribute__((format(printf, 3, 0))) static void
+compose(const struct intake *intake, char text[INTAKE_MESSAGE_SIZE],
+	const char *format, va_list args)
+{
+	int used = intake->file ? sprintf(text, "%.255s: ", intake->file) : 0;
+
+	vsnprintf(text + used, INTAKE_MESSAGE_SIZE - used, format, args);
+}
+
 int foreign_fail(struct foreign *in, const char *format, ...)
 {
 	struct intake *intake = intake_of(in);
@@ -30,7 +40,7 @@ int foreign_fail(struct foreign *in, const char *format, ...)
 	if (intake->error)
 		return intake->error;
 	va_start(args, format);
-	vsnprintf(intake->message, sizeof(intake->message), format, args);
+	compose(intake, intake->message, format, args);
 	va_end(args);
 	intake->error = -EBADMSG;
 	return intake->error;
@@ -44,7 +54,7 @@ int foreign_cut(struct foreign *in, const char *format, ...)
 	if (intake->error || intake->cut)
 		return 0;
 	va_start(args, format);
-	vsnprintf(intake->message, sizeof(intake->message), format, args);
+	compose(intake, intake->message, format, args);
 	va_end(args);
 	intake->cut = true;
 	return 0;
@@ -57,7 +67,7 @@ void foreign_warn(struct foreign *in, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	compose(intake_of(in), text, format, args);
 	va_end(args);
 	if (options->warn)
 		options->warn(options->context, text);
@@ -69,20 +79,26 @@ static void check_memory(struct foreign *in, bool sufficed)
 		foreign_fail(in, "out of memory; free some and try again");
 }
 
-static const void *keep(struct foreign *in, const void *bytes, size_t size)
+/* The copy has a zero byte after it. */
+static void *keep(struct foreign *in, const void *bytes, size_t size)
 {
-	void *copy;
+	struct intake *intake = intake_of(in);
+	void *copy = xcalloc(size + 1, 1);
 
-	if (!size)
-		return NULL;
-	copy = arena_alloc(&intake_of(in)->lasting, size);
-	check_memory(in, copy);
-	return copy ? memcpy(copy, bytes, size) : NULL;
+	intake->kept = xgrow(intake->kept, &intake->kept_capacity,
+			     intake->nr_kept + 1, sizeof(*intake->kept));
+	intake->kept[intake->nr_kept++] = copy;
+	return size ? memcpy(copy, bytes, size) : copy;
+}
+
+const char *foreign_keep_part(struct foreign *in, const char *text, size_t size)
+{
+	return keep(in, text, size);
 }
 
 const char *foreign_keep(struct foreign *in, const char *text)
 {
-	return keep(in, text, text ? strlen(text) + 1 : 0);
+	return text ? keep(in, text, strlen(text)) : NULL;
 }
 
 uint32_t foreign_add_module(struct foreign *in, const struct mst_module *module,
@@ -108,8 +124,9 @@ static void name_site(struct foreign *in, struct symbol_file *file,
 	struct mst_frame frames[SYMBOL_MAX_FRAMES];
 
 	site->nr_callers = symbol_resolve(file, site->offset, frames) - 1;
-	site->callers =
-		keep(in, frames + 1, site->nr_callers * sizeof(*frames));
+	if (site->nr_callers)
+		site->callers = keep(in, frames + 1,
+				     site->nr_callers * sizeof(*frames));
 	site->function = frames[0].function;
 	site->file = frames[0].file;
 	site->line = frames[0].line;
@@ -132,6 +149,10 @@ static void define_site(struct foreign *in, const struct foreign_site *from)
 		name_site(in, intake->files[site.module], &site);
 	if (!site.function)
 		site.function = foreign_keep(in, from->function);
+	if (!site.file) {
+		site.file = from->file;
+		site.line = from->line;
+	}
 	check_memory(in, !mst_define_site(intake->reader, &site));
 }
 
@@ -151,6 +172,9 @@ uint32_t foreign_add_site(struct foreign *in, const struct foreign_site *site)
 			      site->kind);
 	uint64_t found;
 
+	/* With no address, its name is all that tells a site from another. */
+	for (const char *at = site->function; !site->ip && at && *at; at++)
+		hash = mix64(hash + (uint8_t)*at);
 	while ((found = map_get(&intake->site_ids, hash)) &&
 	       !sites_equal(mst_get_site(intake->reader, found - 1), site))
 		hash++;
@@ -201,8 +225,9 @@ void foreign_add_window(struct foreign *in, const struct mst_window *window)
 {
 	size_t column = window->count * sizeof(uint32_t);
 	struct intake *intake = intake_of(in);
+	size_t stack = window->stack_depth * sizeof(uint32_t);
 	/* Addresses take the room of two columns, and there are five more. */
-	struct pending *slot = next_slot(intake, 7 * column);
+	struct pending *slot = next_slot(intake, 7 * column + stack);
 	char *at;
 
 	if (!slot)
@@ -219,6 +244,7 @@ void foreign_add_window(struct foreign *in, const struct mst_window *window)
 	slot->window.latency = put(&at, window->latency, column);
 	slot->window.level = put(&at, window->level, column);
 	slot->window.outcome = put(&at, window->outcome, column);
+	slot->window.stack = put(&at, window->stack, stack);
 }
 
 static void list_strings(struct mst_event *event, const char **strings[2])
@@ -273,12 +299,13 @@ const struct mst_record *intake_take(struct intake *intake)
 void intake_free(struct intake *intake)
 {
 	for (size_t i = 0; i < intake->nr_modules; i++)
-		if (intake->files[i])
-			symbol_close(intake->files[i]);
+		symbol_close(intake->files[i]);
+	for (size_t i = 0; i < intake->nr_kept; i++)
+		free(intake->kept[i]);
 	for (size_t i = 0; i < intake->nr_slots; i++)
 		free(intake->pending[i].room);
 	free(intake->files);
 	free(intake->pending);
 	map_clear(&intake->site_ids);
-	arena_free(&intake->lasting);
+	free(intake->kept);
 }

@@ -5,7 +5,6 @@
 
 #include "foreign/format.h"
 #include "foreign/open.h"
-#include "trace/coder.h"
 #include "util/map.h"
 
 #define INTAKE_MESSAGE_SIZE 1024
@@ -16,8 +15,11 @@ struct intake {
 	struct foreign in;
 	struct foreign_options options;
 	struct mst_reader *reader;
-	struct arena lasting;
+	void **kept; /* freed with the reader */
+	size_t nr_kept;
+	size_t kept_capacity;
 
+	const char *file; /* the one of a folder that is being read, or NULL */
 	int error;
 	bool cut;
 	char message[INTAKE_MESSAGE_SIZE];

@@ -10,6 +10,10 @@ struct foreign_format;
 struct foreign_options {
 	const struct foreign_format *format; /* NULL: recognise it */
 	const char *binary; /* the traced program, or NULL */
+	/* These three are as in struct foreign. */
+	uint64_t load_address;
+	unsigned int radix;
+	unsigned int block_shift;
 	/* Optional. */
 	void (*warn)(void *context, const char *text);
 	void *context;

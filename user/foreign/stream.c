@@ -14,6 +14,8 @@
 
 /* Small enough to stay in a core's cache between the read and its use. */
 #define BUFFER_SIZE (128U << 10)
+/* A fetch has room for any character. */
+#define ROOM_MIN 4
 
 void stream_fail(struct stream *stream, const char *format, ...)
 {
@@ -101,7 +103,7 @@ static void finish(struct stream *stream)
 /* Grows only as bytes arrive, since @size may come from a damaged file. */
 static void make_room(struct stream *stream, size_t ready)
 {
-	if (ready < stream->capacity)
+	if (ready + ROOM_MIN <= stream->capacity)
 		return;
 	stream->capacity *= 2;
 	stream->buffer = xreallocarray(stream->buffer,
@@ -122,7 +124,7 @@ size_t stream_refill(struct stream *stream, size_t size)
 
 		make_room(stream, ready);
 		got = stream->fetch(stream, stream->buffer + ready,
-				    stream->capacity - ready);
+				    MIN(stream->capacity - ready, BUFFER_SIZE));
 		if (!got)
 			finish(stream);
 		ready += got;

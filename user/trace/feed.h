@@ -26,7 +26,7 @@ struct feed {
 	void (*close)(void *state);
 };
 
-/* NULL if memory ran out. */
+/* Takes over @state. NULL if memory ran out. */
 struct mst_reader *mst_open_feed(const struct feed *feed, void *state);
 
 /*
@@ -37,11 +37,15 @@ int mst_define_module(struct mst_reader *reader,
 		      const struct mst_module *module);
 int mst_define_site(struct mst_reader *reader, const struct mst_site *site);
 
-/* As read(), but returns a negative errno. */
-typedef ssize_t byte_source(void *state, void *bytes, size_t size);
+/* Supplies the bytes of a trace file. */
+struct byte_source {
+	/* As read(), but returns a negative errno. */
+	ssize_t (*read)(void *state, void *bytes, size_t size);
+	void (*close)(void *state);
+};
 
-/* As mst_open(), for a trace file whose bytes come from @source. */
-int mst_open_bytes(byte_source *source, void *state,
+/* As mst_open(). Takes over @state. */
+int mst_open_bytes(const struct byte_source *source, void *state,
 		   struct mst_reader **reader);
 
 #endif

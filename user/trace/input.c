@@ -10,7 +10,7 @@ static ssize_t read_some(struct input *input, uint8_t *bytes, size_t size)
 	ssize_t got;
 
 	if (input->source)
-		return input->source(input->source_state, bytes, size);
+		return input->source->read(input->source_state, bytes, size);
 	got = TEMP_FAILURE_RETRY(read(input->fd, bytes, size));
 	return got < 0 ? -errno : got;
 }
@@ -148,6 +148,8 @@ int input_load_index(const struct input *input, struct input *index)
 
 void input_free(struct input *input)
 {
+	if (input->source)
+		input->source->close(input->source_state);
 	ZSTD_freeDCtx(input->zstd);
 	buffer_free(&input->stored);
 	buffer_free(&input->raw);

@@ -9,7 +9,7 @@
 struct input {
 	/* The caller sets the file, or else -1 and a source. */
 	int fd;
-	byte_source *source;
+	const struct byte_source *source;
 	void *source_state;
 
 	uint64_t position;

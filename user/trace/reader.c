@@ -364,15 +364,20 @@ struct mst_reader *mst_open_feed(const struct feed *feed, void *state)
 	if (reader) {
 		reader->feed = feed;
 		reader->feed_state = state;
+	} else {
+		feed->close(state);
 	}
 	return reader;
 }
 
-int mst_open_bytes(byte_source *source, void *state, struct mst_reader **reader)
+int mst_open_bytes(const struct byte_source *source, void *state,
+		   struct mst_reader **reader)
 {
 	*reader = reader_new();
-	if (!*reader)
+	if (!*reader) {
+		source->close(state);
 		return -ENOMEM;
+	}
 	(*reader)->input.source = source;
 	(*reader)->input.source_state = state;
 	return start(*reader, -1);

@@ -313,22 +313,28 @@ static void writer_free(struct mst_writer *writer)
 	free(writer);
 }
 
-static int write_head(struct mst_writer *writer, const struct mst_info *info)
+int mst_writer_set_info(struct mst_writer *writer, const struct mst_info *info)
 {
 	struct draft draft = { .type = CHUNK_INFO };
 	struct coder coder = begin_record(writer, &draft);
 	struct mst_info copy = *info;
-	uint8_t header[HEADER_SIZE];
 	int error;
 
-	file_header_store(header);
-	buffer_put(&writer->output, header, sizeof(header));
 	code_info(&coder, &copy);
 	error = end_record(writer, &draft, TAG_INFO, &coder);
 	if (!error)
 		error = write_draft(writer, &draft);
 	draft_free(&draft);
 	return error;
+}
+
+static int write_head(struct mst_writer *writer, const struct mst_info *info)
+{
+	uint8_t header[HEADER_SIZE];
+
+	file_header_store(header);
+	buffer_put(&writer->output, header, sizeof(header));
+	return mst_writer_set_info(writer, info);
 }
 
 int mst_writer_open(int fd, const struct mst_info *info,
@@ -351,6 +357,14 @@ int mst_writer_open(int fd, const struct mst_info *info,
 		writer_free(new);
 	else
 		*writer = new;
+	return error;
+}
+
+int mst_writer_close_cut(struct mst_writer *writer)
+{
+	int error = mst_writer_flush(writer);
+
+	writer_free(writer);
 	return error;
 }
 

@@ -19,6 +19,9 @@ struct mst_writer;
 int mst_writer_open(int fd, const struct mst_info *info,
 		    struct mst_writer **writer);
 
+/* Replaces the info, for those who have read this far. */
+int mst_writer_set_info(struct mst_writer *writer, const struct mst_info *info);
+
 /* Modules, sites and code blocks each get the ids 0, 1, 2... in call order. */
 int mst_writer_add_module(struct mst_writer *writer,
 			  const struct mst_module *module);
@@ -47,5 +50,7 @@ uint64_t mst_writer_size(const struct mst_writer *writer);
 
 /* Flushes, marks the file complete, and frees @writer even if that fails. */
 int mst_writer_close(struct mst_writer *writer);
+/* The same, but leaves it as a cut file. */
+int mst_writer_close_cut(struct mst_writer *writer);
 
 #endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "foreign/batch.h"
+
+int batch_open(struct batch *batch, struct foreign *in, bool is_relative)
+{
+	batch->in = in;
+	batch->weight = 1;
+	batch->window = (struct mst_window){
+		.cpu = MST_CPU_UNKNOWN,
+		.unit = MST_UNIT_ACCESSES,
+		.origin = MST_ORIGIN_COUNTED,
+		.site = batch->site,
+		.addr = batch->addr,
+	};
+	in->info.capabilities = MST_CAN_STORES | MST_CAN_ORDER | MST_CAN_TOTALS;
+	return program_open(&batch->program, in, is_relative);
+}
+
+void batch_set_unweighted(struct batch *batch, enum mst_unit unit)
+{
+	batch->window.unit = unit;
+	batch->window.origin = MST_ORIGIN_UNKNOWN;
+	batch->weight = unit != MST_UNIT_UNKNOWN;
+	batch->in->info.capabilities &= ~MST_CAN_TOTALS;
+}
+
+uint32_t batch_site(struct batch *batch, struct foreign_site site)
+{
+	if (site.module == MST_NO_ID)
+		program_locate(&batch->program, &site);
+	return foreign_add_site(batch->in, &site);
+}
+
+void batch_flush(struct batch *batch)
+{
+	struct mst_window *window = &batch->window;
+
+	if (!window->count)
+		return;
+	window->weight = window->count * batch->weight;
+	window->rate =
+		window->unit == MST_UNIT_ACCESSES ? 1 / batch->weight : 0;
+	if (window->end_ns < window->start_ns)
+		window->end_ns = window->start_ns;
+	foreign_add_window(batch->in, window);
+	batch->nr_windows++;
+	window->count = 0;
+	window->continues = true;
+	window->start_ns = window->end_ns;
+	window->stack_depth = 0;
+}
+
+int batch_finish(struct batch *batch)
+{
+	const struct mst_event none = { .type = MST_EVENT_TOTALS,
+					.totals.origin = MST_ORIGIN_COUNTED };
+
+	batch_flush(batch);
+	/* With no window, only a total can tell "none" from "unknown". */
+	if (!batch->nr_windows && batch->in->info.capabilities & MST_CAN_TOTALS)
+		foreign_add_event(batch->in, &none);
+	program_check(&batch->program, batch->in);
+	return 0;
+}
+
+void batch_close(struct batch *batch)
+{
+	program_close(&batch->program);
+}

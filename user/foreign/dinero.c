@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Dinero's "label address", and Dinero IV's "letter address size". */
+#include <string.h>
+
+#include "foreign/text.h"
+
+/* After these come flushes: copy-back and invalidate. */
+static const unsigned int actions[] = {
+	DOES_LOAD, DOES_STORE, DOES_FETCH, DOES_UNKNOWN, 0, 0,
+};
+
+static enum verdict parse(struct text *text, struct span line, struct row *row)
+{
+	static const char labels[] = "012345", letters[] = "rwimcv";
+	struct span fields[3];
+	size_t count = span_split(line, fields, 3);
+	const char *label, *letter;
+	bool has_address;
+	uint64_t number;
+
+	(void)text;
+	if (span_size(fields[0]) != 1)
+		return LINE_OTHER;
+	label = memchr(labels, *fields[0].at, strlen(labels));
+	letter = memchr(letters, *fields[0].at, strlen(letters));
+	has_address = span_hex(fields[1], &row->addr);
+	row->ip = row->addr;
+	/* "1 added to the list" is the program's own. */
+	if (label && has_address && (count == 2 || span_has_digit(fields[1]))) {
+		row->does = actions[label - labels];
+		return LINE_RECORD;
+	}
+	if (letter && has_address && span_hex(fields[2], &number) &&
+	    number <= ACCESS_SIZE_MAX) {
+		row->does = actions[letter - letters];
+		row->size = number;
+		return LINE_RECORD;
+	}
+	if (count == 1)
+		return label || letter ? LINE_STUMP : LINE_OTHER;
+	if (count > (letter ? 3 : 2) || !span_has_digit(fields[1]))
+		return LINE_OTHER;
+	return letter || span_decimal(fields[0], &number) ? LINE_WRONG :
+							    LINE_OTHER;
+}
+
+static const struct syntax syntax = {
+	.state_size = sizeof(struct text),
+	.form = "a Dinero record, such as '0 10019d94' or 'r 10019d94 4'",
+	.parse = parse,
+};
+
+static bool recognise(const uint8_t *head, size_t size)
+{
+	return text_recognise(&syntax, head, size);
+}
+
+static int open_dinero(struct foreign *in)
+{
+	return text_open(in, &syntax);
+}
+
+const struct foreign_format dinero_format = {
+	.name = "dinero",
+	.description = "Dinero's .din, traditional or extended",
+	.is_vague = true,
+	.recognise = recognise,
+	.open = open_dinero,
+	.read = text_read,
+	.close = text_close,
+};
