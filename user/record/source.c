@@ -15,7 +15,7 @@ const struct source_entry source_table[] = {
 #else
 	{ "burst", NULL, "it translates x86-64 code only" },
 #endif
-	{ "perf", NULL, NOT_YET("sampling through perf events") },
+	{ "perf", &perf_source, NULL },
 	{ "step", NULL, NOT_YET("stepping from the kernel") },
 	{ 0 },
 };

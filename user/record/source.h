@@ -123,6 +123,7 @@ struct source {
 };
 
 extern const struct source burst_source;
+extern const struct source perf_source;
 
 /* A source of the design, whether or not this build has it. */
 struct source_entry {

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/guard.h"
+#include "util/alloc.h"
+
+void guards_init(struct guards *guards, const struct source_request *request)
+{
+	*guards = (struct guards){
+		.request = request,
+		.found = xcalloc(request->nr_functions, sizeof(bool)),
+	};
+}
+
+void guards_finish(struct guards *guards, struct sink *sink)
+{
+	const struct source_request *request = guards->request;
+
+	for (size_t i = 0; i < request->nr_functions; i++)
+		if (guards->has_searched && !guards->found[i])
+			sink_warn(
+				sink,
+				"no function named '%s' in the code that ran: check the name in a report of the whole program",
+				request->functions[i]);
+	free(guards->found);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct symbol_range *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return b->is_entry - a->is_entry;
+}
+
+static void merge_ranges(struct guarded_code *code)
+{
+	struct symbol_range *last = code->ranges;
+
+	qsort(code->ranges, code->count, sizeof(*last), compare_ranges);
+	for (size_t i = 1; i < code->count; i++) {
+		const struct symbol_range *range = &code->ranges[i];
+
+		if (range->start >= last->end)
+			*++last = *range;
+		else if (range->end > last->end)
+			last->end = range->end;
+	}
+	code->count = last + 1 - code->ranges;
+}
+
+struct guarded_code guards_search(struct guards *guards,
+				  struct symbol_file *file)
+{
+	const struct source_request *request = guards->request;
+	struct guarded_code code = { 0 };
+
+	guards->has_searched = true;
+	for (size_t i = 0; i < request->nr_functions; i++) {
+		struct symbol_range *ranges = NULL;
+		size_t count = symbol_find_function(file, request->functions[i],
+						    &ranges);
+
+		if (count) {
+			guards->found[i] = true;
+			code.ranges =
+				xreallocarray(code.ranges, code.count + count,
+					      sizeof(*ranges));
+			memcpy(code.ranges + code.count, ranges,
+			       count * sizeof(*ranges));
+			code.count += count;
+		}
+		free(ranges);
+	}
+	if (code.count)
+		merge_ranges(&code);
+	return code;
+}
+
+bool guards_found_all(const struct guards *guards)
+{
+	return !memchr(guards->found, false, guards->request->nr_functions);
+}
+
+const struct symbol_range *guarded_range_at(const struct guarded_code *code,
+					    uint64_t offset)
+{
+	size_t low = 0, high = code->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct symbol_range *range = &code->ranges[middle];
+
+		if (offset < range->start)
+			high = middle;
+		else if (offset >= range->end)
+			low = middle + 1;
+		else
+			return range;
+	}
+	return NULL;
+}
