@@ -71,6 +71,8 @@ enum mst_cause {
 	MST_CAUSE_NO_ROOM, /* no memory, thread slot or right to set up */
 	MST_CAUSE_ATTACH, /* ran before it could be reached safely */
 	MST_CAUSE_REMAP, /* executable mappings changed */
+	MST_CAUSE_SWITCH, /* the thread left its CPU */
+	MST_CAUSE_LOST, /* the hardware dropped what came next */
 };
 
 /* Says how a recording was made. */

@@ -5,12 +5,16 @@
 
 #include "util/alloc.h"
 
+void out_of_memory(void)
+{
+	fputs("msctl: out of memory\n", stderr);
+	_Exit(1);
+}
+
 static void *or_exit(void *memory)
 {
-	if (!memory) {
-		fputs("msctl: out of memory\n", stderr);
-		_Exit(1);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

@@ -7,6 +7,8 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+void out_of_memory(void) __attribute__((noreturn));
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size)
 	__attribute__((returns_nonnull));
