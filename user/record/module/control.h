@@ -7,11 +7,12 @@
 
 #include "record/source.h"
 
+#define MODULE_ABSENT "memsamp.ko is not loaded; as root, insmod it"
+
 struct control;
 
 struct module_capabilities {
 	bool is_model;
-	uint64_t ring_limit;
 	/* Of the source that was asked about. */
 	bool is_usable;
 	struct source_reason reason;

@@ -26,15 +26,22 @@ struct module_driver {
 
 	/*
 	 * @settings come with the request's event, latency, window, ratio,
-	 * budget and seed, and zeros for the module's defaults.
+	 * budget and seed, and zeros for the module's defaults. Without --ratio
+	 * the ratio is a dense one to start from, and doubles as the file grows.
 	 */
 	void (*configure)(const struct source_request *request,
 			  struct module_settings *settings);
-	/* @feed lasts until close(). These three run on one thread. */
+	/* @feed lasts until close(). These run on one thread. */
 	void *(*open)(const struct module_feed *feed);
 	/* Windows that were held back or lost are already accounted for. */
 	void (*decode)(void *decoder, const struct module_record *record);
 	void (*close)(void *decoder);
+	/*
+	 * Optional, for code that does not run where its symbols say: stands in
+	 * for sideband_function_ranges() when the module is given its guards.
+	 */
+	size_t (*find_guards)(void *decoder, uint32_t pid,
+			      struct address_range **ranges);
 };
 
 /* All of a window's head that @record tells: not its space or its accesses. */

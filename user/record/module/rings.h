@@ -15,6 +15,9 @@ struct module_record {
 	struct ring *ring;
 };
 
+typedef void (*module_record_fn)(void *context,
+				 const struct module_record *record);
+
 struct rings *rings_map(int device, const struct module_session *session,
 			struct source_reason *why);
 void rings_unmap(struct rings *rings);
@@ -23,8 +26,7 @@ void rings_unmap(struct rings *rings);
  * Hands @take each record that ended by @until_ns, and then frees its room.
  * Returns false if a ring holds something that is no record.
  */
-bool rings_read(struct rings *rings, uint64_t until_ns,
-		void (*take)(void *context, const struct module_record *record),
+bool rings_read(struct rings *rings, uint64_t until_ns, module_record_fn take,
 		void *context);
 
 /*

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/module/driver.h"
+#include "record/module/offer.h"
+
+int module_open_device(struct source_reason *why)
+{
+	int device = open(MEMSAMP_DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (device >= 0)
+		return device;
+	if (errno == ENOENT)
+		source_refuse(why, MODULE_ABSENT);
+	else if (errno == EPERM)
+		source_refuse(why, "the module needs root or CAP_PERFMON");
+	else
+		source_refuse(why, "cannot open " MEMSAMP_DEVICE ": %s",
+			      strerror(errno));
+	return -1;
+}
+
+static bool ask(enum memsamp_source_id source,
+		struct module_capabilities *capabilities,
+		struct source_reason *why)
+{
+	struct control *control;
+	bool answered;
+
+	/* Asking netlink for a family that is absent would run modprobe. */
+	if (access(MEMSAMP_DEVICE, F_OK))
+		return source_refuse(why, MODULE_ABSENT);
+	control = control_open(why);
+	answered = control &&
+		   control_get_capabilities(control, source, capabilities, why);
+	control_close(control);
+	return answered;
+}
+
+static bool may_trace_others(void)
+{
+	struct __user_cap_header_struct header = {
+		.version = _LINUX_CAPABILITY_VERSION_3
+	};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	syscall(SYS_capget, &header, sets);
+	return sets[CAP_TO_INDEX(CAP_SYS_PTRACE)].effective &
+	       CAP_TO_MASK(CAP_SYS_PTRACE);
+}
+
+bool module_probe(const struct module_driver *driver, struct source_reason *why)
+{
+	struct module_capabilities capabilities = { 0 };
+	int device;
+
+	if (!ask(driver->id, &capabilities, why))
+		return false;
+	*why = capabilities.reason;
+	if (!capabilities.is_usable)
+		return false;
+	device = module_open_device(why);
+	if (device < 0)
+		return false;
+	close(device);
+	if (driver->id == MEMSAMP_SOURCE_STEP && !may_trace_others())
+		return source_refuse(
+			why,
+			"it sees registers, so it needs root or CAP_SYS_PTRACE");
+	if (capabilities.is_model && driver->id != MEMSAMP_SOURCE_STEP)
+		source_refuse(why,
+			      "on a software model of the hardware: %.400s",
+			      capabilities.reason.text);
+	return true;
+}
+
+enum memsamp_event module_event_of(const struct source_request *request)
+{
+	switch (request->event) {
+	case EVENT_LATENCY:
+		return MEMSAMP_EVENT_LATENCY;
+	case EVENT_L1_MISS:
+		return MEMSAMP_EVENT_L1_MISS;
+	case EVENT_LLC_MISS:
+		return MEMSAMP_EVENT_LLC_MISS;
+	default:
+		if (request->loads == request->stores)
+			return MEMSAMP_EVENT_ACCESSES;
+		return request->loads ? MEMSAMP_EVENT_LOADS :
+					MEMSAMP_EVENT_STORES;
+	}
+}
+
+bool module_honours(const struct module_driver *driver,
+		    const struct source_request *request,
+		    struct source_reason *why)
+{
+	struct module_capabilities capabilities = { 0 };
+
+	if (!ask(driver->id, &capabilities, why))
+		return false;
+	if (!(capabilities.events >> module_event_of(request) & 1))
+		return source_refuse(
+			why,
+			"this CPU cannot sample that --event with this source; try --event loads");
+	if (request->window > capabilities.max_window)
+		return source_refuse(why,
+				     "this source's --window is at most %u",
+				     capabilities.max_window);
+	if (request->target != TARGET_PROCESS && !may_trace_others())
+		return source_refuse(
+			why, "--cgroup and --all need root or CAP_SYS_PTRACE");
+	return sideband_is_allowed(request, why);
+}
+
+void module_describe(const struct source_request *request,
+		     struct mst_info *info)
+{
+	struct module_capabilities capabilities = { 0 };
+	struct source_reason why;
+
+	(void)request;
+	if (ask(MEMSAMP_SOURCE_STEP, &capabilities, &why) &&
+	    capabilities.is_model)
+		info->mode = "model";
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module offers this user, found out before anything is started. */
+#ifndef MODULE_OFFER_H
+#define MODULE_OFFER_H
+
+#include "record/module/control.h"
+
+/* Returns -1, with @why set, on failure. */
+int module_open_device(struct source_reason *why);
+enum memsamp_event module_event_of(const struct source_request *request);
+
+#endif

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* step as a source: windows of single steps, weighted by time. */
+#include <stdlib.h>
+
+#include "decode/step.h"
+#include "record/module/driver.h"
+#include "util/alloc.h"
+
+#define DEFAULT_STEPS 128
+#define MAX_STEPS 4096
+/* In most code. A window that reaches its length in fewer is cut there. */
+#define STEPS_PER_ACCESS 4
+#define MIN_RING_SIZE (512 << 10)
+
+struct stepping {
+	const struct module_feed *feed;
+	struct step_decoder *decoder;
+	uint32_t length; /* of a whole window */
+	struct mst_window window;
+	uint32_t sites[MST_WINDOW_MAX];
+	uint64_t addresses[MST_WINDOW_MAX];
+};
+
+static void configure(const struct source_request *request,
+		      struct module_settings *settings)
+{
+	uint32_t steps = request->window * STEPS_PER_ACCESS;
+	size_t step_size = sizeof(struct memsamp_step) +
+			   sizeof(struct memsamp_step_vectors);
+
+	settings->window = !steps	     ? DEFAULT_STEPS :
+			   steps > MAX_STEPS ? MAX_STEPS :
+					       steps;
+	settings->ring_size = MIN_RING_SIZE;
+	while (settings->ring_size < 4 * step_size * settings->window)
+		settings->ring_size *= 2;
+}
+
+static void *open_decoder(const struct module_feed *feed)
+{
+	struct stepping *stepping = xcalloc(1, sizeof(*stepping));
+	uint32_t window = feed->request->window;
+
+	stepping->feed = feed;
+	stepping->decoder = step_decoder_create();
+	stepping->length = window ? window : MST_WINDOW_MAX;
+	return stepping;
+}
+
+static void close_decoder(void *decoder)
+{
+	struct stepping *stepping = decoder;
+
+	step_decoder_destroy(stepping->decoder);
+	free(stepping);
+}
+
+static void take_access(void *context, uint64_t ip,
+			const struct x86_access *access, uint64_t address)
+{
+	struct stepping *stepping = context;
+	const struct module_feed *feed = stepping->feed;
+	struct mst_window *window = &stepping->window;
+	struct sink_site site = {
+		.ip = ip,
+		.size = access->size,
+		.kind = access->store ? MST_STORE : MST_LOAD,
+		.static_class = x86_is_constant(access) ? MST_CLASS_CONSTANT :
+							  MST_CLASS_UNKNOWN,
+	};
+	struct place place;
+
+	if (window->count == stepping->length ||
+	    !(access->store ? feed->request->stores : feed->request->loads))
+		return;
+	place = sideband_locate(feed->sideband, window->pid, ip);
+	if (!place.is_wanted)
+		return;
+	site.module = place.module;
+	site.offset = place.offset;
+	window->space = place.space;
+	stepping->sites[window->count] = sink_add_site(feed->sink, &site);
+	stepping->addresses[window->count++] = address;
+}
+
+static void tell_unseen(const struct stepping *stepping, uint64_t ns)
+{
+	const struct mst_window *window = &stepping->window;
+	const struct mst_event event = {
+		.type = MST_EVENT_UNSEEN,
+		.pid = window->pid,
+		.tid = window->tid,
+		.time_ns = window->end_ns,
+		.unseen = { window->end, 1, ns },
+	};
+
+	sink_add_event(stepping->feed->sink, &event);
+	if (window->end == MST_CAUSE_DEBUGGER)
+		sink_warn(
+			stepping->feed->sink,
+			"a thread is not sampled while a debugger is attached to it");
+	else if (window->end == MST_CAUSE_32BIT)
+		sink_warn(
+			stepping->feed->sink,
+			"32-bit code is not sampled; rebuild it for x86-64 to record it");
+}
+
+static bool could_not_look(const struct memsamp_record *head)
+{
+	return !head->count && (head->end == MEMSAMP_END_DEBUGGER ||
+				head->end == MEMSAMP_END_32BIT ||
+				head->end == MEMSAMP_END_INSTRUCTION);
+}
+
+static void decode(void *decoder, const struct module_record *record)
+{
+	struct stepping *stepping = decoder;
+	struct mst_window *window = &stepping->window;
+	bool is_whole;
+
+	*window = module_window_of(record);
+	window->site = stepping->sites;
+	window->addr = stepping->addresses;
+	is_whole = step_decode(stepping->decoder, record->data, record->size,
+			       record->head->count, take_access, stepping);
+	if (window->count == stepping->length) {
+		window->end = MST_CAUSE_NONE;
+	} else if (!is_whole || could_not_look(record->head)) {
+		window->end = is_whole ? window->end : MST_CAUSE_INSTRUCTION;
+		tell_unseen(stepping, window->count ? 0 : window->period_ns);
+	}
+	if (window->count)
+		sink_add_window(stepping->feed->sink, window);
+}
+
+static const struct module_driver driver = {
+	.id = MEMSAMP_SOURCE_STEP,
+	.counts_through_perf = true,
+	.has_budget = true,
+	.configure = configure,
+	.open = open_decoder,
+	.decode = decode,
+	.close = close_decoder,
+};
+
+static bool probe(struct source_reason *why)
+{
+	return module_probe(&driver, why);
+}
+
+static bool honours(const struct source_request *request,
+		    struct source_reason *why)
+{
+	if (request->budget * MEMSAMP_BUDGET_WHOLE > MEMSAMP_BUDGET_MAX)
+		return source_refuse(why, "step's --budget is at most 50%%");
+	return module_honours(&driver, request, why);
+}
+
+static struct source_run *start(const struct source_request *request,
+				struct sink *sink, int done_fd,
+				struct source_reason *why)
+{
+	if (request->ratio)
+		sink_warn(
+			sink,
+			"step keeps to its --budget, and takes --ratio only as a rough ceiling");
+	return module_start(&driver, request, sink, done_fd, why);
+}
+
+const struct source step_source = {
+	.name = "step",
+	.capabilities = MST_CAN_STORES | MST_CAN_ORDER,
+	.options = OPTION_ALL | OPTION_CGROUP | OPTION_BUDGET | OPTION_LOADS |
+		   OPTION_STORES | OPTION_FUNCTION | OPTION_WINDOW |
+		   OPTION_RATIO,
+	.probe = probe,
+	.honours = honours,
+	.start = start,
+	.stop = module_stop,
+};
