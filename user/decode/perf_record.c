@@ -11,7 +11,6 @@
 #define BRANCH_ENTRY_SIZE (3 * WORD)
 
 /* Newer than the oldest kernel headers that we build with. */
-#define FORMAT_LOST (1U << 4)
 #define BRANCH_COUNTERS (1U << 19)
 
 #define TRAILER_FIELDS                                                         \
@@ -59,7 +58,8 @@ static void skip_counters(struct perf_cursor *cursor, uint64_t format)
 {
 	uint64_t times =
 		PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	size_t words = 1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
+	size_t words =
+		1 + count_bits(format & (PERF_FORMAT_ID | PERF_READ_LOST));
 	uint64_t count = format & PERF_FORMAT_GROUP ? perf_take_u64(cursor) : 1;
 
 	perf_take(cursor, count_bits(format & times), WORD);

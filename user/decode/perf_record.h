@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define PERF_BUILD_ID_MAX 20
+#define PERF_READ_LOST (1U << 4) /* PERF_FORMAT_LOST, since Linux 6.0 */
 
 /* Pointers lead into the record's own bytes, and may be unaligned. */
 struct perf_bytes {

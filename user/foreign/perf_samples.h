@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The samples of a perf.data file as points, and the count of those it lost. */
+#ifndef FOREIGN_PERF_SAMPLES_H
+#define FOREIGN_PERF_SAMPLES_H
+
+#include "foreign/perf_places.h"
+
+/* The caller fills in the first three members, and clears the others. */
+struct perf_samples {
+	struct foreign *in;
+	struct perf_header *header;
+	struct perf_places *places;
+
+	enum mst_unit unit; /* of the period of a point */
+	enum mst_unit aux_unit; /* and of a sample with trace */
+	uint64_t nr_points;
+	uint64_t nr_undirected; /* of these, neither load nor store */
+	uint64_t time;
+
+	uint64_t lost_in_rings;
+	uint64_t lost_totals; /* the same again, from newer versions of perf */
+	uint64_t lost_otherwise;
+	uint64_t nr_throttles;
+};
+
+/* Call it when the header has changed, before the next sample. */
+void perf_samples_prepare(struct perf_samples *samples);
+
+/* Takes samples, and records of loss and throttling, in time order. */
+void perf_samples_apply(struct perf_samples *samples,
+			struct perf_file_event *event,
+			const struct perf_record *record);
+
+/* Completes the trace's description, and tells the user of doubts. */
+void perf_samples_finish(struct perf_samples *samples);
+
+/* "3 samples (2 of cycles, 1 of faults)", for a message. */
+void perf_samples_describe(const struct perf_samples *samples, char *text,
+			   size_t size);
+
+#endif
