@@ -28,6 +28,13 @@ view_set view_by_name(const char *name)
 	return 0;
 }
 
+bool is_from_model(const struct mst_reader *trace)
+{
+	const char *mode = mst_get_info(trace)->mode;
+
+	return mode && strcmp(mode, "model") == 0;
+}
+
 struct analysis *analysis_begin(const struct mst_reader *trace,
 				const struct analysis_options *options,
 				view_set views)
@@ -96,6 +103,10 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 
 	context->census.complete = mst_is_complete(context->trace);
 	context->census.filtered = sieve_can_drop(analysis->sieve);
+	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;
+	if (context->census.all.seen &&
+	    context->census.unit != MST_UNIT_ACCESSES)
+		result->share_of = census_share_of(&context->census);
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		if (analysis->states[i])
 			all_views[i]->finish(analysis->states[i], result);

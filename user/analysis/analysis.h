@@ -5,6 +5,11 @@
 
 #include "analysis/view.h"
 
+#define MODEL_NOTICE                                                           \
+	"recorded on a software model of the hardware, not on real hardware"
+
+bool is_from_model(const struct mst_reader *trace);
+
 /* A set of views has bit i for all_views[i]. */
 typedef uint32_t view_set;
 

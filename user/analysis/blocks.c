@@ -156,8 +156,9 @@ static struct estimate from_samples(const struct blocks *blocks,
 	low = fmax(LOW_MARGIN * fmin(seen + fewest_unseen(&extent), value),
 		   seen);
 
-	if (blocks->nr_sampled < WINDOWS_MIN ||
-	    census->unit != MST_UNIT_ACCESSES)
+	if (census->all.seen && census->unit != MST_UNIT_ACCESSES)
+		return (struct estimate){ NAN, seen, NAN, "seen in samples" };
+	if (blocks->nr_sampled < WINDOWS_MIN)
 		return (struct estimate){ NAN, seen, high,
 					  "too few windows to estimate" };
 	return (struct estimate){ value, low, high,

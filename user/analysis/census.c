@@ -31,11 +31,12 @@ static bool was_cut(enum mst_cause end)
 /* Numbers pairs from 0, in the order in which they first come. */
 static uint32_t dense_id(struct map *ids, uint32_t outer, uint32_t inner)
 {
-	uint64_t key = (uint64_t)outer << 32 | inner;
+	uint64_t key = (uint64_t)outer << 32 | inner, found = map_get(ids, key);
 
-	if (!map_get(ids, key))
-		map_put(ids, key, ids->count + 1);
-	return map_get(ids, key) - 1;
+	if (found)
+		return found - 1;
+	map_put(ids, key, ids->count + 1);
+	return ids->count - 1;
 }
 
 static struct census_thread *identify(struct census *census,
@@ -63,7 +64,10 @@ static void weigh(struct census *census, struct sample *sample)
 
 	if (!census->all.seen)
 		census->unit = window->unit;
-	sample->time_ns = (double)window->period_ns / window->count;
+	sample->time_ns = (window->unit == MST_UNIT_NANOSECONDS ?
+				   window->weight :
+				   (double)window->period_ns) /
+			  window->count;
 	sample->unsampled = 1;
 	if (window->unit != census->unit) {
 		census->nr_other_unit++;
@@ -73,9 +77,11 @@ static void weigh(struct census *census, struct sample *sample)
 	sample->weight = window->unit == MST_UNIT_UNKNOWN ?
 				 1 :
 				 window->weight / window->count;
+	if (window->unit != MST_UNIT_ACCESSES)
+		return;
 	if (window->origin == MST_ORIGIN_TIMED)
 		census->timed = true;
-	else if (window->unit == MST_UNIT_ACCESSES && sample->weight >= 1)
+	else if (sample->weight >= 1)
 		sample->unsampled = 1 - 1 / sample->weight;
 }
 
@@ -190,6 +196,20 @@ bool census_saw_all(const struct census *census)
 		return false;
 	return census->all.squares == 0 && !census->nr_other_unit &&
 	       !is_timed(census) && census->counted <= (double)census->all.seen;
+}
+
+const char *census_share_of(const struct census *census)
+{
+	switch (census->unit) {
+	case MST_UNIT_ACCESSES:
+		return "accesses";
+	case MST_UNIT_NANOSECONDS:
+		return "time";
+	case MST_UNIT_EVENTS:
+		return "events";
+	default:
+		return "samples";
+	}
 }
 
 struct doubt census_doubt(const struct census *census)

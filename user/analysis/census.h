@@ -59,6 +59,8 @@ void census_free(struct census *census);
 bool census_has_blind_spots(const struct census *census);
 /* Apart from those, the windows hold every access. */
 bool census_saw_all(const struct census *census);
+/* What weights add up to, in a word: accesses, time, events or samples. */
+const char *census_share_of(const struct census *census);
 /* For the share of any part. */
 struct doubt census_doubt(const struct census *census);
 

@@ -14,6 +14,7 @@ struct sieve {
 	uint32_t site[MST_WINDOW_MAX];
 	uint64_t addr[MST_WINDOW_MAX];
 	uint32_t latency[MST_WINDOW_MAX];
+	uint32_t level[MST_WINDOW_MAX];
 };
 
 bool filter_takes_thread(const struct filter *filter, uint32_t tid)
@@ -99,6 +100,7 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 	sample->site = window->site;
 	sample->addr = window->addr;
 	sample->latency = window->latency;
+	sample->level = window->level;
 	if (!looks_at_sites(sieve->filter))
 		return;
 
@@ -108,12 +110,15 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 		sieve->addr[kept] = window->addr[i];
 		if (window->latency)
 			sieve->latency[kept] = window->latency[i];
+		if (window->level)
+			sieve->level[kept] = window->level[i];
 		kept += sieve->takes_site[window->site[i]];
 	}
 	sample->count = kept;
 	sample->site = sieve->site;
 	sample->addr = sieve->addr;
 	sample->latency = window->latency ? sieve->latency : NULL;
+	sample->level = window->level ? sieve->level : NULL;
 }
 
 void sieve_free(struct sieve *sieve)

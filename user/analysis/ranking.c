@@ -91,7 +91,7 @@ void ranking_sample(void *state, const struct sample *sample)
 		struct group *group = group_of(ranking, sample->site[i]);
 
 		group->cycles += sample->latency[i];
-		group->nr_latencies++;
+		group->nr_latencies += sample->latency[i] > 0;
 	}
 }
 
@@ -102,6 +102,7 @@ static void add_site(struct group *group, const struct sites *sites,
 	enum mst_class class = sites_classify(sites, id);
 
 	group->class_weight[class] += stats->weight;
+	group->implied_weight += sites_implied_weight(sites, id);
 	if (stats->weight > sites->stats[group->hottest].weight)
 		group->hottest = id;
 	if (class == MST_CLASS_STRIDED &&
@@ -120,6 +121,43 @@ static int hotter_first(const void *a, const void *b)
 	return left->hottest < right->hottest ? -1 : 1;
 }
 
+/* Of whatever the weights are in, if that is time just as @of_time says. */
+static struct estimate share_of(const struct rank *rank, bool of_time)
+{
+	const struct census *census = &rank->context->census;
+
+	if (of_time != (census->unit == MST_UNIT_NANOSECONDS))
+		return (struct estimate){ NAN, NAN, NAN, NULL };
+	return share_estimate(&rank->group->tally, &census->kept,
+			      census_doubt(census));
+}
+
+/* Three cells. */
+static void add_bounds(struct table *table, const struct rank *rank,
+		       const struct estimate *share)
+{
+	table_add_real(table, share->low);
+	table_add_real(table, share->high);
+	if (census_saw_all(&rank->context->census) || isnan(share->value))
+		table_add_null(table);
+	else
+		table_add_format(table, "%.0f-%.0f%%", floor(100 * share->low),
+				 ceil(100 * share->high));
+}
+
+static void add_last_columns(struct table *table, const struct rank *rank)
+{
+	const struct census *census = &rank->context->census;
+	const struct group *group = rank->group;
+	struct estimate time_share = share_of(rank, true);
+
+	table_add_real(table, group->cycles / (double)group->nr_latencies);
+	table_add_text(table, isnan(time_share.value) ?
+				      census_share_of(census) :
+				      NULL);
+	add_bounds(table, rank, &time_share);
+}
+
 void ranking_finish(void *state, struct result *result)
 {
 	struct ranking *ranking = state;
@@ -128,7 +166,9 @@ void ranking_finish(void *state, struct result *result)
 	struct table *table = result_add_table(result, grouping->layout);
 	size_t count = ranking->ids.count;
 
-	table->note = grouping->note;
+	table->note = context->census.kept.seen ? grouping->note : NULL;
+	if (result->share_of && grouping->neutral_title)
+		table->title = grouping->neutral_title;
 	for (uint32_t id = 0; id < ranking->nr_sites; id++)
 		add_site(group_of(ranking, id), &context->sites, id);
 	if (count)
@@ -144,6 +184,7 @@ void ranking_finish(void *state, struct result *result)
 		rank.site = mst_get_site(context->trace, rank.group->hottest);
 		rank.module = module_path(context, rank.site);
 		grouping->add_row(table, &rank);
+		add_last_columns(table, &rank);
 	}
 	map_clear(&ranking->ids);
 	free(ranking->groups);
@@ -155,17 +196,10 @@ void rank_add_share(struct table *table, const struct rank *rank)
 {
 	const struct census *census = &rank->context->census;
 	const struct tally *tally = &rank->group->tally;
-	struct estimate share =
-		share_estimate(tally, &census->kept, census_doubt(census));
+	struct estimate share = share_of(rank, false);
 
 	table_add_real(table, share.value);
-	table_add_real(table, share.low);
-	table_add_real(table, share.high);
-	if (census_saw_all(census) || isnan(share.value))
-		table_add_null(table);
-	else
-		table_add_format(table, "%.0f-%.0f%%", floor(100 * share.low),
-				 ceil(100 * share.high));
+	add_bounds(table, rank, &share);
 	table_add_real(table, tally->time_ns / census->kept.time_ns);
 	table_add_count(table, tally->seen);
 }
@@ -207,10 +241,7 @@ void rank_add_function(struct table *table, const struct rank *rank)
 
 void rank_add_line(struct table *table, const struct rank *rank)
 {
-	if (rank->site->line)
-		table_add_count(table, rank->site->line);
-	else
-		table_add_null(table);
+	table_add_known(table, rank->site->line);
 }
 
 void rank_add_place(struct table *table, const struct rank *rank)
@@ -223,15 +254,20 @@ void rank_add_place(struct table *table, const struct rank *rank)
 	else if (rank->module)
 		table_add_format(table, "%s+0x%" PRIx64,
 				 last_part(rank->module), site->offset);
-	else
+	else if (site->ip)
 		table_add_format(table, "0x%" PRIx64, site->ip);
+	else
+		table_add_text(table, "[unknown]");
 }
 
-void table_add_classes(struct table *table, const double weight[NR_CLASSES])
+void table_add_classes(struct table *table, const double weight[NR_CLASSES],
+		       double implied_weight)
 {
-	double known = weight[MST_CLASS_CONSTANT] + weight[MST_CLASS_STRIDED] +
+	double constant = weight[MST_CLASS_CONSTANT] + implied_weight;
+	double known = constant + weight[MST_CLASS_STRIDED] +
 		       weight[MST_CLASS_IRREGULAR];
 
-	for (int class = MST_CLASS_CONSTANT; class < NR_CLASSES; class ++)
-		table_add_real(table, weight[class] / known);
+	table_add_real(table, constant / known);
+	table_add_real(table, weight[MST_CLASS_STRIDED] / known);
+	table_add_real(table, weight[MST_CLASS_IRREGULAR] / known);
 }

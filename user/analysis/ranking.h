@@ -14,6 +14,7 @@ struct group {
 	/* Set for add_row(). */
 	uint32_t hottest; /* site */
 	double class_weight[NR_CLASSES];
+	double implied_weight;
 	int64_t stride; /* of the hottest strided site, or 0 */
 	double stride_weight;
 };
@@ -29,8 +30,10 @@ struct rank {
 struct grouping {
 	const struct layout *layout;
 	const char *note;
+	const char *neutral_title; /* if the layout's speaks of accesses */
 	/* Equal for the sites of one group: see hash_text(). */
 	uint64_t (*key)(const struct mst_site *site, const char *module);
+	/* All but LAST_COLUMNS. */
 	void (*add_row)(struct table *table, const struct rank *rank);
 };
 
@@ -52,6 +55,13 @@ uint64_t hash_text(uint64_t hash, const char *text);
 	{ "time_share", "time", STYLE_SHARE }, \
 	{ "seen", NULL, STYLE_NUMBER }
 
+#define LAST_COLUMNS \
+	{ "latency", "cycles", STYLE_NUMBER }, \
+	{ "share_of", NULL, STYLE_TEXT }, \
+	{ "time_share_low", NULL, STYLE_SHARE }, \
+	{ "time_share_high", NULL, STYLE_SHARE }, \
+	{ NULL, "time range", STYLE_TEXT }
+
 #define CLASS_COLUMNS \
 	{ "class", "pattern", STYLE_TEXT }, \
 	{ "stride", "stride", STYLE_NUMBER }
@@ -66,7 +76,11 @@ void rank_add_line(struct table *table, const struct rank *rank);
 /* "file:line", or else "module+offset". */
 void rank_add_place(struct table *table, const struct rank *rank);
 
-/* Three cells: the shares of the classes among the accesses that have one. */
-void table_add_classes(struct table *table, const double weight[NR_CLASSES]);
+/*
+ * Three cells: the shares of the classes among the accesses that have one, and
+ * the constant loads that proxies imply.
+ */
+void table_add_classes(struct table *table, const double weight[NR_CLASSES],
+		       double implied_weight);
 
 #endif

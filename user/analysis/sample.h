@@ -17,7 +17,8 @@ struct sample {
 	uint32_t count;
 	const uint32_t *site;
 	const uint64_t *addr;
-	const uint32_t *latency; /* or NULL */
+	const uint32_t *latency; /* or NULL; 0 is unknown */
+	const uint32_t *level; /* or NULL */
 
 	/* What each of them stands for. */
 	double weight;

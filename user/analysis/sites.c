@@ -76,11 +76,15 @@ void sites_add(struct sites *sites, struct sample *sample)
 
 enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 {
-	enum mst_class known = mst_get_site(sites->trace, id)->static_class;
+	const struct mst_site *site = mst_get_site(sites->trace, id);
+	enum mst_class known = site->static_class;
 	const struct site_stats *stats = &sites->stats[id];
 	double steps = (double)(stats->seen - stats->gaps);
 	double moves = (double)stats->moves;
 
+	/* With no ip, one site stands for every instruction. */
+	if (!site->ip)
+		return known < NR_CLASSES ? known : MST_CLASS_UNKNOWN;
 	/* A stack slot is constant, although its frame moves between calls. */
 	if (known == MST_CLASS_CONSTANT)
 		return known;
@@ -95,6 +99,12 @@ enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 	return (double)stats->regular >= STRIDED_REPEATS * (moves - 1) ?
 		       MST_CLASS_STRIDED :
 		       MST_CLASS_IRREGULAR;
+}
+
+double sites_implied_weight(const struct sites *sites, uint32_t id)
+{
+	return sites->stats[id].weight *
+	       mst_get_site(sites->trace, id)->implied_loads;
 }
 
 void sites_free(struct sites *sites)

@@ -40,6 +40,8 @@ struct sites {
 /* Also sets the uses of @sample, which last until the next call. */
 void sites_add(struct sites *sites, struct sample *sample);
 enum mst_class sites_classify(const struct sites *sites, uint32_t id);
+/* Of the constant loads that a proxy stands for, beside its own access. */
+double sites_implied_weight(const struct sites *sites, uint32_t id);
 void sites_free(struct sites *sites);
 
 /* NULL for an unknown class. */

@@ -17,6 +17,7 @@ struct table *result_add_table(struct result *result,
 		end = &(*end)->next;
 	*end = xcalloc(1, sizeof(**end));
 	(*end)->layout = layout;
+	(*end)->title = layout->title;
 	return *end;
 }
 
@@ -59,6 +60,11 @@ void table_add_null(struct table *table)
 void table_add_count(struct table *table, uint64_t count)
 {
 	add_cell(table, MST_CELL_UNSIGNED)->u = count;
+}
+
+void table_add_known(struct table *table, uint64_t count)
+{
+	add_cell(table, count ? MST_CELL_UNSIGNED : MST_CELL_NULL)->u = count;
 }
 
 void table_add_signed(struct table *table, int64_t number)
@@ -108,7 +114,8 @@ void table_add_estimate(struct table *table, const struct estimate *estimate)
 
 size_t table_nr_rows(const struct table *table)
 {
-	return table->nr_cells / table->layout->nr_columns;
+	return table->nr_cells ? table->nr_cells / table->layout->nr_columns :
+				 0;
 }
 
 const struct mst_cell *table_row(const struct table *table, size_t row)

@@ -27,6 +27,7 @@ enum shape {
 	SHAPE_LIST, /* an array of objects */
 	SHAPE_RECORD, /* one row, as an object */
 	SHAPE_MAP, /* an object of objects, named by the first column */
+	SHAPE_NULL, /* for JSON, with no columns: replaces what had its key */
 };
 
 enum audience {
@@ -50,6 +51,7 @@ struct layout {
 
 struct table {
 	const struct layout *layout;
+	const char *title; /* starts as the layout's */
 	const char *note; /* a line that helps to read it, or NULL */
 	struct mst_cell *cells;
 	size_t nr_cells;
@@ -60,6 +62,8 @@ struct table {
 /* All zero is an empty result. */
 struct result {
 	struct table *first;
+	const char *notice; /* what every form of it must say, or NULL */
+	const char *share_of; /* in place of accesses, or NULL */
 };
 
 /* NAN stands for what is not known. */
@@ -78,6 +82,7 @@ void result_free(struct result *result);
 /* Cells are added row by row. NAN and NULL give a null cell. */
 void table_add_null(struct table *table);
 void table_add_count(struct table *table, uint64_t count);
+void table_add_known(struct table *table, uint64_t count); /* 0 is null */
 void table_add_signed(struct table *table, int64_t number);
 void table_add_real(struct table *table, double number);
 void table_add_text(struct table *table, const char *text);

@@ -10,6 +10,7 @@ static const struct column columns[] = {
 	{ "classes.strided", "strided", STYLE_SHARE },
 	{ "classes.irregular", "irregular", STYLE_SHARE },
 	{ "unclassified", NULL, STYLE_SHARE },
+	LAST_COLUMNS,
 };
 
 static const struct layout layout = {
@@ -31,7 +32,7 @@ static void add_row(struct table *table, const struct rank *rank)
 	rank_add_function(table, rank);
 	table_add_text(table, rank->module);
 	rank_add_share(table, rank);
-	table_add_classes(table, group->class_weight);
+	table_add_classes(table, group->class_weight, group->implied_weight);
 	table_add_real(table, group->class_weight[MST_CLASS_UNKNOWN] /
 				      group->tally.weight);
 }
@@ -39,6 +40,7 @@ static void add_row(struct table *table, const struct rank *rank)
 static const struct grouping grouping = {
 	.layout = &layout,
 	.note = "constant: one address or stack slot; strided: even steps; irregular: neither",
+	.neutral_title = "Hottest functions",
 	.key = key,
 	.add_row = add_row,
 };

@@ -14,7 +14,7 @@ static const struct column columns[] = {
 	{ "offset", NULL, STYLE_ADDRESS },
 	SHARE_COLUMNS,
 	CLASS_COLUMNS,
-	{ "latency", "cycles", STYLE_NUMBER },
+	LAST_COLUMNS,
 };
 
 static const struct layout layout = {
@@ -33,20 +33,18 @@ static uint64_t key(const struct mst_site *site, const char *module)
 static void add_row(struct table *table, const struct rank *rank)
 {
 	const struct mst_site *site = rank->site;
-	const struct group *group = rank->group;
 
-	table_add_count(table, site->ip);
+	table_add_known(table, site->ip);
 	table_add_text(table, site->kind == MST_LOAD ? "load" : "store");
-	table_add_count(table, site->size);
+	table_add_known(table, site->size);
 	rank_add_place(table, rank);
 	rank_add_function(table, rank);
 	table_add_text(table, site->file);
 	rank_add_line(table, rank);
 	table_add_text(table, rank->module);
-	table_add_count(table, site->offset);
+	table_add_known(table, site->offset);
 	rank_add_share(table, rank);
 	rank_add_class(table, rank);
-	table_add_real(table, group->cycles / (double)group->nr_latencies);
 }
 
 static const struct grouping grouping = {

@@ -10,6 +10,7 @@ static const struct column columns[] = {
 	{ "module", NULL, STYLE_TEXT },
 	SHARE_COLUMNS,
 	CLASS_COLUMNS,
+	LAST_COLUMNS,
 };
 
 static const struct layout layout = {

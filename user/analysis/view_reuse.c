@@ -22,6 +22,8 @@ struct bin {
 struct thread {
 	struct lru_stack *stack;
 	uint64_t stretch;
+	bool has_point; /* the stretch so far, which the stack has not seen */
+	uint64_t point;
 };
 
 struct reuse {
@@ -106,28 +108,34 @@ static void *begin(const struct context *context)
 static struct thread *thread_of(struct reuse *reuse,
 				const struct sample *sample)
 {
-	struct thread *thread;
-
 	reuse->threads = xgrow(reuse->threads, &reuse->capacity,
-			       sample->thread + 1, sizeof(*thread));
+			       sample->thread + 1, sizeof(*reuse->threads));
 	while (reuse->nr_threads <= sample->thread)
 		reuse->threads[reuse->nr_threads++] = (struct thread){ 0 };
-	thread = &reuse->threads[sample->thread];
+	return &reuse->threads[sample->thread];
+}
+
+static void begin_stretch(struct reuse *reuse, struct thread *thread)
+{
 	if (!thread->stack)
 		thread->stack =
 			lru_stack_new(reuse->context->options->block_shift);
-	else if (thread->stretch != sample->stretch)
+	else
 		lru_stack_clear(thread->stack);
-	thread->stretch = sample->stretch;
-	return thread;
 }
 
-static void add_sample(void *state, const struct sample *sample)
+static void add_distances(struct reuse *reuse, struct thread *thread,
+			  const struct sample *sample)
 {
-	struct reuse *reuse = state;
-	struct thread *thread = thread_of(reuse, sample);
 	uint32_t counts[NR_BINS] = { 0 };
 
+	if (thread->stretch != sample->stretch) {
+		begin_stretch(reuse, thread);
+	} else if (thread->has_point) {
+		begin_stretch(reuse, thread);
+		lru_stack_touch(thread->stack, &thread->point, 1,
+				reuse->distance);
+	}
 	lru_stack_touch(thread->stack, sample->addr, sample->count,
 			reuse->distance);
 	for (uint32_t i = 0; i < sample->count; i++)
@@ -136,6 +144,25 @@ static void add_sample(void *state, const struct sample *sample)
 		reuse->bins[i].count += counts[i];
 		reuse->bins[i].weight += counts[i] * sample->weight;
 	}
+}
+
+static void add_sample(void *state, const struct sample *sample)
+{
+	struct reuse *reuse = state;
+	struct thread *thread = thread_of(reuse, sample);
+	/* It is a first use, and needs no stack unless more follows. */
+	bool is_point =
+		sample->count == 1 && thread->stretch != sample->stretch;
+
+	if (is_point) {
+		thread->point = *sample->addr;
+		reuse->bins[BIN_COLD].count++;
+		reuse->bins[BIN_COLD].weight += sample->weight;
+	} else {
+		add_distances(reuse, thread, sample);
+	}
+	thread->has_point = is_point;
+	thread->stretch = sample->stretch;
 	if (sample->window->end == MST_CAUSE_EXIT) {
 		lru_stack_free(thread->stack);
 		thread->stack = NULL;
@@ -152,10 +179,13 @@ static unsigned int bins_used(const struct reuse *reuse)
 	return end;
 }
 
-static void add_amounts(struct table *table, const struct bin *bin)
+static void add_amounts(struct table *table, const struct reuse *reuse,
+			const struct bin *bin)
 {
+	bool is_time = reuse->context->census.unit == MST_UNIT_NANOSECONDS;
+
 	table_add_count(table, bin->count);
-	table_add_real(table, bin->weight);
+	table_add_real(table, is_time ? NAN : bin->weight);
 }
 
 static void add_bins(struct table *table, const struct reuse *reuse)
@@ -163,7 +193,7 @@ static void add_bins(struct table *table, const struct reuse *reuse)
 	for (unsigned int i = 0; i < NR_SHORT || i < bins_used(reuse); i++) {
 		table_add_count(table, first_of(i));
 		table_add_count(table, first_of(i + 1) - 1);
-		add_amounts(table, &reuse->bins[i]);
+		add_amounts(table, reuse, &reuse->bins[i]);
 	}
 }
 
@@ -208,28 +238,41 @@ static void add_rows_for_people(struct table *table, const struct reuse *reuse)
 	add_share(table, reuse, &reuse->bins[BIN_COLD]);
 }
 
+static void fill_for_people(struct table *table, const struct reuse *reuse)
+{
+	const struct census *census = &reuse->context->census;
+	bool saw_all = census_saw_all(census);
+
+	if (!census->kept.seen)
+		return;
+	if (!saw_all && census->nr_stretches == census->kept.seen) {
+		table->note =
+			"Single samples cannot show reuse; record with --source burst or pt for that.";
+		return;
+	}
+	add_rows_for_people(table, reuse);
+	if (!saw_all || census->nr_stretches > census->nr_threads)
+		table->note =
+			"A reuse that spans a gap between windows shows as a first use.";
+}
+
 static void finish(void *state, struct result *result)
 {
 	struct reuse *reuse = state;
-	const struct census *census = &reuse->context->census;
 	const struct bin *cold = &reuse->bins[BIN_COLD];
 	struct table *table;
 
-	add_amounts(result_add_table(result, &cold_layout), cold);
+	add_amounts(result_add_table(result, &cold_layout), reuse, cold);
 	add_bins(result_add_table(result, &json_layout), reuse);
 
 	table = result_add_table(result, &csv_layout);
 	add_bins(table, reuse);
 	table_add_null(table);
 	table_add_null(table);
-	add_amounts(table, cold);
+	add_amounts(table, reuse, cold);
 
 	table = result_add_table(result, &text_layout);
-	add_rows_for_people(table, reuse);
-	if (census->nr_stretches > census->nr_threads ||
-	    !census_saw_all(census))
-		table->note =
-			"A reuse that spans a gap between windows shows as a first use.";
+	fill_for_people(table, reuse);
 
 	for (size_t i = 0; i < reuse->nr_threads; i++)
 		lru_stack_free(reuse->threads[i].stack);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/blocks.h"
+#include "analysis/levels.h"
 #include "analysis/ranking.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -13,6 +14,7 @@
 struct summary {
 	const struct context *context;
 	struct blocks *blocks;
+	struct levels levels;
 };
 
 static const struct {
@@ -60,6 +62,9 @@ static const struct column columns[] = {
 	{ "seen.threads", NULL, STYLE_NUMBER },
 	{ "seen.blocks", NULL, STYLE_NUMBER },
 	{ "seen.unweighted_windows", NULL, STYLE_NUMBER },
+	{ "seen.implied_loads", NULL, STYLE_NUMBER },
+	{ "seen.latencies", NULL, STYLE_NUMBER },
+	{ "latency_total", NULL, STYLE_NUMBER },
 	{ "classes.constant", NULL, STYLE_SHARE },
 	{ "classes.strided", NULL, STYLE_SHARE },
 	{ "classes.irregular", NULL, STYLE_SHARE },
@@ -78,12 +83,18 @@ static const struct column columns[] = {
 	{ "data_size.method", NULL, STYLE_TEXT },
 };
 
-/* In text, report/overview.c puts these three tables into sentences. */
+/* In text, report/overview.c puts this view's tables into sentences. */
 static const struct layout layout = {
 	.key = "",
 	.shape = SHAPE_RECORD,
 	.audience = FOR_CSV | FOR_JSON,
 	COLUMNS(columns),
+};
+
+static const struct layout no_accesses_layout = {
+	.key = "accesses",
+	.shape = SHAPE_NULL,
+	.audience = FOR_JSON,
 };
 
 static const struct column unseen_columns[] = {
@@ -127,6 +138,7 @@ static void add_sample(void *state, const struct sample *sample)
 	struct summary *summary = state;
 
 	blocks_add(summary->blocks, sample);
+	levels_add(&summary->levels, sample);
 }
 
 static double seconds(uint64_t ns)
@@ -175,12 +187,16 @@ static void add_seen(struct table *table, const struct summary *summary)
 	const struct context *context = summary->context;
 	const struct census *census = &context->census;
 	const struct sites *sites = &context->sites;
-	double class_weight[NR_CLASSES] = { 0 };
-	uint64_t loads = 0;
+	double class_weight[NR_CLASSES] = { 0 }, implied_weight = 0;
+	uint64_t loads = 0, implied = 0;
 
 	for (uint32_t id = 0; id < sites->count; id++) {
-		if (mst_get_site(context->trace, id)->kind == MST_LOAD)
+		const struct mst_site *site = mst_get_site(context->trace, id);
+
+		if (site->kind == MST_LOAD)
 			loads += sites->stats[id].seen;
+		implied += sites->stats[id].seen * site->implied_loads;
+		implied_weight += sites_implied_weight(sites, id);
 		class_weight[sites_classify(sites, id)] +=
 			sites->stats[id].weight;
 	}
@@ -191,7 +207,10 @@ static void add_seen(struct table *table, const struct summary *summary)
 	table_add_count(table, census->nr_threads);
 	table_add_count(table, blocks_seen(summary->blocks));
 	table_add_count(table, census->nr_other_unit);
-	table_add_classes(table, class_weight);
+	table_add_count(table, implied);
+	table_add_count(table, summary->levels.nr_timed);
+	table_add_known(table, summary->levels.cycles);
+	table_add_classes(table, class_weight, implied_weight);
 }
 
 static void add_whole_run(struct table *table, const struct summary *summary)
@@ -235,11 +254,16 @@ static void finish(void *state, struct result *result)
 {
 	struct table *table = result_add_table(result, &layout);
 	struct summary *summary = state;
+	const struct census *census = &summary->context->census;
 
 	add_recording(table, summary->context);
 	add_seen(table, summary);
 	add_whole_run(table, summary);
-	add_causes(result, &summary->context->census);
+	/* Time says nothing of how many accesses there were. */
+	if (census->unit == MST_UNIT_NANOSECONDS && isnan(census_ratio(census)))
+		result_add_table(result, &no_accesses_layout);
+	levels_finish(&summary->levels, result);
+	add_causes(result, census);
 	blocks_free(summary->blocks);
 	free(summary);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include "msctl/commands.h"
 #include "msctl/reading.h"
 #include "report/words.h"
+#include "util/digits.h"
 
 #define ROW_MAX 256
 
@@ -20,7 +20,7 @@ static const char help[] =
 	"  window    counts from 0; the rows of one window are consecutive accesses\n"
 	"  pid, tid  the process and the thread\n"
 	"  ip, addr  the instruction and the data, in hexadecimal\n"
-	"  size      in bytes\n"
+	"  size      in bytes; 0 if unknown, as is an ip or an id of 0\n"
 	"  kind      load or store\n"
 	"  weight    how many accesses the row stands for; empty if that is unknown\n"
 	"\n"
@@ -28,39 +28,40 @@ static const char help[] =
 	"  msctl dump | head\n"
 	"  msctl dump run.mst | awk -F, '$7 == \"store\" { print $5 }'\n";
 
-/* printf() for each row would make a dump several times slower. */
-static inline char *put_number(char *at, uint64_t number, unsigned int base)
+/* Most windows weigh what the last did, and points come by the million. */
+static const char *weight_text(const struct mst_window *window)
 {
-	char digits[20], *first = digits + sizeof(digits);
+	static struct words words = { "0" };
+	static double last;
+	double weight = window->weight / window->count;
 
-	do {
-		*--first = "0123456789abcdef"[number % base];
-		number /= base;
-	} while (number);
-	return mempcpy(at, first, digits + sizeof(digits) - first);
+	if (window->unit != MST_UNIT_ACCESSES)
+		return "";
+	if (weight != last)
+		words = words_exact(weight);
+	last = weight;
+	return words.text;
 }
 
 static void dump_window(const struct mst_reader *reader,
 			const struct mst_window *window, uint64_t number)
 {
-	struct words weight = { "" };
-	char row[ROW_MAX], *start = row;
+	const char *weight = weight_text(window);
+	char row[ROW_MAX], *start = put_decimal(row, number);
 
-	if (window->count && window->unit == MST_UNIT_ACCESSES)
-		weight = words_exact(window->weight / window->count);
-	start += sprintf(row, "%" PRIu64 ",%" PRIu32 ",%" PRIu32 ",0x", number,
-			 window->pid, window->tid);
+	start = put_decimal(stpcpy(start, ","), window->pid);
+	start = put_decimal(stpcpy(start, ","), window->tid);
+	start = stpcpy(start, ",0x");
 	for (uint32_t i = 0; i < window->count; i++) {
 		const struct mst_site *site =
 			mst_get_site(reader, window->site[i]);
-		char *at = put_number(start, site->ip, 16);
+		char *at = put_hex(start, site->ip);
 
-		at = put_number(stpcpy(at, ",0x"), window->addr[i], 16);
-		*at++ = ',';
-		at = put_number(at, window->size ? window->size[i] : site->size,
-				10);
+		at = put_hex(stpcpy(at, ",0x"), window->addr[i]);
+		at = put_decimal(stpcpy(at, ","),
+				 window->size ? window->size[i] : site->size);
 		at = stpcpy(at, site->kind == MST_LOAD ? ",load," : ",store,");
-		at = stpcpy(at, weight.text);
+		at = stpcpy(at, weight);
 		*at++ = '\n';
 		fwrite_unlocked(row, 1, at - row, stdout);
 	}
@@ -72,7 +73,7 @@ static int dump(const char *path)
 	struct reading reading;
 	uint64_t number = 0;
 
-	if (!reading_open(&reading, path, true))
+	if (!reading_open(&reading, path, NULL, true))
 		return EXIT_FAILURE;
 	puts("window,pid,tid,ip,addr,size,kind,weight");
 	while (!ferror(stdout) && (record = reading_next(&reading)))

@@ -18,6 +18,8 @@ static const struct command {
 	{ "stop", cmd_stop, "end a session and complete its file" },
 	{ "report", cmd_report, "show how a recorded program used memory" },
 	{ "dump", cmd_dump, "print every recorded access as CSV" },
+	{ "import", cmd_import, "convert another tool's trace" },
+	{ "export", cmd_export, "write a trace for a cache simulator" },
 	{ "instrument", cmd_instrument,
 	  "add ptwrite to a program, for the pt source" },
 	{ "doctor", cmd_doctor, "say which sources work on this machine" },

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "foreign/open.h"
+#include "analysis/analysis.h"
 #include "msctl/commands.h"
 #include "msctl/reading.h"
 #include "report/words.h"
@@ -13,11 +13,24 @@
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
 
-static void tell(void *reading, const char *text)
+static void erase_progress(struct reading *reading)
 {
-	char *path = name_as_printable(((struct reading *)reading)->path);
+	if (reading->progress_shown)
+		fprintf(stderr, "\r%*s\r", (int)strlen("msctl: reading, 100%"),
+			"");
+	reading->progress_shown = false;
+}
 
-	message("%s: %s", path, text);
+/* @text may quote names from the file. */
+static void tell(void *context, const char *text)
+{
+	struct reading *reading = context;
+	char *path = name_as_printable(reading->path);
+	char *printable = name_as_printable(text);
+
+	erase_progress(reading);
+	message("%s: %s", path, printable);
+	free(printable);
 	free(path);
 }
 
@@ -26,20 +39,28 @@ static void explain(struct reading *reading)
 	tell(reading, mst_message(reading->reader));
 }
 
-bool reading_open(struct reading *reading, const char *path, bool streams)
+bool reading_open(struct reading *reading, const char *path,
+		  const struct foreign_options *options, bool streams)
 {
-	struct foreign_options options = { .warn = tell, .context = reading };
+	struct foreign_options all =
+		options ? *options : (struct foreign_options){ 0 };
 	bool is_stdin = strcmp(path, "-") == 0;
 	struct stat status;
 
 	*reading = (struct reading){ .path = is_stdin ? "stdin" : path };
-	if (foreign_open(path, &options, &reading->reader)) {
+	all.warn = tell;
+	all.context = reading;
+	if (foreign_open(path, &all, &reading->reader)) {
 		explain(reading);
 		mst_close(reading->reader);
 		return false;
 	}
+	/* Bare accesses have no place to say so. */
+	if (streams && is_from_model(reading->reader))
+		tell(reading, MODEL_NOTICE);
 	if (isatty(STDERR_FILENO) && !(streams && isatty(STDOUT_FILENO)) &&
-	    !(is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)))
+	    !(is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status)) &&
+	    S_ISREG(status.st_mode))
 		reading->size = status.st_size;
 	reading->next_progress_ns = now_ns() + PROGRESS_INTERVAL_NS;
 	return true;
@@ -50,20 +71,12 @@ static void show_progress(struct reading *reading)
 	uint64_t position = mst_position(reading->reader);
 
 	/* A file that is still being recorded outgrows its size. */
-	if (position > reading->size || now_ns() < reading->next_progress_ns)
+	if (position >= reading->size || now_ns() < reading->next_progress_ns)
 		return;
 	fprintf(stderr, "\rmsctl: reading, %3.0f%%",
 		100 * (double)position / (double)reading->size);
 	reading->next_progress_ns = now_ns() + PROGRESS_INTERVAL_NS;
 	reading->progress_shown = true;
-}
-
-static void erase_progress(struct reading *reading)
-{
-	if (reading->progress_shown)
-		fprintf(stderr, "\r%*s\r", (int)strlen("msctl: reading, 100%"),
-			"");
-	reading->progress_shown = false;
 }
 
 const struct mst_record *reading_next(struct reading *reading)
@@ -72,7 +85,8 @@ const struct mst_record *reading_next(struct reading *reading)
 	int result = mst_next(reading->reader, &record);
 
 	if (result > 0) {
-		show_progress(reading);
+		if (reading->size)
+			show_progress(reading);
 		return record;
 	}
 	erase_progress(reading);

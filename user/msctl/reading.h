@@ -3,7 +3,7 @@
 #ifndef MSCTL_READING_H
 #define MSCTL_READING_H
 
-#include <memsamp/trace.h>
+#include "foreign/open.h"
 
 struct reading {
 	const char *path;
@@ -15,10 +15,12 @@ struct reading {
 };
 
 /*
- * A @path of "-" is stdin. With @streams, the command prints as it reads. On
- * failure this has said why, and there is nothing to close.
+ * A @path of "-" is stdin, and @options may be NULL. With @streams, the command
+ * prints accesses as it reads. On failure this has said why, and there is
+ * nothing to close.
  */
-bool reading_open(struct reading *reading, const char *path, bool streams);
+bool reading_open(struct reading *reading, const char *path,
+		  const struct foreign_options *options, bool streams);
 /* NULL at the end, having said so if that was a cut or a failure. */
 const struct mst_record *reading_next(struct reading *reading);
 void reading_close(struct reading *reading);

@@ -8,14 +8,13 @@
 #include "analysis/analysis.h"
 #include "msctl/commands.h"
 #include "msctl/reading.h"
+#include "msctl/sizes.h"
 #include "msctl/values.h"
 #include "report/report.h"
 #include "util/alloc.h"
 
 #define DEFAULT_VIEWS "summary,functions,lines,reuse"
 #define JSON_VIEWS "summary,functions"
-#define DEFAULT_BLOCK_SHIFT 6
-#define BLOCK_MAX (UINT64_C(1) << 40)
 #define TOP_BRIEF 5
 #define TOP_TEXT 20
 #define WIDTH_MIN 80
@@ -121,36 +120,6 @@ static int set_format(struct request *request, enum format format)
 	return 0;
 }
 
-/* A whole number above 0, where k, M and G are powers of 1024. Else 0. */
-static uint64_t parse_size(const char *text)
-{
-	static const char units[] = "kKmMgG";
-	size_t digits = strspn(text, "0123456789");
-	uint64_t size = strtoull(text, NULL, 10);
-	const char *unit = strchr(units, text[digits]);
-
-	if (!digits || !unit || size > UINT32_MAX)
-		return 0;
-	if (!*unit)
-		return size;
-	if (text[digits + 1] && strcmp(text + digits + 1, "iB") != 0)
-		return 0;
-	return size << 10 * ((unit - units) / 2 + 1);
-}
-
-static int set_block(struct request *request, const char *text)
-{
-	uint64_t bytes = parse_size(text);
-
-	if (!bytes || bytes & (bytes - 1) || bytes > BLOCK_MAX)
-		return usage_error(
-			"report",
-			"--block needs a power of two, such as 64, 4k or 2M, not '%s'",
-			text);
-	request->options.block_shift = __builtin_ctzll(bytes);
-	return 0;
-}
-
 static int set_top(struct request *request, const char *text)
 {
 	request->options.top = parse_size(text);
@@ -218,7 +187,8 @@ static int take_option(struct request *request, int option, char **argv)
 				   "--%s is not available in this version",
 				   option == 'H' ? "html" : "object");
 	case 'b':
-		return set_block(request, optarg);
+		return take_block_option("report", optarg,
+					 &request->options.block_shift);
 	case 'n':
 		return set_top(request, optarg);
 	case 't':
@@ -307,7 +277,7 @@ static int report(const struct request *request)
 	struct reading reading;
 	int status = EXIT_FAILURE;
 
-	if (!reading_open(&reading, request->path, false))
+	if (!reading_open(&reading, request->path, NULL, false))
 		return EXIT_FAILURE;
 	analysis = analysis_begin(reading.reader, &request->options,
 				  request->views);

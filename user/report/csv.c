@@ -45,9 +45,9 @@ static void print_cell(FILE *out, const struct mst_cell *cell, enum style style)
 		fprintf(out, "%" PRIu64, cell->u);
 }
 
-/* With no @cells, the header. */
+/* With no @cells, the header. A @notice gets a column, to stay with the data. */
 static void print_row(FILE *out, const struct layout *layout,
-		      const struct mst_cell *cells)
+		      const struct mst_cell *cells, const char *notice)
 {
 	const char *separator = "";
 
@@ -60,6 +60,10 @@ static void print_row(FILE *out, const struct layout *layout,
 			print_cell(out, &cells[i], layout->columns[i].style);
 		else
 			fputs(layout->columns[i].key, out);
+	}
+	if (notice) {
+		fputc(',', out);
+		print_name(out, cells ? notice : "notice");
 	}
 	fputc('\n', out);
 }
@@ -99,12 +103,18 @@ void report_csv(FILE *out, const struct result *result)
 
 	if (table && table->layout->shape == SHAPE_LIST &&
 	    !first_for_csv(table->next)) {
-		print_row(out, table->layout, NULL);
+		print_row(out, table->layout, NULL, result->notice);
 		for (size_t row = 0; row < table_nr_rows(table); row++)
-			print_row(out, table->layout, table_row(table, row));
+			print_row(out, table->layout, table_row(table, row),
+				  result->notice);
 		return;
 	}
 	fputs("key,value\n", out);
+	if (result->notice) {
+		fputs("notice,", out);
+		print_name(out, result->notice);
+		fputc('\n', out);
+	}
 	for (; table; table = first_for_csv(table->next))
 		for (size_t row = 0; row < table_nr_rows(table); row++)
 			print_pairs(out, table, row);

@@ -94,6 +94,8 @@ static bool add_table(json_t *root, const struct table *table)
 	const char *key = table->layout->key;
 	json_t *home = parent_of(root, &key);
 
+	if (table->layout->shape == SHAPE_NULL)
+		return !json_object_set_new(home, key, json_null());
 	if (table->layout->shape == SHAPE_LIST)
 		json_object_set_new(home, key, json_array());
 	if (*key)
@@ -107,7 +109,9 @@ static bool add_table(json_t *root, const struct table *table)
 bool report_json(FILE *out, const struct result *result)
 {
 	json_t *root = json_object();
-	bool ok = true;
+	bool ok = !json_object_set_new(
+		root, "notice",
+		result->notice ? json_string(result->notice) : json_null());
 
 	for (const struct table *table = result->first; table && ok;
 	     table = table->next)

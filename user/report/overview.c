@@ -99,6 +99,9 @@ static void print_accesses(FILE *out, const struct table *summary)
 	print_label(out, "Accesses");
 	if (strcmp(accesses.method, "exact") == 0)
 		fprintf(out, "%s (exact)", words_count(accesses.value).text);
+	else if (isnan(accesses.value) && accesses.low > 0)
+		fprintf(out, "unknown: at least %s (%s)",
+			words_rough(accesses.low).text, accesses.method);
 	else
 		print_bounds(out, accesses, words_rough);
 	fputs(number(summary, "filtered") != 0 ? " pass the filters\n" : "\n",
@@ -166,6 +169,44 @@ static void print_data(FILE *out, const struct table *summary)
 		words_percent(number(summary, "classes.irregular")).text);
 }
 
+static void print_levels(FILE *out, const struct table *summary,
+			 const struct table *levels)
+{
+	double unknown = number(summary, "seen.accesses");
+	const char *separator = "";
+
+	if (!levels->nr_cells)
+		return;
+	print_label(out, "Served by");
+	for (size_t i = 0; i < levels->nr_cells; i++) {
+		double count = cell_number(&levels->cells[i]);
+
+		unknown -= count;
+		if (count == 0)
+			continue;
+		fprintf(out, "%s%s %s", separator,
+			levels->layout->columns[i].key,
+			words_count(count).text);
+		separator = ", ";
+	}
+	if (unknown > 0)
+		fprintf(out, ", unknown %s", words_count(unknown).text);
+	fputs(" (samples)\n", out);
+}
+
+static void print_latency(FILE *out, const struct table *summary)
+{
+	double cycles = number(summary, "latency_total");
+	double count = number(summary, "seen.latencies");
+
+	if (isnan(cycles))
+		return;
+	print_label(out, "Latency");
+	fprintf(out, "%s cycles in %s sample%s, or %s on average\n",
+		words_count(cycles).text, words_count(count).text,
+		plural(count), words_count(cycles / count).text);
+}
+
 static void print_unseen(FILE *out, const struct table *unseen)
 {
 	for (size_t i = 0; i < table_nr_rows(unseen); i++) {
@@ -199,19 +240,12 @@ static void print_caveats(FILE *out, const struct table *summary)
 	double unweighted = number(summary, "seen.unweighted_windows");
 	double records = number(summary, "lost.records");
 	double windows = number(summary, "lost.windows");
-	const char *unit = text(summary, "weight_unit");
 
 	if (records > 0 || windows > 0) {
 		print_label(out, "Lost");
 		fprintf(out, "%s record%s and %s window%s\n",
 			words_count(records).text, plural(records),
 			words_count(windows).text, plural(windows));
-	}
-	if (number(summary, "seen.windows") > 0 &&
-	    (!unit || strcmp(unit, "accesses") != 0)) {
-		print_label(out, "Shares");
-		fprintf(out, "are of %s here, not of accesses\n",
-			unit ? unit : "samples");
 	}
 	if (unweighted > 0) {
 		print_label(out, "Left out");
@@ -220,20 +254,34 @@ static void print_caveats(FILE *out, const struct table *summary)
 	}
 }
 
-bool print_overview(FILE *out, const struct result *result, size_t width)
+static void print_summary(FILE *out, const struct result *result, size_t width)
 {
 	const struct table *summary = result_find(result, "");
 
-	if (!summary)
-		return false;
 	print_named(out, "Program", text(summary, "command"), width);
 	print_named(out, "Guard", text(summary, "guard"), width);
 	print_recording(out, summary, width);
 	print_accesses(out, summary);
 	print_seen(out, summary);
 	print_data(out, summary);
+	print_levels(out, summary, result_find(result, "levels"));
+	print_latency(out, summary);
 	print_unseen(out, result_find(result, "unseen"));
 	print_cut(out, result_find(result, "cut_windows"));
 	print_caveats(out, summary);
-	return true;
+}
+
+bool print_overview(FILE *out, const struct result *result, size_t width)
+{
+	bool has_summary = result_find(result, "");
+
+	print_named(out, "Notice", result->notice, SIZE_MAX);
+	if (has_summary)
+		print_summary(out, result, width);
+	if (result->share_of) {
+		print_label(out, "Shares");
+		fprintf(out, "are of %s here, not of accesses\n",
+			result->share_of);
+	}
+	return has_summary || result->notice || result->share_of;
 }

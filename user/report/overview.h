@@ -6,7 +6,7 @@
 
 #include "analysis/table.h"
 
-/* The summary view, in words. False if @result does not have that view. */
+/* The summary view in words, and what holds for all views. False if none. */
 bool print_overview(FILE *out, const struct result *result, size_t width);
 
 #endif

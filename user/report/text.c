@@ -115,16 +115,11 @@ static void print_row(FILE *out, const struct grid *grid, size_t row)
 	fputc('\n', out);
 }
 
-static void print_table(FILE *out, const struct table *table, size_t width)
+static void print_grid(FILE *out, const struct table *table, size_t width)
 {
 	size_t nr_columns = table->layout->nr_columns;
 	struct grid grid = { table->layout, table_nr_rows(table) + 1, NULL,
 			     NULL };
-
-	fputs(table->layout->title, out);
-	fputs(table->nr_cells ? "\n" : ": none\n", out);
-	if (!table->nr_cells)
-		return;
 
 	grid.cells = xcalloc(grid.nr_rows * nr_columns, sizeof(*grid.cells));
 	grid.widths = xcalloc(nr_columns, sizeof(*grid.widths));
@@ -133,13 +128,21 @@ static void print_table(FILE *out, const struct table *table, size_t width)
 	narrow(&grid, width);
 	for (size_t row = 0; row < grid.nr_rows; row++)
 		print_row(out, &grid, row);
-	if (table->note)
-		fprintf(out, "%*s%s\n", GAP, "", table->note);
 
 	for (size_t i = 0; i < grid.nr_rows * nr_columns; i++)
 		free(grid.cells[i]);
 	free(grid.cells);
 	free(grid.widths);
+}
+
+static void print_table(FILE *out, const struct table *table, size_t width)
+{
+	fputs(table->title, out);
+	fputs(table->nr_cells || table->note ? "\n" : ": none\n", out);
+	if (table->nr_cells)
+		print_grid(out, table, width);
+	if (table->note)
+		fprintf(out, "%*s%s\n", GAP, "", table->note);
 }
 
 void report_text(FILE *out, const struct result *result, size_t width)
@@ -150,7 +153,7 @@ void report_text(FILE *out, const struct result *result, size_t width)
 	     table = table->next) {
 		/* The overview has said it if there were no accesses. */
 		if (!(table->layout->audience & FOR_TEXT) ||
-		    (started && !table->nr_cells))
+		    (started && !table->nr_cells && !table->note))
 			continue;
 		if (started)
 			fputc('\n', out);
