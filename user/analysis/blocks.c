@@ -141,7 +141,8 @@ static struct estimate from_samples(const struct blocks *blocks,
 	struct estimate accesses = census_accesses(census);
 	double seen = (double)blocks_seen(blocks);
 	/* An access that was not seen adds one block at most. */
-	double high = seen + accesses.high - (double)census->kept.seen;
+	double high = seen + accesses.high -
+		      (double)(census->kept.seen - census->nr_implied);
 	struct extent extent = { 0 };
 	double value, low;
 
@@ -176,7 +177,7 @@ struct estimate blocks_data_size(const struct blocks *blocks,
 
 	if (!census_saw_all(census))
 		size = from_samples(blocks, census);
-	else if (census_has_blind_spots(census))
+	else if (census_has_blind_spots(census) || census->nr_implied)
 		size = (struct estimate){ seen, seen, NAN, "lower bound" };
 	size.value *= block_size;
 	size.low *= block_size;

@@ -58,25 +58,30 @@ static struct census_thread *identify(struct census *census,
 	return &census->threads[sample->thread];
 }
 
+static uint64_t window_count(const struct sample *sample)
+{
+	return sample->window->count + sample->window_implied;
+}
+
 static void weigh(struct census *census, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
+	double count = (double)window_count(sample);
 
 	if (!census->all.seen)
 		census->unit = window->unit;
 	sample->time_ns = (window->unit == MST_UNIT_NANOSECONDS ?
 				   window->weight :
 				   (double)window->period_ns) /
-			  window->count;
+			  count;
 	sample->unsampled = 1;
 	if (window->unit != census->unit) {
 		census->nr_other_unit++;
 		sample->weight = 0;
 		return;
 	}
-	sample->weight = window->unit == MST_UNIT_UNKNOWN ?
-				 1 :
-				 window->weight / window->count;
+	sample->weight =
+		window->unit == MST_UNIT_UNKNOWN ? 1 : window->weight / count;
 	if (window->unit != MST_UNIT_ACCESSES)
 		return;
 	if (window->origin == MST_ORIGIN_TIMED)
@@ -88,9 +93,11 @@ static void weigh(struct census *census, struct sample *sample)
 static void count_kept(struct census *census, struct census_thread *thread,
 		       struct sample *sample)
 {
-	tally_add(&census->kept_of_all, sample, sample->count,
-		  sample->window->count);
-	tally_add(&census->kept, sample, sample->count, sample->count);
+	uint64_t count = sample->count + sample->implied;
+
+	tally_add(&census->kept_of_all, sample, count, window_count(sample));
+	tally_add(&census->kept, sample, count, count);
+	census->nr_implied += sample->implied;
 	census->nr_windows++;
 	census->nr_threads += !thread->kept;
 	thread->kept = true;
@@ -112,7 +119,8 @@ void census_add_window(struct census *census, struct sample *sample)
 		census->last_ns = window->end_ns;
 	if (window->count) {
 		weigh(census, sample);
-		tally_add(&census->all, sample, window->count, window->count);
+		tally_add(&census->all, sample, window_count(sample),
+			  window_count(sample));
 	}
 	if (sample->count)
 		count_kept(census, thread, sample);

@@ -27,6 +27,7 @@ struct census {
 	struct tally kept;
 
 	/* Of the windows that the filters kept something of: */
+	uint64_t nr_implied;
 	uint64_t nr_windows;
 	uint64_t nr_threads;
 	uint64_t nr_stretches;

@@ -11,6 +11,7 @@ struct sieve {
 	bool *takes_site;
 	size_t nr_sites;
 	size_t capacity;
+	bool has_proxies;
 	uint32_t site[MST_WINDOW_MAX];
 	uint64_t addr[MST_WINDOW_MAX];
 	uint32_t latency[MST_WINDOW_MAX];
@@ -88,23 +89,15 @@ static void judge_new_sites(struct sieve *sieve)
 					  sieve->nr_sites + 1, sizeof(bool));
 		sieve->takes_site[sieve->nr_sites++] =
 			takes_site(sieve->filter, site);
+		sieve->has_proxies |= site->implied_loads > 0;
 	}
 }
 
-void sieve_apply(struct sieve *sieve, struct sample *sample)
+static void keep_sites(struct sieve *sieve, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
 	uint32_t kept = 0;
 
-	sample->count = takes_time(sieve, window->start_ns) ? window->count : 0;
-	sample->site = window->site;
-	sample->addr = window->addr;
-	sample->latency = window->latency;
-	sample->level = window->level;
-	if (!looks_at_sites(sieve->filter))
-		return;
-
-	judge_new_sites(sieve);
 	for (uint32_t i = 0; i < sample->count; i++) {
 		sieve->site[kept] = window->site[i];
 		sieve->addr[kept] = window->addr[i];
@@ -119,6 +112,35 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 	sample->addr = sieve->addr;
 	sample->latency = window->latency ? sieve->latency : NULL;
 	sample->level = window->level ? sieve->level : NULL;
+}
+
+static uint64_t count_implied(const struct sieve *sieve, const uint32_t *site,
+			      uint32_t count)
+{
+	uint64_t implied = 0;
+
+	for (uint32_t i = 0; sieve->has_proxies && i < count; i++)
+		implied += mst_get_site(sieve->trace, site[i])->implied_loads;
+	return implied;
+}
+
+void sieve_apply(struct sieve *sieve, struct sample *sample)
+{
+	const struct mst_window *window = sample->window;
+
+	sample->count = takes_time(sieve, window->start_ns) ? window->count : 0;
+	sample->site = window->site;
+	sample->addr = window->addr;
+	sample->latency = window->latency;
+	sample->level = window->level;
+	judge_new_sites(sieve);
+	if (looks_at_sites(sieve->filter))
+		keep_sites(sieve, sample);
+	sample->window_implied =
+		count_implied(sieve, window->site, window->count);
+	if (!sieve->filter->no_loads)
+		sample->implied =
+			count_implied(sieve, sample->site, sample->count);
 }
 
 void sieve_free(struct sieve *sieve)

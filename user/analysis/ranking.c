@@ -77,14 +77,20 @@ void ranking_sample(void *state, const struct sample *sample)
 		ranking->group_of[ranking->nr_sites] =
 			find_group(ranking, ranking->nr_sites);
 
-	for (uint32_t i = 0; i < sample->nr_uses; i++)
-		group_of(ranking, sample->uses[i].site)->in_sample +=
-			sample->uses[i].count;
+	for (uint32_t i = 0; i < sample->nr_uses; i++) {
+		const struct site_use *use = &sample->uses[i];
+		struct group *group = group_of(ranking, use->site);
+		uint64_t implied =
+			ranking->grouping->takes_implied ? use->implied : 0;
+
+		group->in_sample += use->count + implied;
+		group->nr_implied += implied;
+	}
 	for (uint32_t i = 0; i < sample->nr_uses; i++) {
 		struct group *group = group_of(ranking, sample->uses[i].site);
 
 		tally_add(&group->tally, sample, group->in_sample,
-			  sample->count);
+			  sample->count + sample->implied);
 		group->in_sample = 0;
 	}
 	for (uint32_t i = 0; sample->latency && i < sample->count; i++) {
@@ -102,7 +108,7 @@ static void add_site(struct group *group, const struct sites *sites,
 	enum mst_class class = sites_classify(sites, id);
 
 	group->class_weight[class] += stats->weight;
-	group->implied_weight += sites_implied_weight(sites, id);
+	group->implied_weight += stats->implied_weight;
 	if (stats->weight > sites->stats[group->hottest].weight)
 		group->hottest = id;
 	if (class == MST_CLASS_STRIDED &&
@@ -201,7 +207,7 @@ void rank_add_share(struct table *table, const struct rank *rank)
 	table_add_real(table, share.value);
 	add_bounds(table, rank, &share);
 	table_add_real(table, tally->time_ns / census->kept.time_ns);
-	table_add_count(table, tally->seen);
+	table_add_count(table, tally->seen - rank->group->nr_implied);
 }
 
 void rank_add_class(struct table *table, const struct rank *rank)

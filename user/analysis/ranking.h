@@ -7,7 +7,8 @@
 
 struct group {
 	struct tally tally;
-	uint32_t in_sample;
+	uint64_t in_sample;
+	uint64_t nr_implied;
 	uint64_t nr_latencies;
 	double cycles;
 
@@ -31,6 +32,7 @@ struct grouping {
 	const struct layout *layout;
 	const char *note;
 	const char *neutral_title; /* if the layout's speaks of accesses */
+	bool takes_implied; /* a proxy's loads lie in the same group */
 	/* Equal for the sites of one group: see hash_text(). */
 	uint64_t (*key)(const struct mst_site *site, const char *module);
 	/* All but LAST_COLUMNS. */

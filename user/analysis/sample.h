@@ -8,6 +8,7 @@
 struct site_use {
 	uint32_t site;
 	uint32_t count;
+	uint64_t implied;
 };
 
 struct sample {
@@ -20,7 +21,11 @@ struct sample {
 	const uint32_t *latency; /* or NULL; 0 is unknown */
 	const uint32_t *level; /* or NULL */
 
-	/* What each of them stands for. */
+	/* The constant loads that proxies imply: of those, and of the window. */
+	uint64_t implied;
+	uint64_t window_implied;
+
+	/* What each access, and each implied load, stands for. */
 	double weight;
 	double time_ns;
 	/* How much of what it stands for was not seen: 0 in a full trace. */

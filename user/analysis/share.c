@@ -6,16 +6,17 @@
 /* Standard errors on each side. */
 #define Z 2.0
 
-void tally_add(struct tally *tally, const struct sample *sample, uint32_t count,
-	       uint32_t whole)
+void tally_add(struct tally *tally, const struct sample *sample, uint64_t count,
+	       uint64_t whole)
 {
-	double weight = count * sample->weight;
+	double weight = (double)count * sample->weight;
 
 	tally->seen += count;
 	tally->weight += weight;
-	tally->time_ns += count * sample->time_ns;
+	tally->time_ns += (double)count * sample->time_ns;
 	tally->squares += sample->unsampled * weight * weight;
-	tally->products += sample->unsampled * weight * whole * sample->weight;
+	tally->products +=
+		sample->unsampled * weight * (double)whole * sample->weight;
 }
 
 /*

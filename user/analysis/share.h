@@ -11,7 +11,7 @@
 
 /* Sums over windows, for a part or for the whole. All zero is empty. */
 struct tally {
-	uint64_t seen;
+	uint64_t seen; /* with implied loads */
 	double weight;
 	double time_ns;
 	/* Each term of these two is scaled by its window's unsampled share. */
@@ -20,8 +20,8 @@ struct tally {
 };
 
 /* The part has @count of the @whole accesses that the whole has in @sample. */
-void tally_add(struct tally *tally, const struct sample *sample, uint32_t count,
-	       uint32_t whole);
+void tally_add(struct tally *tally, const struct sample *sample, uint64_t count,
+	       uint64_t whole);
 
 /* What widens a share's bounds, beside the luck of the draw. */
 struct doubt {

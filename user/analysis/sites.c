@@ -62,9 +62,16 @@ void sites_add(struct sites *sites, struct sample *sample)
 		add_access(stats, sample->addr[i], sample->stretch);
 	}
 	for (uint32_t i = 0; i < nr_uses; i++) {
-		struct site_stats *stats = &sites->stats[sites->uses[i].site];
+		struct site_use *use = &sites->uses[i];
+		struct site_stats *stats = &sites->stats[use->site];
 
-		sites->uses[i].count = stats->in_sample;
+		use->count = stats->in_sample;
+		use->implied = 0;
+		if (sample->implied)
+			use->implied = (uint64_t)use->count *
+				       mst_get_site(sites->trace, use->site)
+					       ->implied_loads;
+		stats->implied_weight += (double)use->implied * sample->weight;
 		stats->seen += stats->in_sample;
 		stats->weight += stats->in_sample * sample->weight;
 		stats->sampled |= sample->unsampled > 0;
@@ -99,12 +106,6 @@ enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 	return (double)stats->regular >= STRIDED_REPEATS * (moves - 1) ?
 		       MST_CLASS_STRIDED :
 		       MST_CLASS_IRREGULAR;
-}
-
-double sites_implied_weight(const struct sites *sites, uint32_t id)
-{
-	return sites->stats[id].weight *
-	       mst_get_site(sites->trace, id)->implied_loads;
 }
 
 void sites_free(struct sites *sites)

@@ -26,6 +26,7 @@ struct site_stats {
 	uint64_t gaps; /* accesses with no step, as the first of a stretch */
 	uint64_t seen;
 	double weight;
+	double implied_weight; /* of the constant loads that it is a proxy for */
 };
 
 /* All zero but for the trace is empty. */
@@ -40,8 +41,6 @@ struct sites {
 /* Also sets the uses of @sample, which last until the next call. */
 void sites_add(struct sites *sites, struct sample *sample);
 enum mst_class sites_classify(const struct sites *sites, uint32_t id);
-/* Of the constant loads that a proxy stands for, beside its own access. */
-double sites_implied_weight(const struct sites *sites, uint32_t id);
 void sites_free(struct sites *sites);
 
 /* NULL for an unknown class. */

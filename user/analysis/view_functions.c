@@ -41,6 +41,7 @@ static const struct grouping grouping = {
 	.layout = &layout,
 	.note = "constant: one address or stack slot; strided: even steps; irregular: neither",
 	.neutral_title = "Hottest functions",
+	.takes_implied = true,
 	.key = key,
 	.add_row = add_row,
 };

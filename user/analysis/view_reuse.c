@@ -200,8 +200,11 @@ static void add_bins(struct table *table, const struct reuse *reuse)
 static void add_share(struct table *table, const struct reuse *reuse,
 		      const struct bin *bin)
 {
-	double share = bin->weight / reuse->context->census.kept.weight;
+	double whole = 0, share;
 
+	for (int i = 0; i < NR_BINS; i++)
+		whole += reuse->bins[i].weight;
+	share = bin->weight / whole;
 	table_add_count(table, bin->count);
 	table_add_real(table, share);
 	table_add_real(table, share);

@@ -188,26 +188,23 @@ static void add_seen(struct table *table, const struct summary *summary)
 	const struct census *census = &context->census;
 	const struct sites *sites = &context->sites;
 	double class_weight[NR_CLASSES] = { 0 }, implied_weight = 0;
-	uint64_t loads = 0, implied = 0;
+	uint64_t seen = census->kept.seen - census->nr_implied, loads = 0;
 
 	for (uint32_t id = 0; id < sites->count; id++) {
-		const struct mst_site *site = mst_get_site(context->trace, id);
-
-		if (site->kind == MST_LOAD)
+		if (mst_get_site(context->trace, id)->kind == MST_LOAD)
 			loads += sites->stats[id].seen;
-		implied += sites->stats[id].seen * site->implied_loads;
-		implied_weight += sites_implied_weight(sites, id);
+		implied_weight += sites->stats[id].implied_weight;
 		class_weight[sites_classify(sites, id)] +=
 			sites->stats[id].weight;
 	}
-	table_add_count(table, census->kept.seen);
+	table_add_count(table, seen);
 	table_add_count(table, loads);
-	table_add_count(table, census->kept.seen - loads);
+	table_add_count(table, seen - loads);
 	table_add_count(table, census->nr_windows);
 	table_add_count(table, census->nr_threads);
 	table_add_count(table, blocks_seen(summary->blocks));
 	table_add_count(table, census->nr_other_unit);
-	table_add_count(table, implied);
+	table_add_count(table, census->nr_implied);
 	table_add_count(table, summary->levels.nr_timed);
 	table_add_known(table, summary->levels.cycles);
 	table_add_classes(table, class_weight, implied_weight);

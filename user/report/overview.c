@@ -124,6 +124,13 @@ static void print_seen(FILE *out, const struct table *summary)
 		words_count(stores).text, plural(stores),
 		words_count(windows).text, plural(windows),
 		words_count(threads).text, plural(threads));
+	if (number(summary, "seen.implied_loads") > 0) {
+		print_label(out, "");
+		fprintf(out,
+			"which imply %s constant loads that were not traced\n",
+			words_count(number(summary, "seen.implied_loads"))
+				.text);
+	}
 	print_label(out, "Ratio");
 	if (isnan(actual))
 		fputs("unknown", out);
