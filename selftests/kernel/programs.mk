@@ -13,16 +13,22 @@ $(BUILD)/guest/tests/%: $(BUILD)/obj/selftests/kernel/%.c.o \
 	$(call step,LD,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -pthread
 
+# As an archive, it joins only those workloads that lack a main().
+$(BUILD)/guest/harness.a: $(BUILD)/obj/selftests/workloads/harness.c.o
+	$(call step,AR,$@)
+	$(Q)$(RM) $@ && $(AR) rcs $@ $^
+
 # A workload's line "cflags: ..." adds to its command.
 define build_workload
 	$(call step,CC,$<)
-	$(Q)$(COMPILE) -o $@ $< $$(sed -n 's/^[/ ]\* cflags: \([^*]*\).*/\1/p' $<)
+	$(Q)$(COMPILE) -Iselftests/workloads -o $@ $< $(BUILD)/guest/harness.a \
+		$$(sed -n 's/^[/ ]\* cflags: \([^*]*\).*/\1/p' $<)
 endef
 
-$(BUILD)/guest/workloads/%: selftests/workloads/%.c Makefile
+$(BUILD)/guest/workloads/%: selftests/workloads/%.c $(BUILD)/guest/harness.a
 	$(build_workload)
 
-$(BUILD)/guest/workloads/%: selftests/workloads/%.S Makefile
+$(BUILD)/guest/workloads/%: selftests/workloads/%.S $(BUILD)/guest/harness.a
 	$(build_workload)
 
 -include $(KERNEL_TEST_OBJECTS:.o=.d) $(wildcard $(BUILD)/guest/workloads/*/*.d)

@@ -4,12 +4,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tap.h"
 
-enum { KSFT_PASS = 0, KSFT_FAIL = 1, KSFT_SKIP = 4 };
+enum {
+	KSFT_PASS = 0,
+	KSFT_FAIL = 1,
+	KSFT_SKIP = 4
+};
 
-static int results, failures;
+/* Shared with forked children, so that they can check too. */
+static struct {
+	int results;
+	int failures;
+} * tally;
+static pid_t first_process;
+
+__attribute__((constructor)) static void tap_begin(void)
+{
+	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (tally == MAP_FAILED)
+		exit(KSFT_FAIL);
+	first_process = getpid();
+}
 
 /* Flushed, or a forked child would print the line again. */
 static void finish_line(const char *format, va_list arguments)
@@ -21,8 +42,8 @@ static void finish_line(const char *format, va_list arguments)
 
 static void report(bool passed, const char *name, va_list arguments)
 {
-	failures += !passed;
-	printf("%sok %d - ", passed ? "" : "not ", ++results);
+	tally->failures += !passed;
+	printf("%sok %d - ", passed ? "" : "not ", ++tally->results);
 	finish_line(name, arguments);
 }
 
@@ -65,8 +86,9 @@ void note(const char *text, ...)
 
 int tap_end(void)
 {
-	printf("1..%d\n", results);
-	return failures ? KSFT_FAIL : KSFT_PASS;
+	if (getpid() == first_process)
+		printf("1..%d\n", tally->results);
+	return tally->failures ? KSFT_FAIL : KSFT_PASS;
 }
 
 void skip_all(const char *reason)
@@ -80,4 +102,17 @@ void tap_abort(const char *condition, const char *file, int line)
 	check(false, "%s:%d: %s (errno: %s)", file, line, condition,
 	      strerror(errno));
 	exit(tap_end());
+}
+
+void in_child(void (*checks)(void))
+{
+	pid_t child = fork();
+	int status;
+
+	require(child >= 0);
+	if (!child) {
+		checks();
+		_exit(0);
+	}
+	require(waitpid(child, &status, 0) == child && WIFEXITED(status));
 }
