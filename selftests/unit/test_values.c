@@ -95,6 +95,22 @@ START_TEST(numbers_for_reading)
 }
 END_TEST
 
+START_TEST(budgets_and_cycles)
+{
+	uint32_t cycles;
+	double share;
+
+	ck_assert(value_parse_percent("2", &share) && share == 0.02);
+	ck_assert(value_parse_percent("0.5%", &share) && share == 0.005);
+	ck_assert(!value_parse_percent("0", &share));
+	ck_assert(!value_parse_percent("101%", &share));
+	ck_assert(!value_parse_percent("some", &share));
+	ck_assert(value_parse_cycles("65535", &cycles) && cycles == 65535);
+	ck_assert(!value_parse_cycles("65536", &cycles));
+	ck_assert(!value_parse_cycles("", &cycles));
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("values");
@@ -104,5 +120,6 @@ int main(void)
 	tcase_add_test(tests, durations);
 	tcase_add_test(tests, whole_numbers);
 	tcase_add_test(tests, numbers_for_reading);
+	tcase_add_test(tests, budgets_and_cycles);
 	return run_tests("values", tests);
 }

@@ -172,19 +172,19 @@ static bool say_the_same(const struct trial *a, const struct trial *b)
 static void say_reasons(struct choice *choice, struct trial *trials,
 			size_t count, enum verdict verdict)
 {
-	const char *joint = ": ";
+	const char *joint = ":";
 
 	for (size_t i = 0; i < count; i++) {
 		if (trials[i].verdict != verdict || !trials[i].name)
 			continue;
-		say(choice, "%s%s", joint, trials[i].name);
+		say(choice, "%s [%s", joint, trials[i].name);
 		for (size_t other = i + 1; other < count; other++)
 			if (say_the_same(&trials[i], &trials[other])) {
 				say(choice, ", %s", trials[other].name);
 				trials[other].name = NULL;
 			}
-		say(choice, " (%s)", trials[i].why.text);
-		joint = "; ";
+		say(choice, "] %s", trials[i].why.text);
+		joint = ";";
 	}
 }
 
