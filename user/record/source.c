@@ -6,17 +6,21 @@
 
 #define NOT_YET(what) "this version of memsamp has no support for " what
 
+/* clang-format off */
+#ifdef __x86_64__
+#define X86_SOURCE(name) { #name, &name##_source, NULL }
+#else
+#define X86_SOURCE(name) { #name, NULL, "it needs an x86-64 machine" }
+#endif
+/* clang-format on */
+
 const struct source_entry source_table[] = {
 	{ "pt", NULL, NOT_YET("Intel Processor Trace") },
 	{ "pebs", NULL, NOT_YET("Intel PEBS") },
 	{ "power8", NULL, NOT_YET("POWER8 sampling") },
-#ifdef __x86_64__
-	{ "burst", &burst_source, NULL },
-#else
-	{ "burst", NULL, "it translates x86-64 code only" },
-#endif
+	X86_SOURCE(burst),
 	{ "perf", &perf_source, NULL },
-	{ "step", NULL, NOT_YET("stepping from the kernel") },
+	X86_SOURCE(step),
 	{ 0 },
 };
 
