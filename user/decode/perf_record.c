@@ -17,12 +17,18 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |                 \
 	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
+#define MIDDLE_FIELDS                                                          \
+	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |          \
+	 PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER |                    \
+	 PERF_SAMPLE_STACK_USER)
+#define END_FIELDS (~(uint64_t)(PERF_SAMPLE_TRANSACTION - 1))
+
 static size_t count_bits(uint64_t mask)
 {
 	return __builtin_popcountll(mask);
 }
 
-static uint64_t take_if(struct perf_cursor *cursor, uint64_t selected)
+static inline uint64_t take_if(struct perf_cursor *cursor, uint64_t selected)
 {
 	return selected ? perf_take_u64(cursor) : 0;
 }
@@ -35,15 +41,16 @@ static struct perf_bytes take_bytes(struct perf_cursor *cursor, uint64_t count,
 	return (struct perf_bytes){ data, data ? count * size : 0 };
 }
 
-static void take_task(struct perf_cursor *cursor, struct perf_record *record)
+static inline void take_task(struct perf_cursor *cursor,
+			     struct perf_record *record)
 {
 	record->pid = perf_take_u32(cursor);
 	record->tid = perf_take_u32(cursor);
 }
 
 /* These follow each other in a sample as they do in a trailer. */
-static void take_ids_and_cpu(struct perf_cursor *cursor, uint64_t fields,
-			     struct perf_record *record)
+static inline void take_ids_and_cpu(struct perf_cursor *cursor, uint64_t fields,
+				    struct perf_record *record)
 {
 	if (fields & PERF_SAMPLE_ID)
 		record->id = perf_take_u64(cursor);
@@ -90,53 +97,81 @@ static void skip_stack(struct perf_cursor *cursor)
 	take_if(cursor, size);
 }
 
-/* The order is the kernel's perf_output_sample(), not its header's comment. */
-static void parse_sample(struct perf_cursor *cursor,
+/* The fields of varying length between the period and the weight. */
+static struct perf_cursor parse_middle(struct perf_cursor cursor,
+				       const struct perf_event_attr *attr,
+				       struct perf_sample *sample)
+{
+	uint64_t fields = attr->sample_type;
+
+	if (fields & PERF_SAMPLE_READ)
+		skip_counters(&cursor, attr->read_format);
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		sample->callchain =
+			take_bytes(&cursor, perf_take_u64(&cursor), WORD);
+	if (fields & PERF_SAMPLE_RAW)
+		sample->raw = take_bytes(&cursor, perf_take_u32(&cursor), 1);
+	if (fields & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(&cursor, attr->branch_sample_type);
+	if (fields & PERF_SAMPLE_REGS_USER)
+		skip_registers(&cursor, attr->sample_regs_user);
+	if (fields & PERF_SAMPLE_STACK_USER)
+		skip_stack(&cursor);
+	return cursor;
+}
+
+/* Those after the data source. */
+static bool parse_end(struct perf_cursor cursor,
+		      const struct perf_event_attr *attr,
+		      struct perf_sample *sample)
+{
+	uint64_t fields = attr->sample_type;
+
+	take_if(&cursor, fields & PERF_SAMPLE_TRANSACTION);
+	if (fields & PERF_SAMPLE_REGS_INTR)
+		skip_registers(&cursor, attr->sample_regs_intr);
+	take_if(&cursor, fields & PERF_SAMPLE_PHYS_ADDR);
+	take_if(&cursor, fields & PERF_SAMPLE_CGROUP);
+	take_if(&cursor, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
+	take_if(&cursor, fields & PERF_SAMPLE_CODE_PAGE_SIZE);
+	if (fields & PERF_SAMPLE_AUX)
+		sample->aux = take_bytes(&cursor, perf_take_u64(&cursor), 1);
+	return !cursor.overrun;
+}
+
+/*
+ * The order is the kernel's perf_output_sample(), not its header's comment.
+ * Cursors go by value, which lets this one stay in registers.
+ */
+static bool parse_sample(struct perf_cursor cursor,
 			 const struct perf_event_attr *attr,
 			 struct perf_record *record)
 {
 	struct perf_sample *sample = &record->sample;
 	uint64_t fields = attr->sample_type;
 
-	record->id = take_if(cursor, fields & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = take_if(cursor, fields & PERF_SAMPLE_IP);
+	record->id = take_if(&cursor, fields & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = take_if(&cursor, fields & PERF_SAMPLE_IP);
 	if (fields & PERF_SAMPLE_TID)
-		take_task(cursor, record);
-	record->time = take_if(cursor, fields & PERF_SAMPLE_TIME);
-	sample->addr = take_if(cursor, fields & PERF_SAMPLE_ADDR);
-	take_ids_and_cpu(cursor, fields, record);
+		take_task(&cursor, record);
+	record->time = take_if(&cursor, fields & PERF_SAMPLE_TIME);
+	sample->addr = take_if(&cursor, fields & PERF_SAMPLE_ADDR);
+	take_ids_and_cpu(&cursor, fields, record);
 	if (fields & PERF_SAMPLE_PERIOD)
-		sample->period = perf_take_u64(cursor);
-	else if (!attr->freq)
-		sample->period = attr->sample_period;
+		sample->period = perf_take_u64(&cursor);
+	else
+		sample->period = attr->freq ? 0 : attr->sample_period;
 
-	if (fields & PERF_SAMPLE_READ)
-		skip_counters(cursor, attr->read_format);
-	if (fields & PERF_SAMPLE_CALLCHAIN)
-		sample->callchain =
-			take_bytes(cursor, perf_take_u64(cursor), WORD);
-	if (fields & PERF_SAMPLE_RAW)
-		sample->raw = take_bytes(cursor, perf_take_u32(cursor), 1);
-	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(cursor, attr->branch_sample_type);
-	if (fields & PERF_SAMPLE_REGS_USER)
-		skip_registers(cursor, attr->sample_regs_user);
-	if (fields & PERF_SAMPLE_STACK_USER)
-		skip_stack(cursor);
-
-	sample->weight = take_if(cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);
+	sample->callchain = sample->raw = sample->aux =
+		(struct perf_bytes){ 0 };
+	if (fields & MIDDLE_FIELDS)
+		cursor = parse_middle(cursor, attr, sample);
+	sample->weight = take_if(&cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);
 	if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
 		sample->weight &= UINT32_MAX;
-	sample->data_src = take_if(cursor, fields & PERF_SAMPLE_DATA_SRC);
-	take_if(cursor, fields & PERF_SAMPLE_TRANSACTION);
-	if (fields & PERF_SAMPLE_REGS_INTR)
-		skip_registers(cursor, attr->sample_regs_intr);
-	take_if(cursor, fields & PERF_SAMPLE_PHYS_ADDR);
-	take_if(cursor, fields & PERF_SAMPLE_CGROUP);
-	take_if(cursor, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
-	take_if(cursor, fields & PERF_SAMPLE_CODE_PAGE_SIZE);
-	if (fields & PERF_SAMPLE_AUX)
-		sample->aux = take_bytes(cursor, perf_take_u64(cursor), 1);
+	sample->data_src = take_if(&cursor, fields & PERF_SAMPLE_DATA_SRC);
+	return fields & END_FIELDS ? parse_end(cursor, attr, sample) :
+				     !cursor.overrun;
 }
 
 /* Takes the trailer off the end of @body. */
@@ -267,25 +302,33 @@ static void parse_body(struct perf_cursor *cursor, struct perf_record *record)
 	}
 }
 
+static bool parse_other(struct perf_cursor cursor,
+			const struct perf_event_attr *attr,
+			struct perf_record *record)
+{
+	record->time = record->id = 0;
+	record->mmap = (struct perf_mmap){ 0 };
+	if (attr->sample_id_all)
+		parse_trailer(&cursor, attr->sample_type, record);
+	parse_body(&cursor, record);
+	return !cursor.overrun;
+}
+
 bool perf_record_parse(const void *bytes, size_t size,
 		       const struct perf_event_attr *attr, bool swapped,
 		       struct perf_record *record)
 {
 	struct perf_cursor cursor = { bytes, size, swapped, false };
 
-	*record = (struct perf_record){ .swapped = swapped,
-					.cpu = MST_CPU_UNKNOWN };
 	record->type = perf_take_u32(&cursor);
 	record->misc = perf_take_u16(&cursor);
 	perf_take_u16(&cursor);
-	if (record->type == PERF_RECORD_SAMPLE) {
-		parse_sample(&cursor, attr, record);
-	} else {
-		if (attr->sample_id_all)
-			parse_trailer(&cursor, attr->sample_type, record);
-		parse_body(&cursor, record);
-	}
-	return !cursor.overrun;
+	record->swapped = swapped;
+	record->pid = record->tid = 0;
+	record->cpu = MST_CPU_UNKNOWN;
+	return record->type == PERF_RECORD_SAMPLE ?
+		       parse_sample(cursor, attr, record) :
+		       parse_other(cursor, attr, record);
 }
 
 uint64_t perf_record_id(const void *bytes, size_t size,

@@ -14,10 +14,11 @@
 #include "util/alloc.h"
 
 #define STEPS_PER_READ 64
+#define ACCESS UINT32_MAX /* the tag of a struct perf_access */
 /* For records that wait their turn: two rounds of perf's default rings. */
 #define BUDGET_BASE (4U << 20)
-#define BUDGET_PER_RING (1U << 20)
-#define BUDGET_RINGS_MAX 256
+#define BUDGET_PER_RING (2U << 20)
+#define BUDGET_RINGS_MAX 128
 
 /* A file with records. `perf record --threads` writes several. */
 struct part {
@@ -115,53 +116,69 @@ static void close_file(struct foreign *in)
 
 /* In time order */
 
-static void apply(struct perf_file *file, struct perf_file_event *event,
-		  const struct perf_record *record)
+/* @tag is the index of the event that wrote the record in @bytes, or ACCESS. */
+static void apply(struct perf_file *file, uint32_t tag, struct perf_bytes bytes)
 {
-	if (file->header_changed)
-		perf_samples_prepare(&file->samples);
-	file->header_changed = false;
-	perf_places_apply(file->places, record);
-	perf_samples_apply(&file->samples, event, record);
-	perf_aux_apply(file->aux, record, file->samples.aux_unit);
+	const struct perf_file_event *event;
+	struct perf_record record;
+
+	if (tag == ACCESS) {
+		perf_samples_add(&file->samples, (const void *)bytes.data);
+		return;
+	}
+	event = &file->header.events[tag];
+	perf_record_parse(bytes.data, bytes.size, &event->attr,
+			  file->header.swapped, &record);
+	perf_places_apply(file->places, &record);
+	perf_samples_add_loss(&file->samples, event, &record);
+	perf_aux_apply(file->aux, &record, file->samples.aux_unit);
 }
 
 static bool apply_next_due(struct perf_file *file)
 {
 	size_t rings = MIN(file->header.nr_rings, BUDGET_RINGS_MAX);
-	struct perf_file_event *event;
-	struct perf_record record;
 	struct perf_bytes bytes;
-	uint32_t index;
+	uint32_t tag;
 
 	if (!perf_order_pop(&file->order, BUDGET_BASE + rings * BUDGET_PER_RING,
-			    &index, &bytes))
+			    &tag, &bytes))
 		return false;
-	event = &file->header.events[index];
-	perf_record_parse(bytes.data, bytes.size, &event->attr,
-			  file->header.swapped, &record);
-	apply(file, event, &record);
+	apply(file, tag, bytes);
 	return true;
 }
 
 /* As they lie in the file */
 
+/* What has no time, such as the mappings from before the start, cannot wait. */
+static void schedule(struct perf_file *file, uint64_t time, uint32_t tag,
+		     struct perf_bytes bytes)
+{
+	if (!time || time == UINT64_MAX) {
+		apply(file, tag, bytes);
+		return;
+	}
+	file->current->time = time;
+	perf_order_push(&file->order, time, tag, bytes);
+}
+
 static void take_kernel_record(struct perf_file *file, struct perf_bytes bytes)
 {
 	struct perf_file_event *event = perf_header_event(&file->header, bytes);
 	struct perf_record record;
+	struct perf_access access;
 
 	if (!event || !perf_record_parse(bytes.data, bytes.size, &event->attr,
 					 file->header.swapped, &record)) {
 		file->nr_malformed++;
-	} else if (!record.time || record.time == UINT64_MAX) {
-		record.time = 0;
-		apply(file, event, &record);
-	} else {
-		file->current->time = record.time;
-		perf_order_push(&file->order, record.time,
-				event - file->header.events, bytes);
+		return;
 	}
+	if (record.type != PERF_RECORD_SAMPLE || record.sample.aux.size)
+		schedule(file, record.time, event - file->header.events, bytes);
+	if (record.type == PERF_RECORD_SAMPLE &&
+	    perf_samples_decode(&file->samples, event, &record, &access))
+		schedule(file, record.time, ACCESS,
+			 (struct perf_bytes){ (const void *)&access,
+					      sizeof(access) });
 }
 
 static int take_file_record(struct perf_file *file, uint32_t type,
@@ -191,7 +208,8 @@ static int take_file_record(struct perf_file *file, uint32_t type,
 			perf_order_release_all(&file->order);
 		return error;
 	default:
-		file->header_changed = true;
+		file->header_changed |=
+			type == PERF_FILE_ATTR || type == PERF_FILE_FEATURE;
 		return perf_header_add(file->in, &file->header, bytes);
 	}
 }
@@ -220,6 +238,9 @@ static int take_next(struct perf_file *file)
 	} else if (type >= PERF_FILE_FIRST) {
 		return take_file_record(file, type, bytes);
 	} else {
+		if (file->header_changed)
+			perf_samples_prepare(&file->samples);
+		file->header_changed = false;
 		take_kernel_record(file, bytes);
 	}
 	return 0;

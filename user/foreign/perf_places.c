@@ -14,6 +14,7 @@
 #define KERNEL_PID UINT32_MAX
 /* Samples and trace may follow an exit, so it waits for this many more. */
 #define NR_EXITS 1024
+#define NR_RECENT 1024
 
 /* What a mapped_file's data points at. */
 struct code_file {
@@ -28,6 +29,15 @@ struct exit {
 	uint32_t space; /* 0 for none */
 };
 
+/* Spares most samples the search for their mapping and their site. */
+struct recent_site {
+	uint64_t ip;
+	uint64_t epoch;
+	uint32_t space;
+	uint32_t traits;
+	uint32_t id;
+};
+
 struct perf_places {
 	struct foreign *in;
 	const struct perf_header *header;
@@ -39,6 +49,8 @@ struct perf_places {
 	const char *first_unmatched;
 	struct exit exits[NR_EXITS];
 	size_t nr_exits;
+	uint64_t epoch; /* counts changes to mapped code */
+	struct recent_site recent[NR_RECENT];
 };
 
 struct perf_places *perf_places_new(struct foreign *in,
@@ -100,9 +112,11 @@ static void add_mapping(struct perf_places *places,
 		memcpy(identity.build_id, map->build_id.data,
 		       map->build_id.size);
 	mapping.file = spaces_file(places->spaces, &identity);
-	if (map->protection & MST_PROT_EXEC)
+	if (map->protection & MST_PROT_EXEC) {
 		code_file_of(places, mapping.file)->generation =
 			map->generation;
+		places->epoch++;
+	}
 	space_map(space, &mapping);
 	if (space->announced && mapping.start < mapping.end) {
 		event = space_mapping_event(space, &mapping, record->time);
@@ -307,8 +321,8 @@ const struct mapping *perf_places_locate(struct perf_places *places,
 	return mapping;
 }
 
-void perf_places_locate_in_kernel(struct perf_places *places,
-				  struct foreign_site *site)
+static void locate_in_kernel(struct perf_places *places,
+			     struct foreign_site *site)
 {
 	static const struct mst_module kernel = { .path = "[kernel]" };
 
@@ -317,6 +331,27 @@ void perf_places_locate_in_kernel(struct perf_places *places,
 			foreign_add_module(places->in, &kernel, NULL);
 	site->module = places->kernel_module;
 	site->offset = site->ip;
+}
+
+uint32_t perf_places_site(struct perf_places *places,
+			  struct address_space *space, uint64_t ip,
+			  uint32_t size, enum mst_kind kind, bool in_kernel)
+{
+	uint32_t traits = size << 2 | kind << 1 | in_kernel;
+	struct recent_site *recent =
+		&places->recent[mix64(ip + space->id) % NR_RECENT];
+	struct foreign_site site;
+
+	if (recent->ip == ip && recent->space == space->id &&
+	    recent->traits == traits && recent->epoch == places->epoch)
+		return recent->id;
+	site = (struct foreign_site){ .ip = ip, .size = size, .kind = kind };
+	/* The mode is that of the interrupt, which may have come late. */
+	if (!perf_places_locate(places, space, &site) && in_kernel)
+		locate_in_kernel(places, &site);
+	*recent = (struct recent_site){ ip, places->epoch, space->id, traits,
+					foreign_add_site(places->in, &site) };
+	return recent->id;
 }
 
 const struct ptwrite_table *perf_places_table(const struct mapping *mapping)

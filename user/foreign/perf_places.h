@@ -28,8 +28,11 @@ struct address_space *perf_places_space(struct perf_places *places,
 const struct mapping *perf_places_locate(struct perf_places *places,
 					 struct address_space *space,
 					 struct foreign_site *site);
-void perf_places_locate_in_kernel(struct perf_places *places,
-				  struct foreign_site *site);
+
+/* The id of the site at @ip. @in_kernel is the mode of its sample. */
+uint32_t perf_places_site(struct perf_places *places,
+			  struct address_space *space, uint64_t ip,
+			  uint32_t size, enum mst_kind kind, bool in_kernel);
 
 /* Of a mapping that was located: the table from "msctl instrument", or NULL. */
 const struct ptwrite_table *perf_places_table(const struct mapping *mapping);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "decode/perf_point.h"
 #include "foreign/perf_samples.h"
 #include "foreign/perf_weight.h"
 
@@ -42,41 +41,47 @@ static bool decode(const struct perf_file_event *event,
 	return event->gives_addresses;
 }
 
-static uint32_t site_of(struct perf_samples *samples,
-			struct address_space *space,
-			const struct perf_record *record,
-			const struct perf_point *point)
+bool perf_samples_decode(struct perf_samples *samples,
+			 struct perf_file_event *event,
+			 const struct perf_record *record,
+			 struct perf_access *access)
 {
-	struct foreign_site site = {
-		.ip = record->sample.ip,
-		.size = point->size,
-		.kind = point->op == PERF_OP_STORE ? MST_STORE : MST_LOAD,
-	};
-
-	/* The mode is that of the interrupt, which may have come late. */
-	if (!perf_places_locate(samples->places, space, &site) &&
-	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-		    PERF_RECORD_MISC_KERNEL)
-		perf_places_locate_in_kernel(samples->places, &site);
-	return foreign_add_site(samples->in, &site);
+	event->nr_samples++;
+	if (!decode(event, record, &access->point))
+		return false;
+	event->nr_points++;
+	samples->nr_points++;
+	samples->nr_undirected += access->point.op == PERF_OP_EITHER;
+	access->time = record->time;
+	access->ip = record->sample.ip;
+	access->period = record->sample.period;
+	access->pid = record->pid;
+	access->tid = record->tid;
+	access->cpu = record->cpu;
+	access->in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+			    PERF_RECORD_MISC_KERNEL;
+	return true;
 }
 
-static void add_point(struct perf_samples *samples,
-		      const struct perf_record *record,
-		      const struct perf_point *point)
+void perf_samples_add(struct perf_samples *samples,
+		      const struct perf_access *access)
 {
+	const struct perf_point *point = &access->point;
 	struct address_space *space =
-		perf_places_space(samples->places, record->pid, record->time);
-	uint32_t site = site_of(samples, space, record, point);
+		perf_places_space(samples->places, access->pid, access->time);
+	uint32_t site = perf_places_site(
+		samples->places, space, access->ip, point->size,
+		point->op == PERF_OP_STORE ? MST_STORE : MST_LOAD,
+		access->in_kernel);
 	uint32_t *can = &samples->in->info.capabilities;
 	uint32_t level = point->level;
 	struct mst_window window = {
 		.space = space->id,
-		.pid = record->pid,
-		.tid = record->tid,
-		.cpu = record->cpu,
-		.start_ns = record->time,
-		.end_ns = record->time,
+		.pid = access->pid,
+		.tid = access->tid,
+		.cpu = access->cpu,
+		.start_ns = access->time,
+		.end_ns = access->time,
 		.count = 1,
 		.site = &site,
 		.addr = &point->addr,
@@ -91,25 +96,9 @@ static void add_point(struct perf_samples *samples,
 		window.level = &level;
 		window.outcome = &point->outcome;
 	}
-	perf_weigh(&window,
-		   record->sample.period ? samples->unit : MST_UNIT_UNKNOWN,
-		   (double)record->sample.period);
+	perf_weigh(&window, access->period ? samples->unit : MST_UNIT_UNKNOWN,
+		   (double)access->period);
 	foreign_add_window(samples->in, &window);
-}
-
-static void add_sample(struct perf_samples *samples,
-		       struct perf_file_event *event,
-		       const struct perf_record *record)
-{
-	struct perf_point point;
-
-	event->nr_samples++;
-	if (!decode(event, record, &point))
-		return;
-	event->nr_points++;
-	samples->nr_points++;
-	samples->nr_undirected += point.op == PERF_OP_EITHER;
-	add_point(samples, record, &point);
 }
 
 static void add_lost_samples(struct perf_samples *samples,
@@ -125,14 +114,12 @@ static void add_lost_samples(struct perf_samples *samples,
 		samples->lost_otherwise += record->lost;
 }
 
-void perf_samples_apply(struct perf_samples *samples,
-			struct perf_file_event *event,
-			const struct perf_record *record)
+void perf_samples_add_loss(struct perf_samples *samples,
+			   const struct perf_file_event *event,
+			   const struct perf_record *record)
 {
 	samples->time = MAX(samples->time, record->time);
-	if (record->type == PERF_RECORD_SAMPLE)
-		add_sample(samples, event, record);
-	else if (record->type == PERF_RECORD_LOST)
+	if (record->type == PERF_RECORD_LOST)
 		samples->lost_in_rings += record->lost;
 	else if (record->type == PERF_RECORD_LOST_SAMPLES)
 		add_lost_samples(samples, event, record);

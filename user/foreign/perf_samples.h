@@ -3,7 +3,20 @@
 #ifndef FOREIGN_PERF_SAMPLES_H
 #define FOREIGN_PERF_SAMPLES_H
 
+#include "decode/perf_point.h"
 #include "foreign/perf_places.h"
+
+/* All that matters of a memory sample: it waits for its turn in this form. */
+struct perf_access {
+	struct perf_point point;
+	uint64_t time;
+	uint64_t ip;
+	uint64_t period;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+	bool in_kernel;
+};
 
 /* The caller fills in the first three members, and clears the others. */
 struct perf_samples {
@@ -26,10 +39,18 @@ struct perf_samples {
 /* Call it when the header has changed, before the next sample. */
 void perf_samples_prepare(struct perf_samples *samples);
 
-/* Takes samples, and records of loss and throttling, in time order. */
-void perf_samples_apply(struct perf_samples *samples,
-			struct perf_file_event *event,
-			const struct perf_record *record);
+/* Counts any sample. Returns whether it is of memory, and fills in @access. */
+bool perf_samples_decode(struct perf_samples *samples,
+			 struct perf_file_event *event,
+			 const struct perf_record *record,
+			 struct perf_access *access);
+/* Takes them in time order. */
+void perf_samples_add(struct perf_samples *samples,
+		      const struct perf_access *access);
+/* Takes the records of loss and throttling, and passes over others. */
+void perf_samples_add_loss(struct perf_samples *samples,
+			   const struct perf_file_event *event,
+			   const struct perf_record *record);
 
 /* Completes the trace's description, and tells the user of doubts. */
 void perf_samples_finish(struct perf_samples *samples);
