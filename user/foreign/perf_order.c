@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 
 /* A longer run is split, so that its memory goes as it is read. */
-#define RUN_SIZE (60U << 10)
+#define RUN_SIZE (32U << 10)
 
 /* Followed by the record, and padding. */
 struct entry {
@@ -25,6 +25,7 @@ struct perf_run {
 	size_t size;
 	size_t capacity;
 	uint8_t *bytes;
+	struct perf_run *next_spare;
 };
 
 static size_t entry_size(size_t record_size)
@@ -55,12 +56,15 @@ static void sift_down(struct perf_order *order)
 
 static struct perf_run *start_run(struct perf_order *order, uint64_t time)
 {
-	struct perf_run *run = xcalloc(1, sizeof(*run));
+	struct perf_run *run =
+		order->spare ? order->spare : xcalloc(1, sizeof(*run));
 	size_t at = order->nr_runs++;
 
+	order->spare = run->next_spare;
+	run->next = run->size = 0;
 	run->time = time;
 	run->number = order->nr_started++;
-	order->bytes += sizeof(*run);
+	order->bytes += sizeof(*run) + run->capacity;
 	order->runs = xgrow(order->runs, &order->capacity, order->nr_runs,
 			    sizeof(run));
 	for (; at && precedes(run, order->runs[(at - 1) / 2]);
@@ -68,6 +72,16 @@ static struct perf_run *start_run(struct perf_order *order, uint64_t time)
 		order->runs[at] = order->runs[(at - 1) / 2];
 	order->runs[at] = run;
 	return run;
+}
+
+static void grow_run(struct perf_order *order, struct perf_run *run,
+		     size_t needed)
+{
+	size_t capacity = MAX(needed, MIN(4 * needed, RUN_SIZE));
+
+	order->bytes += capacity - run->capacity;
+	run->capacity = capacity;
+	run->bytes = xreallocarray(run->bytes, capacity, 1);
 }
 
 void perf_order_push(struct perf_order *order, uint64_t time, uint32_t tag,
@@ -79,12 +93,8 @@ void perf_order_push(struct perf_order *order, uint64_t time, uint32_t tag,
 
 	if (!run || time < run->last_time || run->size + size > RUN_SIZE)
 		run = order->newest = start_run(order, time);
-	if (run->size + size > run->capacity) {
-		order->bytes -= run->capacity;
-		run->bytes =
-			xgrow(run->bytes, &run->capacity, run->size + size, 1);
-		order->bytes += run->capacity;
-	}
+	if (run->size + size > run->capacity)
+		grow_run(order, run, run->size + size);
 	entry = (struct entry *)(run->bytes + run->size);
 	*entry = (struct entry){ time, tag, record.size };
 	memcpy(entry + 1, record.data, record.size);
@@ -104,6 +114,12 @@ void perf_order_release_all(struct perf_order *order)
 	order->released = order->latest;
 }
 
+static void free_run(struct perf_run *run)
+{
+	free(run->bytes);
+	free(run);
+}
+
 static void drop_first_run(struct perf_order *order)
 {
 	struct perf_run *run = order->runs[0];
@@ -112,8 +128,13 @@ static void drop_first_run(struct perf_order *order)
 	if (order->nr_runs)
 		sift_down(order);
 	order->bytes -= sizeof(*run) + run->capacity;
-	free(run->bytes);
-	free(run);
+	if (run->capacity < RUN_SIZE) {
+		free_run(run);
+		return;
+	}
+	/* Given back to malloc(), its pages would soon be faulted in again. */
+	run->next_spare = order->spare;
+	order->spare = run;
 }
 
 bool perf_order_pop(struct perf_order *order, size_t budget, uint32_t *tag,
@@ -150,5 +171,11 @@ void perf_order_free(struct perf_order *order)
 {
 	while (order->nr_runs)
 		drop_first_run(order);
+	while (order->spare) {
+		struct perf_run *run = order->spare;
+
+		order->spare = run->next_spare;
+		free_run(run);
+	}
 	free(order->runs);
 }

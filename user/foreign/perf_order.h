@@ -16,6 +16,7 @@ struct perf_order {
 	size_t nr_runs;
 	size_t capacity;
 	struct perf_run *newest; /* or NULL */
+	struct perf_run *spare; /* a list */
 	uint64_t nr_started;
 	size_t bytes; /* of memory in use */
 
