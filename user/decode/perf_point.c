@@ -47,7 +47,8 @@ static enum mst_level level_of_flags(unsigned int flags)
 		  MST_LEVEL_REMOTE },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(levels) && flags > PERF_MEM_LVL_NA;
+	     i++)
 		if (flags & levels[i].flags)
 			return levels[i].level;
 	return MST_LEVEL_UNKNOWN;

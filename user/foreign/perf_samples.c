@@ -69,36 +69,34 @@ void perf_samples_add(struct perf_samples *samples,
 	const struct perf_point *point = &access->point;
 	struct address_space *space =
 		perf_places_space(samples->places, access->pid, access->time);
-	uint32_t site = perf_places_site(
+	uint32_t *can = &samples->in->info.capabilities;
+	struct mst_window *window = &samples->window;
+
+	samples->site = perf_places_site(
 		samples->places, space, access->ip, point->size,
 		point->op == PERF_OP_STORE ? MST_STORE : MST_LOAD,
 		access->in_kernel);
-	uint32_t *can = &samples->in->info.capabilities;
-	uint32_t level = point->level;
-	struct mst_window window = {
-		.space = space->id,
-		.pid = access->pid,
-		.tid = access->tid,
-		.cpu = access->cpu,
-		.start_ns = access->time,
-		.end_ns = access->time,
-		.count = 1,
-		.site = &site,
-		.addr = &point->addr,
-	};
-
+	window->space = space->id;
+	window->pid = access->pid;
+	window->tid = access->tid;
+	window->cpu = access->cpu;
+	window->start_ns = window->end_ns = access->time;
+	window->count = 1;
+	window->site = &samples->site;
+	window->addr = &point->addr;
+	samples->level = point->level;
 	*can |= (point->op == PERF_OP_STORE ? MST_CAN_STORES : 0) |
 		(point->latency ? MST_CAN_LATENCY : 0) |
 		(point->level ? MST_CAN_LEVEL : 0);
 	/* Points with the same columns share a batch in the trace file. */
-	if (*can & (MST_CAN_LATENCY | MST_CAN_LEVEL) || point->outcome) {
-		window.latency = &point->latency;
-		window.level = &level;
-		window.outcome = &point->outcome;
+	if (window->level || point->latency || point->level || point->outcome) {
+		window->latency = &point->latency;
+		window->level = &samples->level;
+		window->outcome = &point->outcome;
 	}
-	perf_weigh(&window, access->period ? samples->unit : MST_UNIT_UNKNOWN,
+	perf_weigh(window, access->period ? samples->unit : MST_UNIT_UNKNOWN,
 		   (double)access->period);
-	foreign_add_window(samples->in, &window);
+	foreign_add_window(samples->in, window);
 }
 
 static void add_lost_samples(struct perf_samples *samples,

@@ -30,6 +30,11 @@ struct perf_samples {
 	uint64_t nr_undirected; /* of these, neither load nor store */
 	uint64_t time;
 
+	/* The last point: clearing a new one costs more than filling it in. */
+	struct mst_window window;
+	uint32_t site;
+	uint32_t level;
+
 	uint64_t lost_in_rings;
 	uint64_t lost_totals; /* the same again, from newer versions of perf */
 	uint64_t lost_otherwise;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
+#include <sys/param.h>
 
 #include "foreign/perf_weight.h"
 
@@ -107,12 +107,11 @@ enum mst_unit perf_unit_of(const struct perf_header *header, uint64_t field)
 void perf_weigh(struct mst_window *window, enum mst_unit unit, double period)
 {
 	window->unit = unit;
-	if (unit == MST_UNIT_UNKNOWN)
-		return;
-	window->origin = MST_ORIGIN_PMU;
-	window->weight = period;
+	window->origin = unit ? MST_ORIGIN_PMU : MST_ORIGIN_UNKNOWN;
+	window->weight = unit ? period : 0;
+	window->rate = 0;
 	if (unit == MST_UNIT_ACCESSES) {
-		window->weight = fmax(period, window->count);
+		window->weight = MAX(period, window->count);
 		window->rate = window->count / window->weight;
 	}
 }
