@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * How a workload tells the test build's hardware model about an access, which
+ * an emulated CPU does not. See Documentation/models.md.
+ */
+#ifndef _UAPI_LINUX_MEMSAMP_MODEL_H
+#define _UAPI_LINUX_MEMSAMP_MODEL_H
+
+#include <linux/types.h>
+
+/* Where a planted access finds its data. */
+enum memsamp_plant_level {
+	MEMSAMP_PLANT_L1,
+	MEMSAMP_PLANT_LFB,
+	MEMSAMP_PLANT_L2,
+	MEMSAMP_PLANT_L3,
+	MEMSAMP_PLANT_DRAM,
+	MEMSAMP_PLANT_REMOTE, /* another node's memory */
+	MEMSAMP_PLANT_LEVELS
+};
+
+/* The traits of an access: 7:0 level, 15:8 flags, 31:16 cycles, 47:32 repeats. */
+#define MEMSAMP_PLANT(level, cycles) ((__u64)(level) | (__u64)(cycles) << 16)
+#define MEMSAMP_PLANT_STORE 0x100ULL
+/* Before the access, the thread runs a virtual machine for a moment. */
+#define MEMSAMP_PLANT_GUEST 0x200ULL
+/* It counts as 1 to 65536 such accesses, for the price of one trap. */
+#define MEMSAMP_PLANT_TIMES(times) ((__u64)((times)-1) << 32)
+
+#ifdef __x86_64__
+/*
+ * "ds ptwrite %rax", with the address in rax and the traits in rdx. The next
+ * instruction is the one that the model's records name.
+ */
+#define MEMSAMP_PLANT_ASM ".byte 0x3e, 0xf3, 0x48, 0x0f, 0xae, 0xe0\n\t"
+
+#define memsamp_plant_load(address, traits)                                    \
+	__asm__ volatile(MEMSAMP_PLANT_ASM "movq (%0), %%rcx"                  \
+			 :                                                     \
+			 : "a"(address), "d"((__u64)(traits))                  \
+			 : "rcx", "memory")
+/* Overwrites 8 bytes. */
+#define memsamp_plant_store(address, traits)                                   \
+	__asm__ volatile(MEMSAMP_PLANT_ASM "movq %1, (%0)"                     \
+			 :                                                     \
+			 : "a"(address), "d"((traits) | MEMSAMP_PLANT_STORE)   \
+			 : "memory")
+#endif
+
+#endif
