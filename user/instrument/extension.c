@@ -73,7 +73,7 @@ static void write_segments(struct extension *extension,
 	add_segment(extension, image, PT_LOAD, extension->code.address,
 		    part_end(&extension->code));
 	add_segment(extension, image, PT_LOAD, start,
-		    part_end(&unwinding->index));
+		    part_end(&extension->table));
 	add_segment(extension, image, PT_GNU_EH_FRAME, unwinding->index.address,
 		    part_end(&unwinding->index));
 }
@@ -118,33 +118,26 @@ static void fill_section(struct sections *sections, size_t index,
 	sections->all[index].sh_offset = append(sections, content);
 }
 
-static Elf64_Shdr *add_section(struct sections *sections, const char *name,
-			       uint32_t type, uint64_t alignment)
-{
-	Elf64_Shdr *section = &sections->all[sections->count++];
-
-	section->sh_name = add_string(&sections->names, name, "");
-	section->sh_type = type;
-	section->sh_addralign = alignment;
-	return section;
-}
-
 /* A section of the input with this name stays, under another. */
-static Elf64_Shdr *add_loaded(struct sections *sections, const char *name,
-			      const struct part *part, uint64_t alignment)
+static Elf64_Shdr *add_section(struct sections *sections, const char *name,
+			       const struct part *part, uint64_t alignment)
 {
 	const struct image *image = &sections->program->image;
 	const Elf64_Shdr *old = image_section(image, name);
-	Elf64_Shdr *section =
-		add_section(sections, name, SHT_PROGBITS, alignment);
+	Elf64_Shdr *section = &sections->all[sections->count++];
 
 	if (old)
 		sections->all[old - image->sections].sh_name =
 			add_string(&sections->names, ".memsamp.old", name);
-	section->sh_flags = SHF_ALLOC;
-	section->sh_addr = part->address;
-	section->sh_offset = part->address - image->base;
-	section->sh_size = part->bytes.size;
+	*section = (Elf64_Shdr){
+		.sh_name = add_string(&sections->names, name, ""),
+		.sh_type = SHT_PROGBITS,
+		.sh_flags = SHF_ALLOC,
+		.sh_addr = part->address,
+		.sh_offset = part->address - image->base,
+		.sh_size = part->bytes.size,
+		.sh_addralign = alignment,
+	};
 	return section;
 }
 
@@ -233,16 +226,16 @@ static void write_sections(struct extension *extension,
 		.count = count,
 		.names = copy_of(image, names),
 	};
-	struct buffer table = make_table(program), headers = { 0 };
+	struct buffer headers = { 0 };
 
 	memcpy(sections.all, image->sections, count * sizeof(Elf64_Shdr));
-	add_loaded(&sections, ".memsamp.text", &extension->code, 64)
+	add_section(&sections, ".memsamp.text", &extension->code, 64)
 		->sh_flags |= SHF_EXECINSTR;
-	add_loaded(&sections, ".memsamp.lsda", &unwinding->handlers, 1);
-	add_loaded(&sections, ".eh_frame", &unwinding->frames, 8);
-	add_loaded(&sections, ".eh_frame_hdr", &unwinding->index, 4);
-	add_section(&sections, PTWRITE_SECTION, SHT_NOTE, 4);
-	fill_section(&sections, sections.count - 1, &table);
+	add_section(&sections, ".memsamp.lsda", &unwinding->handlers, 1);
+	add_section(&sections, ".eh_frame", &unwinding->frames, 8);
+	add_section(&sections, ".eh_frame_hdr", &unwinding->index, 4);
+	add_section(&sections, PTWRITE_SECTION, &extension->table, 4)->sh_type =
+		SHT_NOTE;
 	for (size_t i = 0; i < count; i++)
 		if (image->sections[i].sh_type == SHT_SYMTAB &&
 		    image->sections[i].sh_link != names)
@@ -260,7 +253,8 @@ static void write_sections(struct extension *extension,
 		&(extension)->code, &(extension)->segments,                    \
 			&(extension)->unwinding.handlers,                      \
 			&(extension)->unwinding.frames,                        \
-			&(extension)->unwinding.index, &(extension)->rest      \
+			&(extension)->unwinding.index, &(extension)->table,    \
+			&(extension)->rest                                     \
 	}
 
 const char *extension_finish(struct extension *extension,
@@ -280,9 +274,10 @@ const char *extension_finish(struct extension *extension,
 	extension->segments.address = start;
 	unwinding_write(&extension->unwinding, program,
 			start + extension->header.e_phnum * sizeof(Elf64_Phdr));
+	extension->table.address = part_end(&extension->unwinding.index);
+	extension->table.bytes = make_table(program);
 	write_segments(extension, image);
-	extension->rest.address =
-		align_up(part_end(&extension->unwinding.index), 8);
+	extension->rest.address = align_up(part_end(&extension->table), 8);
 	write_sections(extension, program);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (parts[i]->bytes.failed)

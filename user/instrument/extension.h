@@ -3,8 +3,8 @@
  * What the output has beyond the input's bytes:
  *
  *   an executable segment   the copies
- *   a read-only segment     program headers, unwind information
- *   not loaded              the table, symbols, names and section headers
+ *   a read-only segment     program headers, unwind information, the table
+ *   not loaded              symbols, names and section headers
  *
  * Both segments lie as far into the file as into memory, because kernels before
  * 5.18 find the program headers that way. The gap, for .bss, is a hole.
@@ -18,6 +18,7 @@ struct extension {
 	struct part code;
 	struct part segments;
 	struct unwinding unwinding;
+	struct part table; /* loaded, so that no strip removes it */
 	struct part rest;
 	Elf64_Ehdr header;
 };
