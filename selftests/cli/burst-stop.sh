@@ -11,8 +11,9 @@ untraced() {
 	! grep -s '^TracerPid:.[^0]' /proc/"$TARGET"/task/*/status
 }
 
+# System time counts a little, for the reason given in harness.c.
 cpu_ticks() {
-	awk '{ print $14 }' "/proc/$TARGET/stat"
+	awk '{ print int($14 + $15 / 10) }' "/proc/$TARGET/stat"
 }
 
 has_used() {

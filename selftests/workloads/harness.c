@@ -94,18 +94,26 @@ void failed(const char *file, int line, const char *condition)
 	_exit(1);
 }
 
-static double user_ms(int who)
+static double to_ms(struct timeval time)
+{
+	return time.tv_sec * 1e3 + time.tv_usec / 1e3;
+}
+
+/*
+ * No sampler can see time in the kernel, so that counts for little.  It must
+ * count, since only the sum is exact: user time alone can stand still.
+ */
+static double used_ms(int who)
 {
 	struct rusage usage;
 
 	require(!getrusage(who, &usage));
-	return usage.ru_utime.tv_sec * 1e3 + usage.ru_utime.tv_usec / 1e3;
+	return to_ms(usage.ru_utime) + to_ms(usage.ru_stime) / 10;
 }
 
-/* Time in the kernel is left out: no sampler can see it. */
-static double family_user_ms(void)
+static double family_ms(void)
 {
-	return user_ms(RUSAGE_SELF) + user_ms(RUSAGE_CHILDREN);
+	return used_ms(RUSAGE_SELF) + used_ms(RUSAGE_CHILDREN);
 }
 
 int main(int argc, char **argv)
@@ -122,8 +130,8 @@ int main(int argc, char **argv)
 		while (!access(hold, F_OK))
 			require(workload_round(false) == result);
 	}
-	until = family_user_ms() + (ms ? atof(ms) : 40);
-	for (int i = 0; i < MIN_ROUNDS || family_user_ms() < until; i++)
+	until = family_ms() + (ms ? atof(ms) : 40);
+	for (int i = 0; i < MIN_ROUNDS || family_ms() < until; i++)
 		require(workload_round(false) == result);
 	printf("%016" PRIx64 "\n", result);
 	return 0;

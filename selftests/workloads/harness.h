@@ -25,7 +25,10 @@ const char *argument(void);
 /* About 2 * @steps accesses, in a function that tests look for by name. */
 uint64_t churn(unsigned int steps);
 
-/* SIGALRM every @period_us from now on. */
+/*
+ * SIGALRM every @period_us from now on.  Choose a prime: in step with the
+ * kernel's tick, all of the time can be booked to the delivery of signals.
+ */
 void start_timer(void (*handler)(int), long period_us);
 /* Fails unless the child exits with 0. */
 void reap(pid_t child);

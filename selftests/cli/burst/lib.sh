@@ -167,15 +167,13 @@ no_session() {
 	! msctl status --json | grep -qw "$TARGET"
 }
 
-# run_length MODE MS: only a timer needs the workload's full time to see it.
-run_length() {
-	if [ "$1" = timed ]; then echo "${WORKLOAD_MS:-40}"; else echo "$2"; fi
-}
-
 # launched MODE CONDITION COMMAND...
 launched() {
+	local ms=${WORKLOAD_MS:-40}
+	# It sees every round, and each adds to the time that the report takes.
+	[ "$1" != full ] || ms=10
 	use_mode "$1"
-	record "${SAMPLING[@]}" -- "${@:3}" >target.out
+	WORKLOAD_MS=$ms record "${SAMPLING[@]}" -- "${@:3}" >target.out
 	ended_natively $? && report_has ".complete and ($2)"
 }
 

@@ -58,7 +58,7 @@ uint64_t workload_round(bool first)
 	if (first) {
 		dl_iterate_phdr(note_segments, NULL);
 		require(!sigaction(SIGALRM, &action, NULL));
-		start_timer(NULL, 1000);
+		start_timer(NULL, 997);
 	}
 	do
 		result = churn(2000);

@@ -10,6 +10,6 @@ static void on_tick(int signal)
 uint64_t workload_round(bool first)
 {
 	if (first)
-		start_timer(on_tick, 25);
+		start_timer(on_tick, 23);
 	return churn(100000);
 }

@@ -58,7 +58,7 @@ uint64_t workload_round(bool first)
 
 	if (first && has_option("signals")) {
 		require(signal(SIGRTMIN, on_queued) != SIG_ERR);
-		start_timer(on_alarm, 2000);
+		start_timer(on_alarm, 1973);
 	}
 	for (int i = 0; i < nr_helpers; i++)
 		require(!pthread_create(&helpers[i], NULL, work, &results[i]));
