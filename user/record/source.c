@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "record/source.h"
 
@@ -32,6 +33,15 @@ bool source_refuse(struct source_reason *why, const char *format, ...)
 	vsnprintf(why->text, sizeof(why->text), format, args);
 	va_end(args);
 	return false;
+}
+
+const struct source_entry *source_by_name(const char *name)
+{
+	for (const struct source_entry *entry = source_table; entry->name;
+	     entry++)
+		if (!strcmp(name, entry->name))
+			return entry;
+	return NULL;
 }
 
 bool source_is_usable(const struct source_entry *entry,

@@ -136,6 +136,8 @@ struct source_entry {
 /* In order of preference, up to an entry without a name. */
 extern const struct source_entry source_table[];
 
+/* NULL if the design has no such source. */
+const struct source_entry *source_by_name(const char *name);
 bool source_is_usable(const struct source_entry *entry,
 		      struct source_reason *why);
 
