@@ -68,14 +68,16 @@ bool perf_refuse(const struct source_request *request,
 		return source_refuse(
 			why,
 			"no locked memory is left for perf's rings: raise 'ulimit -l' or kernel.perf_event_mlock_kb");
+	if (request->target == TARGET_CGROUP &&
+	    (error == ENOENT || error == EBADF))
+		return source_refuse(
+			why,
+			"the cgroup lacks the perf_event controller: take that out of any version 1 hierarchy, and enable some controller in the root's cgroup.subtree_control");
 	if (is_software)
 		return source_refuse(
 			why,
-			"cannot open a perf event: %s; the kernel needs %s",
-			strerror(error),
-			request->target == TARGET_CGROUP ?
-				"CONFIG_CGROUP_PERF, and the perf_event controller in no version 1 hierarchy" :
-				"CONFIG_PERF_EVENTS");
+			"cannot open a perf event: %s; the kernel needs CONFIG_PERF_EVENTS",
+			strerror(error));
 	return source_refuse(
 		why,
 		"the PMU's driver refuses the event: %s; another profiler may hold it, or the kernel is too old for it",

@@ -87,10 +87,23 @@ static const struct event_specs dummy = {
 	},
 };
 
+/* Without the perf_event controller, a cgroup is watched with all the rest. */
+static const struct source_request *
+choose_scope(const struct source_request *request)
+{
+	static const struct source_request all = { .target = TARGET_ALL };
+	struct source_reason unused;
+
+	if (request->target == TARGET_CGROUP &&
+	    !perf_events_try(request, &dummy, &unused))
+		return &all;
+	return request;
+}
+
 bool sideband_is_allowed(const struct source_request *request,
 			 struct source_reason *why)
 {
-	return perf_events_try(request, &dummy, why);
+	return perf_events_try(choose_scope(request), &dummy, why);
 }
 
 /* Draining */
@@ -442,7 +455,7 @@ struct sideband *sideband_open(const struct source_request *request,
 			       struct sink *sink, struct source_reason *why)
 {
 	struct perf_events *events =
-		perf_events_open(request, &dummy, RING_SIZE, why);
+		perf_events_open(choose_scope(request), &dummy, RING_SIZE, why);
 	struct sideband *sideband;
 	int timer_fd;
 
