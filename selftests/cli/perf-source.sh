@@ -63,7 +63,7 @@ check_match "the message calls them page faults" 'wrote [0-9,]+ page faults \(al
 check "so does the report, which claims no count of accesses" report_is t.mst \
 	'.source == "perf" and .mode == "page-faults" and .guard == "page faults only" and
 	 .weight_unit == "events" and .accesses.value == null and .ratio.actual == null and
-	 .lost == {records: 0, windows: 0}'
+	 .unseen == {} and .lost == {records: 0, windows: 0}'
 
 record -- ./faults clock
 check_match "the vDSO is a module" '^0-0 store[0-9]+ [^ ]+ \[vdso\] ' "$(./list-faults t.mst)"
@@ -74,6 +74,11 @@ record -- ./wrapper
 check_eq "a wrapper's status passes through" 7 $?
 holds "and its programs, which exit at once, have names" \
 	"0-2 $STORE faults faults s1 t1" "0-1 load8 load_pages second second s2 t2"
+
+record -- ./faults orphan hold alive end
+wait_until test -e alive
+rm alive
+check "a child that outlives the command is listed as not seen" report_is t.mst '.unseen.stop.count == 1'
 
 cp faults doomed
 record -- ./doomed remove doomed store 2
@@ -191,6 +196,16 @@ allow_unprivileged
 rm t.mst*
 as_user prlimit --memlock=0 "$MSCTL" record "${FAULTS[@]}" -o t.mst -- ./faults store 5 2>said
 holds "without privileges, and with little locked memory" "0-4 $STORE faults faults s1 t1"
+install -m 4755 faults setuid
+install -m 4755 "$(command -v id)" setuid-id
+if [ "$(as_user ./setuid-id -u)" = 0 ]; then
+	spawn go unprivileged "$MSCTL" record "${FAULTS[@]}" -o t.mst -- env ./setuid hold go 2>said
+	check "a setuid exec ends the recording, with a warning" wait_until grep -q 'ran a setuid' said
+	rm go
+	wait "$TARGET"
+else
+	skip "a setuid exec" "it has no effect in this folder"
+fi
 spawn go ./faults hold go
 check_refusal "another user's process is refused" 1 'another user' \
 	as_user "$MSCTL" start "${FAULTS[@]}" --pid "$TARGET"

@@ -55,11 +55,11 @@ rm early
 wait $!
 faults skip 2 child 2
 echo 1 >$ONLINE
-wait_until has_events 4
+wait_until has_events 6
 faults cpu 1 skip 4 store 2
 echo 0 >$ONLINE
 echo 1 >$ONLINE
-wait_until has_events 6
+wait_until has_events 9
 faults cpu 1 skip 6 thread 2
 msctl stop 2>said
 check_eq "old and new processes, and a CPU that comes, goes and comes back" \

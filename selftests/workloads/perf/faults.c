@@ -11,7 +11,7 @@
  *   again N          fault N times on the next page
  *   generated N      store to N pages from code that is in no file
  *   clock            let the vDSO store to the next page
- *   map N            make N mappings, each unlike the last
+ *   map N            make N mappings of code, each unlike the last
  *   cpu N            move to that CPU
  *   hold FILE        make FILE, and wait until it is removed
  *   remove FILE
@@ -123,7 +123,9 @@ static void make_mappings(long count)
 	while (count--) {
 		size_t size = (1 + count % 7) * page_size;
 
-		munmap(mmap(NULL, size, PROT_READ, ANONYMOUS, -1, 0), size);
+		munmap(mmap(NULL, size, PROT_READ | PROT_EXEC, ANONYMOUS, -1,
+			    0),
+		       size);
 	}
 }
 

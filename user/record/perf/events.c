@@ -296,19 +296,24 @@ struct perf_events *perf_events_open(const struct source_request *request,
 				     struct source_reason *why)
 {
 	size_t least_size = MAX(RING_SIZE_MIN, sysconf(_SC_PAGESIZE));
+	bool was_short = false;
 	int tries = 0;
 
 	for (;;) {
 		struct perf_events *events = create(request, specs, ring_size);
 		int error = open_on_target(events);
+		/* The first size to fit would leave nothing for other events. */
+		bool shrinks = (error == ENOBUFS || (!error && was_short)) &&
+			       ring_size > least_size;
 
 		if (!error && !events->spec_ids.count)
 			error = follows_tasks(events) ? ESRCH : ENODEV;
-		if (!error &&
+		if (!error && !shrinks &&
 		    (!events->may_miss_threads || ++tries == ATTACH_TRIES))
 			return events;
 		perf_events_close(events);
-		if (error == ENOBUFS && ring_size > least_size) {
+		was_short = error == ENOBUFS;
+		if (shrinks) {
 			ring_size /= 2;
 		} else if (error) {
 			perf_refuse(request, specs, error, why);

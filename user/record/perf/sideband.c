@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "decode/perf_record.h"
+#include "record/perf/changes.h"
 #include "record/perf/events.h"
 #include "record/perf/processes.h"
 #include "record/perf/sideband.h"
@@ -19,83 +20,66 @@
 #include "util/clock.h"
 #include "util/map.h"
 
-#define RING_SIZE (256U << 10)
+#define RING_SIZE (128U << 10)
 #define RECORD_SIZE_MAX (PATH_MAX + 128)
 #define TICK_NS (250 * NS_PER_MS)
 #define TICKS_PER_SWEEP 16
 #define FLAGS_FIELD 9
 #define FLAG_EXITING 4
 
-enum change_type {
-	CHANGE_MAP,
-	CHANGE_COMM,
-	CHANGE_FORK,
-	CHANGE_EXIT,
-	CHANGE_GONE, /* a process, without a record of its exit */
-	CHANGE_REPAIR, /* records are missing: ask /proc */
-};
-
-struct change {
-	uint64_t time_ns;
-	uint64_t serial;
-	enum change_type type;
-	uint32_t pid;
-	uint32_t tid;
-	bool is_exec;
-	union {
-		struct mapping mapping;
-		uint32_t parent_pid;
-		char name[16];
-	};
+/*
+ * Code is reported at once, since its file may be gone in a moment. A wake-up
+ * costs the target more than an mmap does, so data has rings that fill up first.
+ */
+enum feed {
+	FEED_CODE,
+	FEED_DATA,
+	NR_FEEDS,
 };
 
 struct sideband {
 	const struct source_request *request;
 	struct sink *sink;
-	struct perf_events *events;
+	struct perf_events *feeds[NR_FEEDS];
 	int timer_fd;
 	uint64_t ticks;
 	struct processes processes;
 	struct map loaded; /* pids looked up in /proc during this tick */
 	uint64_t nr_lost;
 	bool is_gone;
-
-	/* Drained, and from @nr_applied on still to be applied. */
-	struct change *changes;
-	size_t nr_changes;
-	size_t nr_applied;
-	size_t capacity;
-	uint64_t serial;
+	struct changes changes;
 };
 
-static const struct event_specs dummy = {
-	.count = 1,
-	.specs[0].attr = {
+static struct event_specs specs_of(enum feed feed)
+{
+	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.mmap = 1,
 		.mmap2 = 1,
-		.mmap_data = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.wakeup_watermark = 1, /* a file may be gone in a moment */
-	},
-};
+		.mmap_data = feed == FEED_DATA,
+	};
+
+	if (feed == FEED_CODE) {
+		attr.mmap = attr.comm = attr.comm_exec = attr.task = 1;
+		attr.wakeup_watermark = 1;
+	}
+	return (struct event_specs){ .specs[0].attr = attr, .count = 1 };
+}
 
 /* Without the perf_event controller, a cgroup is watched with all the rest. */
 static const struct source_request *
 choose_scope(const struct source_request *request)
 {
 	static const struct source_request all = { .target = TARGET_ALL };
+	struct event_specs specs = specs_of(FEED_CODE);
 	struct source_reason unused;
 
 	if (request->target == TARGET_CGROUP &&
-	    !perf_events_try(request, &dummy, &unused))
+	    !perf_events_try(request, &specs, &unused))
 		return &all;
 	return request;
 }
@@ -103,24 +87,12 @@ choose_scope(const struct source_request *request)
 bool sideband_is_allowed(const struct source_request *request,
 			 struct source_reason *why)
 {
-	return perf_events_try(choose_scope(request), &dummy, why);
+	struct event_specs specs = specs_of(FEED_CODE);
+
+	return perf_events_try(choose_scope(request), &specs, why);
 }
 
 /* Draining */
-
-static struct change *add_change(struct sideband *sideband,
-				 enum change_type type, uint64_t time_ns,
-				 uint32_t pid)
-{
-	struct change *change;
-
-	sideband->changes = xgrow(sideband->changes, &sideband->capacity,
-				  sideband->nr_changes + 1, sizeof(*change));
-	change = &sideband->changes[sideband->nr_changes++];
-	*change = (struct change){ time_ns, sideband->serial++, type,
-				   .pid = pid };
-	return change;
-}
 
 static void take_mapping(struct sideband *sideband,
 			 const struct perf_record *record)
@@ -136,9 +108,9 @@ static void take_mapping(struct sideband *sideband,
 		.path = map->path,
 	};
 
-	add_change(sideband, CHANGE_MAP, record->time, record->pid)->mapping =
-		processes_prepare(&sideband->processes, record->tid, &found,
-				  record->time);
+	changes_add(&sideband->changes, CHANGE_MAP, record->time, record->pid)
+		->mapping = processes_prepare(&sideband->processes, record->tid,
+					      &found, record->time);
 }
 
 static void take_record(struct sideband *sideband,
@@ -151,20 +123,20 @@ static void take_record(struct sideband *sideband,
 		take_mapping(sideband, record);
 		return;
 	case PERF_RECORD_COMM:
-		change = add_change(sideband, CHANGE_COMM, record->time,
-				    record->pid);
+		change = changes_add(&sideband->changes, CHANGE_COMM,
+				     record->time, record->pid);
 		change->is_exec = record->comm.exec;
 		snprintf(change->name, sizeof(change->name), "%s",
 			 record->comm.name);
 		break;
 	case PERF_RECORD_FORK:
-		change = add_change(sideband, CHANGE_FORK, record->time,
-				    record->pid);
+		change = changes_add(&sideband->changes, CHANGE_FORK,
+				     record->time, record->pid);
 		change->parent_pid = record->task.parent_pid;
 		break;
 	case PERF_RECORD_EXIT:
-		change = add_change(sideband, CHANGE_EXIT, record->time,
-				    record->pid);
+		change = changes_add(&sideband->changes, CHANGE_EXIT,
+				     record->time, record->pid);
 		break;
 	default:
 		return;
@@ -185,11 +157,22 @@ static void count_lost(struct sideband *sideband, uint64_t count)
 		"records of mappings and processes were lost; /proc made up for them, but code that ran briefly may lack its name");
 }
 
+/* The kernel sends all but names to both feeds; and pid 0 is not in our view. */
+static bool is_news(enum feed feed, const struct perf_record *record)
+{
+	bool is_data = record->type == PERF_RECORD_MMAP2 &&
+		       !(record->mmap.protection & MST_PROT_EXEC);
+
+	return (int32_t)record->pid > 0 && is_data == (feed == FEED_DATA);
+}
+
 /*
  * True if records may be missing. The kernel tells of a loss only before the
  * next record that fits, so a full ring is taken as one too.
  */
-static bool drain_ring(struct sideband *sideband, struct perf_ring *ring)
+static bool drain_ring(struct sideband *sideband, enum feed feed,
+		       const struct perf_event_attr *attr,
+		       struct perf_ring *ring)
 {
 	size_t waiting = perf_ring_refresh(ring);
 	bool has_gap = waiting && waiting + RECORD_SIZE_MAX > ring->size;
@@ -197,17 +180,28 @@ static bool drain_ring(struct sideband *sideband, struct perf_ring *ring)
 	struct perf_record record;
 
 	for (; (header = perf_ring_peek(ring)); perf_ring_pop(ring)) {
-		if (!perf_record_parse(header, header->size,
-				       &dummy.specs[0].attr, false, &record))
+		if (!perf_record_parse(header, header->size, attr, false,
+				       &record))
 			continue;
 		if (record.type == PERF_RECORD_LOST) {
 			count_lost(sideband, record.lost);
 			has_gap = true;
-		} else if ((int32_t)record.pid > 0) {
-			/* The others are outside our pid namespace. */
+		} else if (is_news(feed, &record)) {
 			take_record(sideband, &record);
 		}
 	}
+	return has_gap;
+}
+
+static bool drain_feed(struct sideband *sideband, enum feed feed)
+{
+	struct perf_events *events = sideband->feeds[feed];
+	struct event_specs specs = specs_of(feed);
+	bool has_gap = false;
+
+	for (size_t i = 0; i < perf_events_nr_rings(events); i++)
+		has_gap |= drain_ring(sideband, feed, &specs.specs[0].attr,
+				      perf_events_ring(events, i));
 	return has_gap;
 }
 
@@ -219,7 +213,8 @@ static void sweep(struct sideband *sideband)
 
 	while ((space = spaces_next(processes->spaces, space)))
 		if (space->pid && kill(space->pid, 0) && errno == ESRCH)
-			add_change(sideband, CHANGE_GONE, now_ns(), space->pid);
+			changes_add(&sideband->changes, CHANGE_GONE, now_ns(),
+				    space->pid);
 	code_files_sweep(&processes->files, processes->time_ns);
 }
 
@@ -227,6 +222,7 @@ static void sweep(struct sideband *sideband)
 static bool tick(struct sideband *sideband)
 {
 	const struct source_request *request = sideband->request;
+	bool has_gap = false;
 	uint64_t expiries;
 
 	if (read(sideband->timer_fd, &expiries, sizeof(expiries)) <= 0)
@@ -236,7 +232,21 @@ static bool tick(struct sideband *sideband)
 		sweep(sideband);
 	if (request->target == TARGET_CGROUP && access(request->cgroup, F_OK))
 		sideband->is_gone = true;
-	return perf_events_follow_cpus(sideband->events);
+	for (enum feed feed = 0; feed < NR_FEEDS; feed++)
+		has_gap |= perf_events_follow_cpus(sideband->feeds[feed]);
+	return has_gap;
+}
+
+static void tell_unseen(const struct sideband *sideband, enum mst_cause cause)
+{
+	struct mst_event event = {
+		.type = MST_EVENT_UNSEEN,
+		.pid = sideband->request->pid,
+		.time_ns = now_ns(),
+		.unseen = { cause, .count = 1 },
+	};
+
+	sink_add_event(sideband->sink, &event);
 }
 
 /* The kernel takes every perf event from a task that gains privileges. */
@@ -245,74 +255,37 @@ static void check_for_end(struct sideband *sideband)
 	pid_t pid = sideband->request->pid;
 	uint64_t flags;
 
-	sideband->is_gone = perf_events_have_ended(sideband->events);
+	sideband->is_gone = perf_events_have_ended(sideband->feeds[FEED_CODE]);
 	if (!sideband->is_gone || !proc_stat_field(pid, FLAGS_FIELD, &flags) ||
 	    flags & FLAG_EXITING)
 		return;
-	sink_add_event(sideband->sink,
-		       &(struct mst_event){
-			       .type = MST_EVENT_UNSEEN,
-			       .pid = pid,
-			       .time_ns = now_ns(),
-			       .unseen = { MST_CAUSE_SETUID, .count = 1 },
-		       });
+	tell_unseen(sideband, MST_CAUSE_SETUID);
 	sink_warn(
 		sideband->sink,
 		"process %d ran a setuid or unreadable program, which ends the recording: attach to it as root",
 		pid);
 }
 
-static int compare_changes(const void *left, const void *right)
-{
-	const struct change *a = left, *b = right;
-
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	return a->serial < b->serial ? -1 : a->serial > b->serial;
-}
-
-static void forget_applied(struct sideband *sideband)
-{
-	if (!sideband->nr_applied)
-		return;
-	sideband->nr_changes -= sideband->nr_applied;
-	memmove(sideband->changes, sideband->changes + sideband->nr_applied,
-		sideband->nr_changes * sizeof(*sideband->changes));
-	sideband->nr_applied = 0;
-}
-
 uint64_t sideband_drain(struct sideband *sideband)
 {
-	struct perf_events *events = sideband->events;
 	uint64_t known_ns;
 	bool has_gap;
 
-	forget_applied(sideband);
-	perf_events_acknowledge(events);
+	for (enum feed feed = NR_FEEDS; feed--;)
+		perf_events_acknowledge(sideband->feeds[feed]);
 	has_gap = tick(sideband);
 	if (sideband->request->pid && !sideband->is_gone)
 		check_for_end(sideband);
 	known_ns = now_ns();
-	for (size_t i = 0; i < perf_events_nr_rings(events); i++)
-		has_gap |= drain_ring(sideband, perf_events_ring(events, i));
+	for (enum feed feed = 0; feed < NR_FEEDS; feed++)
+		has_gap |= drain_feed(sideband, feed);
 	if (has_gap)
-		add_change(sideband, CHANGE_REPAIR, known_ns, 0);
-	if (sideband->nr_changes)
-		qsort(sideband->changes, sideband->nr_changes,
-		      sizeof(*sideband->changes), compare_changes);
+		changes_add(&sideband->changes, CHANGE_REPAIR, known_ns, 0);
+	changes_sort(&sideband->changes);
 	return known_ns;
 }
 
 /* Applying */
-
-static bool exec_is_pending(const struct sideband *sideband, uint32_t pid)
-{
-	for (size_t i = sideband->nr_applied; i < sideband->nr_changes; i++)
-		if (sideband->changes[i].pid == pid &&
-		    sideband->changes[i].is_exec)
-			return true;
-	return false;
-}
 
 static void load_target(struct sideband *sideband, bool is_repair)
 {
@@ -322,7 +295,7 @@ static void load_target(struct sideband *sideband, bool is_repair)
 	running.launched = false;
 	target_list_processes(&running, &list);
 	for (size_t i = 0; i < list.count; i++)
-		if (!exec_is_pending(sideband, list.ids[i]))
+		if (!changes_hold_exec(&sideband->changes, list.ids[i]))
 			processes_load(&sideband->processes, list.ids[i],
 				       is_repair);
 	free(list.ids);
@@ -359,15 +332,10 @@ static void apply(struct sideband *sideband, const struct change *change)
 void sideband_advance(struct sideband *sideband, uint64_t time_ns)
 {
 	uint64_t *applied_ns = &sideband->processes.time_ns;
+	const struct change *change;
 
-	while (sideband->nr_applied < sideband->nr_changes) {
-		const struct change *change =
-			&sideband->changes[sideband->nr_applied];
-
-		if (change->time_ns > time_ns)
-			break;
+	while ((change = changes_take(&sideband->changes, time_ns))) {
 		*applied_ns = MAX(*applied_ns, change->time_ns);
-		sideband->nr_applied++;
 		apply(sideband, change);
 	}
 	*applied_ns = MAX(*applied_ns, time_ns);
@@ -394,7 +362,7 @@ struct place sideband_locate(struct sideband *sideband, uint32_t pid,
 	/* It may have joined the cgroup, or moved its code with mremap(). */
 	if (!mapping && pid && !map_get(&sideband->loaded, pid)) {
 		map_put(&sideband->loaded, pid, true);
-		if (!exec_is_pending(sideband, pid) &&
+		if (!changes_hold_exec(&sideband->changes, pid) &&
 		    processes_load(processes, pid, false))
 			mapping = find_code(space, ip);
 	}
@@ -431,47 +399,66 @@ bool sideband_target_is_gone(const struct sideband *sideband)
 
 int sideband_fd(const struct sideband *sideband)
 {
-	return perf_events_fd(sideband->events);
+	return perf_events_fd(sideband->feeds[FEED_CODE]);
 }
 
 /* Opening and closing */
 
-static int start_timer(const struct perf_events *events)
+static bool watch(struct sideband *sideband, int fd)
 {
+	struct epoll_event event = { .events = EPOLLIN };
+
+	return !epoll_ctl(sideband_fd(sideband), EPOLL_CTL_ADD, fd, &event);
+}
+
+static bool open_feeds(struct sideband *sideband, struct source_reason *why)
+{
+	const struct source_request *scope = choose_scope(sideband->request);
 	struct itimerspec ticks = { ns_to_timespec(TICK_NS),
 				    ns_to_timespec(TICK_NS) };
-	struct epoll_event watch = { .events = EPOLLIN };
-	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 
-	if (fd < 0 ||
-	    (!timerfd_settime(fd, 0, &ticks, NULL) &&
-	     !epoll_ctl(perf_events_fd(events), EPOLL_CTL_ADD, fd, &watch)))
-		return fd;
-	close(fd);
-	return -1;
+	for (enum feed feed = 0; feed < NR_FEEDS; feed++) {
+		struct event_specs specs = specs_of(feed);
+
+		sideband->feeds[feed] =
+			perf_events_open(scope, &specs, RING_SIZE, why);
+		if (!sideband->feeds[feed])
+			return false;
+	}
+	sideband->timer_fd =
+		timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	return (sideband->timer_fd >= 0 &&
+		!timerfd_settime(sideband->timer_fd, 0, &ticks, NULL) &&
+		watch(sideband, sideband->timer_fd) &&
+		watch(sideband, perf_events_fd(sideband->feeds[FEED_DATA]))) ||
+	       source_refuse(why,
+			     "cannot wait for perf events: %s; see 'ulimit -a'",
+			     strerror(errno));
+}
+
+static void free_sideband(struct sideband *sideband)
+{
+	if (sideband->timer_fd >= 0)
+		close(sideband->timer_fd);
+	for (enum feed feed = 0; feed < NR_FEEDS; feed++)
+		perf_events_close(sideband->feeds[feed]);
+	processes_finish(&sideband->processes);
+	map_clear(&sideband->loaded);
+	free(sideband->changes.items);
+	free(sideband);
 }
 
 struct sideband *sideband_open(const struct source_request *request,
 			       struct sink *sink, struct source_reason *why)
 {
-	struct perf_events *events =
-		perf_events_open(choose_scope(request), &dummy, RING_SIZE, why);
-	struct sideband *sideband;
-	int timer_fd;
+	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
 
-	if (!events)
-		return NULL;
-	timer_fd = start_timer(events);
-	if (timer_fd < 0) {
-		source_refuse(why, "cannot start a timer: %s; see 'ulimit -a'",
-			      strerror(errno));
-		perf_events_close(events);
+	*sideband = (struct sideband){ request, sink, .timer_fd = -1 };
+	processes_init(&sideband->processes, request, sink);
+	if (!open_feeds(sideband, why)) {
+		free_sideband(sideband);
 		return NULL;
 	}
-	sideband = xcalloc(1, sizeof(*sideband));
-	*sideband = (struct sideband){ request, sink, events,
-				       .timer_fd = timer_fd };
-	processes_init(&sideband->processes, request, sink);
 	if (!request->launched)
 		load_target(sideband, false);
 	return sideband;
@@ -479,17 +466,17 @@ struct sideband *sideband_open(const struct source_request *request,
 
 void sideband_close(struct sideband *sideband)
 {
-	uint64_t nr_lost;
+	uint64_t nr_lost = 0;
 
-	perf_events_disable(sideband->events);
+	for (enum feed feed = 0; feed < NR_FEEDS; feed++) {
+		perf_events_disable(sideband->feeds[feed]);
+		nr_lost += perf_events_read(sideband->feeds[feed]).lost;
+	}
 	sideband_advance(sideband, sideband_drain(sideband));
-	nr_lost = perf_events_read(sideband->events).lost;
 	if (nr_lost > sideband->nr_lost)
 		count_lost(sideband, nr_lost - sideband->nr_lost);
-	close(sideband->timer_fd);
-	perf_events_close(sideband->events);
-	processes_finish(&sideband->processes);
-	map_clear(&sideband->loaded);
-	free(sideband->changes);
-	free(sideband);
+	/* A launched program's figures are taken for those of its whole run. */
+	if (sideband->request->launched && !sideband->is_gone)
+		tell_unseen(sideband, MST_CAUSE_STOP);
+	free_sideband(sideband);
 }
