@@ -5,6 +5,7 @@
 
 # shellcheck source=report/lib.sh
 . "$(dirname "$0")/report/lib.sh"
+build_make_trace
 
 awk 'BEGIN {
 	print "site load 1 f"

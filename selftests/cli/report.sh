@@ -5,6 +5,7 @@
 
 # shellcheck source=report/lib.sh
 . "$(dirname "$0")/report/lib.sh"
+build_make_trace
 
 echo "totals 1 0 counted" | ./make-trace >0.mst
 printf '%s\n' "site load 1 f" "window 1 1 0 1 counted 0 1" "0 4096" >one

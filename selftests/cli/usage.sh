@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 
 check_match "--version" '^msctl [0-9]+\.[0-9]+' "$("$MSCTL" --version)"
-for command in record start status stop report dump doctor; do
+for command in record start status stop report dump import export doctor; do
 	check_match "--help lists $command" "  $command " "$("$MSCTL" --help)"
 	check_match "$command --help has examples" \
 		"Usage: msctl $command.*Examples?:.*msctl $command" \

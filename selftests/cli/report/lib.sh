@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# For tests of report and dump, on traces whose contents a script dictates.
+# For tests of the commands that read a trace.
 
 # shellcheck source=../lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-"${CC:-gcc}" -D_GNU_SOURCE -I"$ROOT/include" -I"$ROOT/user" -o make-trace \
-	"$ROOT/selftests/cli/report/make-trace.c" "$ROOT"/user/trace/*.c -lzstd ||
-	exit 1
+# Builds ./make-trace, for traces whose contents a script dictates.
+build_make_trace() {
+	"${CC:-gcc}" -D_GNU_SOURCE -I"$ROOT/include" -I"$ROOT/user" -o make-trace \
+		"$ROOT/selftests/cli/report/make-trace.c" "$ROOT"/user/trace/*.c \
+		-lzstd || exit 1
+}
 
 # check_json NAME CONDITION ARGUMENT...: the jq CONDITION holds for the report.
 check_json() {

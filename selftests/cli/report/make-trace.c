@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turns a script on stdin into a trace on stdout. Its lines:
+ * Turns a script on stdin into a trace on stdout, in the mode that an argument
+ * names. Its lines:
  *
  *   site load|store LINE FUNCTION    the rest of the line names the function
- *   window SPACE TID MILLISECOND WEIGHT counted|timed CONTINUES END
- *   SITE ADDRESS                     an access of that window, with WEIGHT
+ *   proxy IMPLIED_LOADS FUNCTION     a site too
+ *   window SPACE TID MILLISECOND WEIGHT counted|timed|ns|events CONTINUES END
+ *   SITE ADDRESS [LATENCY LEVEL]     an access of that window, with WEIGHT
  *   totals TID ACCESSES counted|timed
  *   unseen CAUSE COUNT NS
  */
@@ -21,6 +23,8 @@
 static struct mst_writer *writer;
 static uint32_t site[MST_WINDOW_MAX];
 static uint64_t addr[MST_WINDOW_MAX];
+static uint32_t latency[MST_WINDOW_MAX];
+static uint32_t level[MST_WINDOW_MAX];
 static struct mst_window window = { .site = site, .addr = addr };
 
 static void must(int error)
@@ -49,11 +53,13 @@ static bool take_site(const char *line)
 {
 	static uint64_t ip = 0x1000;
 	struct mst_site new = { .module = MST_NO_ID, .file = "/src/app.c" };
-	char kind[8];
+	char kind[8] = "load";
 	int rest = 0;
 
 	if (sscanf(line, "site %7s %" SCNu32 " %n", kind, &new.line, &rest) !=
-	    2)
+		    2 &&
+	    sscanf(line, "proxy %" SCNu32 " %n", &new.implied_loads, &rest) !=
+		    1)
 		return false;
 	new.kind = strcmp(kind, "load") ? MST_STORE : MST_LOAD;
 	new.function = line + rest;
@@ -76,7 +82,9 @@ static bool take_window(const char *line)
 	window.pid = window.space;
 	window.end_ns = window.start_ns *= MILLISECOND;
 	window.continues = continues;
-	window.unit = MST_UNIT_ACCESSES;
+	window.unit = !strcmp(origin, "ns")	? MST_UNIT_NANOSECONDS :
+		      !strcmp(origin, "events") ? MST_UNIT_EVENTS :
+						  MST_UNIT_ACCESSES;
 	window.origin = origin_of(origin);
 	window.period_ns = window.origin == MST_ORIGIN_TIMED ? MILLISECOND : 0;
 	return true;
@@ -102,17 +110,26 @@ static bool take_event(const char *line)
 
 static bool take_access(const char *line)
 {
-	if (window.count == MST_WINDOW_MAX ||
-	    sscanf(line, "%" SCNu32 " %" SCNu64, &site[window.count],
-		   &addr[window.count]) != 2)
+	uint32_t i = window.count;
+	int fields;
+
+	if (i == MST_WINDOW_MAX)
 		return false;
+	fields = sscanf(line, "%" SCNu32 " %" SCNu64 " %" SCNu32 " %" SCNu32,
+			&site[i], &addr[i], &latency[i], &level[i]);
+	if (fields < 2)
+		return false;
+	window.latency = fields == 4 ? latency : NULL;
+	window.level = fields == 4 ? level : NULL;
 	window.count++;
 	return true;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	const struct mst_info info = { .source = "script", .command = "app" };
+	const struct mst_info info = { .source = "script",
+				       .mode = argc > 1 ? argv[1] : NULL,
+				       .command = "app" };
 	char line[4096];
 
 	must(mst_writer_open(STDOUT_FILENO, &info, &writer));
