@@ -14,7 +14,7 @@
 #define PADDING_MAX 7
 #define READ_STEP (1U << 20)
 #define CHUNK_MAX (UINT64_C(1) << 31)
-#define WAITING_MAX (64U << 20)
+#define WAITING_MAX (16U << 20)
 #define RINGS_MAX 16384
 /* The AUX record of a chunk is written by the next round, and due one later. */
 #define ROUNDS_TO_WAIT 3
