@@ -26,9 +26,9 @@ holds() {
 pebs_figures='[.seen.loads, .seen.stores, .seen.blocks, .latency_total,
 	.levels.L1, .levels.LFB, .levels.L2, .levels.L3, .complete]'
 expected='[14,0,14,1725,4,5,1,4,true]'
-check_eq "load latency samples" $expected \
+check_eq "load latency samples" "$expected" \
 	"$(figures "$pebs_figures" --view summary "$PEBS")"
-check_eq "the same, compressed and from a pipe" $expected \
+check_eq "the same, compressed and from a pipe" "$expected" \
 	"$(gzip -1 <"$PEBS" | figures "$pebs_figures" --view summary -)"
 check_eq "they do not estimate accesses" '["events",null]' \
 	"$(figures '[.weight_unit, .accesses.value]' "$PEBS")"

@@ -114,7 +114,7 @@ static void decode(const struct ptw_handler *handler, size_t piece)
 static void expect(const uint64_t (*expected)[2], size_t count)
 {
 	ck_assert_uint_eq(nr_seen, count);
-	ck_assert_mem_eq(seen, expected, count * sizeof(*expected));
+	ck_assert(!memcmp(seen, expected, count * sizeof(*expected)));
 }
 
 #define EXPECT(...)                                                            \

@@ -107,8 +107,7 @@ static struct perf_cursor parse_middle(struct perf_cursor cursor,
 	if (fields & PERF_SAMPLE_READ)
 		skip_counters(&cursor, attr->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
-		sample->callchain =
-			take_bytes(&cursor, perf_take_u64(&cursor), WORD);
+		perf_take(&cursor, perf_take_u64(&cursor), WORD);
 	if (fields & PERF_SAMPLE_RAW)
 		sample->raw = take_bytes(&cursor, perf_take_u32(&cursor), 1);
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
@@ -162,8 +161,7 @@ static bool parse_sample(struct perf_cursor cursor,
 	else
 		sample->period = attr->freq ? 0 : attr->sample_period;
 
-	sample->callchain = sample->raw = sample->aux =
-		(struct perf_bytes){ 0 };
+	sample->raw = sample->aux = (struct perf_bytes){ 0 };
 	if (fields & MIDDLE_FIELDS)
 		cursor = parse_middle(cursor, attr, sample);
 	sample->weight = take_if(&cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);

@@ -24,7 +24,6 @@ struct perf_sample {
 		period; /* the event's, if it is fixed and the sample has none */
 	uint64_t weight; /* of a weight structure, the memory latency */
 	uint64_t data_src;
-	struct perf_bytes callchain; /* 64-bit addresses and context marks */
 	struct perf_bytes raw;
 	struct perf_bytes aux;
 };

@@ -6,7 +6,7 @@
 
 #include "util/alloc.h"
 
-#ifdef __x86_64__
+#if PTW_SUPPORTED
 #include <intel-pt.h>
 #endif
 
@@ -47,9 +47,7 @@ static void report_gap(struct ptw_decoder *decoder)
 	decoder->handler.gap(decoder->handler.context);
 }
 
-#ifdef __x86_64__
-
-#define HAVE_LIBIPT true
+#if PTW_SUPPORTED
 
 static void report_packet(struct ptw_decoder *decoder, uint64_t ip)
 {
@@ -161,8 +159,6 @@ static size_t decode_packets(struct ptw_decoder *decoder, size_t at)
 
 #else
 
-#define HAVE_LIBIPT false
-
 static size_t decode_packets(struct ptw_decoder *decoder, size_t at)
 {
 	(void)decoder;
@@ -209,7 +205,7 @@ struct ptw_decoder *ptw_decoder_new(const struct ptw_handler *handler,
 {
 	struct ptw_decoder *decoder;
 
-	if (!HAVE_LIBIPT)
+	if (!PTW_SUPPORTED)
 		return NULL;
 	decoder = xcalloc(1, sizeof(*decoder));
 	decoder->handler = *handler;

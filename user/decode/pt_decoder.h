@@ -10,6 +10,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* libipt, and the code for instrumented files, are linked on x86-64 only. */
+#ifdef __x86_64__
+#define PTW_SUPPORTED 1
+#else
+#define PTW_SUPPORTED 0
+#endif
+
 struct ptw_packet {
 	uint64_t ip; /* of the ptwrite instruction; 0 without FUPonPTW */
 	uint64_t payload;
@@ -35,7 +42,7 @@ struct ptw_counts {
 
 struct ptw_decoder;
 
-/* Adds to @counts, which decoders may share. NULL where there is no libipt. */
+/* Adds to @counts, which decoders may share. NULL unless PTW_SUPPORTED. */
 struct ptw_decoder *ptw_decoder_new(const struct ptw_handler *handler,
 				    struct ptw_counts *counts);
 void ptw_decoder_free(struct ptw_decoder *decoder);

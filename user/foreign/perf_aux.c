@@ -65,7 +65,6 @@ struct perf_aux_reader {
 	uint64_t round;
 	uint64_t settled_round;
 	size_t waiting; /* bytes */
-	uint64_t nr_holes; /* where trace did not reach the file */
 	uint64_t other_bytes; /* of trace that is not PT */
 };
 
@@ -163,10 +162,8 @@ static void decode_chunk(struct perf_aux_reader *aux, struct ring *ring,
 		pt_track_snapshot(ring->track, &owner, bytes, MST_UNIT_UNKNOWN,
 				  0);
 	} else if (bytes.size) {
-		if (chunk->offset + chunk->done != ring->position) {
-			pt_track_break(ring->track);
-			aux->nr_holes++;
-		}
+		if (chunk->offset + chunk->done != ring->position)
+			pt_track_lose(ring->track);
 		pt_track_feed(ring->track, &owner, bytes);
 		ring->position = chunk->offset + end;
 	}
@@ -353,10 +350,8 @@ static void take_aux_record(struct perf_aux_reader *aux,
 		return;
 	decode_before_offset(aux, ring, record->aux.offset + record->aux.size);
 	if (record->aux.flags &
-	    (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) {
-		pt_track_break(ring->track);
-		aux->nr_holes++;
-	}
+	    (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
+		pt_track_lose(ring->track);
 }
 
 /* An event has one id for each ring. */
@@ -394,45 +389,6 @@ void perf_aux_apply(struct perf_aux_reader *aux,
 
 /* The end */
 
-static uint64_t nr_packets(const struct pt_totals *totals)
-{
-	return totals->counts.packets - totals->repeated;
-}
-
-static void report(struct perf_aux_reader *aux, const struct pt_totals *totals)
-{
-	const struct ptw_counts *counts = &totals->counts;
-	uint64_t gaps = counts->overflows + counts->damaged + aux->nr_holes;
-	struct mst_event loss = { .type = MST_EVENT_LOSS,
-				  .time_ns = aux->time };
-
-	aux->in->info.capabilities |= MST_CAN_ORDER;
-	aux->in->info.mode = totals->raw ? "PTWRITE payloads" : "PTWRITE";
-	if (aux->has_whole_trace)
-		aux->in->info.guard = "instrumented accesses";
-	/* A snapshot is cut at both ends by design. */
-	loss.loss.records = gaps + totals->unknown;
-	if (aux->has_whole_trace)
-		loss.loss.records += totals->halves + counts->cut;
-	if (loss.loss.records)
-		foreign_add_event(aux->in, &loss);
-	foreign_warn(aux->in,
-		     "%" PRIu64 " PTWRITE packets gave %" PRIu64
-		     " accesses; left out: %" PRIu64
-		     " halves of pairs, %" PRIu64
-		     " packets in no table, %" PRIu64
-		     " bytes before a sync point; gaps: %" PRIu64
-		     " overflows, %" PRIu64 " damaged places, %" PRIu64
-		     " full buffers",
-		     nr_packets(totals), totals->accesses, totals->halves,
-		     totals->unknown, counts->skipped_bytes, counts->overflows,
-		     counts->damaged, aux->nr_holes);
-	if (totals->raw)
-		foreign_warn(
-			aux->in,
-			"no table explains the packets, so each payload is taken as a load's address, which is wrong for a program rewritten by MemGaze or msctl; put its .binanlys file beside this one, or name the program with 'msctl import --binary'");
-}
-
 uint64_t perf_aux_finish(struct perf_aux_reader *aux)
 {
 	const struct pt_totals *totals;
@@ -441,7 +397,7 @@ uint64_t perf_aux_finish(struct perf_aux_reader *aux)
 		return 0;
 	for (size_t i = 0; i < aux->nr_rings; i++) {
 		decode_before_round(aux, &aux->rings[i], UINT64_MAX);
-		pt_track_break(aux->rings[i].track);
+		pt_track_end(aux->rings[i].track);
 	}
 	totals = pt_windows_totals(aux->windows);
 	if (totals->accesses && aux->has_all_tasks && aux->has_all_switches)
@@ -449,28 +405,16 @@ uint64_t perf_aux_finish(struct perf_aux_reader *aux)
 			aux->in,
 			"a system-wide Intel PT trace, whose packets name no thread; record the program itself, without -a or -C");
 	else if (totals->accesses)
-		report(aux, totals);
+		pt_totals_report(aux->in, totals, aux->has_whole_trace,
+				 aux->time);
 	return totals->accesses;
 }
 
 int perf_aux_explain(const struct perf_aux_reader *aux, const char *samples)
 {
-	const struct pt_totals *totals =
-		aux->windows ? pt_windows_totals(aux->windows) : NULL;
-
-	if (totals && nr_packets(totals))
-		return foreign_fail(
-			aux->in,
-			"none of its %" PRIu64
-			" PTWRITE packets fits the table of instrumented instructions; use the table of the recorded build, and record with fup_on_ptw=1",
-			nr_packets(totals));
-	if (totals)
-		return foreign_fail(
-			aux->in,
-			"no memory samples: it holds %s, and %" PRIu64
-			" bytes of Intel PT with %" PRIu64
-			" branch packets but no PTWRITE; run 'msctl instrument' on the program and record with 'perf record -e intel_pt/ptw=1,fup_on_ptw=1,branch=0/u', or use 'msctl record'",
-			samples, totals->bytes, totals->counts.branches);
+	if (aux->windows)
+		return pt_totals_explain(
+			aux->in, pt_windows_totals(aux->windows), samples);
 	if (aux->kind == KIND_SPE ||
 	    perf_header_has_pmu(aux->header, PERF_PMU_SPE))
 		return foreign_fail(

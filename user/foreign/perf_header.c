@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "foreign/perf_header.h"
+#include "foreign/perf_feature.h"
 #include "util/alloc.h"
 
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
@@ -14,21 +13,9 @@
 #define SECTION_SIZE 16
 #define ATTR_FLAGS_OFFSET 40
 #define ATTR_SIZE_MAX 4096
-#define BUILD_ID_HAS_SIZE (1U << 15)
 
 #define EVENTS_MAX 16384
 #define IDS_MAX (1U << 22)
-#define BUILD_IDS_MAX 65536
-
-enum feature {
-	FEATURE_BUILD_IDS = 2,
-	FEATURE_HOST = 3,
-	FEATURE_CPU_ID = 9,
-	FEATURE_COMMAND = 11,
-	FEATURE_EVENT_NAMES = 12,
-	FEATURE_PMUS = 16,
-	FEATURE_FOLDER = 24,
-};
 
 struct section {
 	uint64_t offset;
@@ -179,148 +166,6 @@ bool perf_header_has_pmu(const struct perf_header *header, enum perf_pmu pmu)
 	return false;
 }
 
-/* Features */
-
-static const char *take_string(struct perf_cursor *cursor)
-{
-	return perf_take_text(cursor, perf_take_u32(cursor));
-}
-
-void perf_copy_printable(char *to, size_t size, const char *text)
-{
-	snprintf(to, size, "%s", text);
-	for (; *to; to++)
-		*to = iscntrl((unsigned char)*to) ? '?' : *to;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
-static void parse_pmus(struct perf_header *header, struct perf_cursor *cursor)
-{
-	static const struct {
-		const char *prefix;
-		enum perf_pmu pmu;
-	} known[] = {
-		{ "cpu_", PERF_PMU_CORE },
-		{ "ibs_op", PERF_PMU_IBS_OP },
-		{ "intel_pt", PERF_PMU_PT },
-		{ "arm_spe", PERF_PMU_SPE },
-	};
-
-	for (uint32_t n = perf_take_u32(cursor); n && !cursor->overrun; n--) {
-		uint32_t type = perf_take_u32(cursor);
-		const char *name = take_string(cursor);
-
-		for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-			if (starts_with(name, known[i].prefix))
-				map_put(&header->pmus, type, known[i].pmu);
-	}
-}
-
-static void parse_event_names(struct perf_header *header,
-			      struct perf_cursor *cursor)
-{
-	uint32_t count = perf_take_u32(cursor);
-	uint32_t attr_size = perf_take_u32(cursor);
-
-	for (size_t i = 0; i < count && i < header->nr_events; i++) {
-		struct perf_file_event *event = &header->events[i];
-		const char *name;
-		uint32_t nr_ids;
-
-		perf_take(cursor, 1, attr_size);
-		nr_ids = perf_take_u32(cursor);
-		name = take_string(cursor);
-		perf_take(cursor, nr_ids, sizeof(uint64_t));
-		if (*name)
-			perf_copy_printable(event->name, sizeof(event->name),
-					    name);
-	}
-}
-
-static void parse_command(struct foreign *in, struct perf_cursor *cursor)
-{
-	char command[4096] = "";
-	size_t length = 0;
-
-	for (uint32_t n = perf_take_u32(cursor);
-	     n && !cursor->overrun && length < sizeof(command); n--)
-		length += snprintf(command + length, sizeof(command) - length,
-				   "%s%s", length ? " " : "",
-				   take_string(cursor));
-	if (length && !in->info.command)
-		in->info.command = foreign_keep(in, command);
-}
-
-/* Takes one BUILD_ID record, header and all. */
-static void parse_build_id(struct perf_header *header,
-			   struct perf_cursor *cursor)
-{
-	struct perf_build_id id = { .size = PERF_BUILD_ID_MAX };
-	size_t before = cursor->left;
-	const uint8_t *bytes;
-	uint16_t misc, size;
-	const char *path;
-
-	perf_take_u32(cursor);
-	misc = perf_take_u16(cursor);
-	size = perf_take_u16(cursor);
-	perf_take_u32(cursor);
-	bytes = perf_take(cursor, 1, PERF_BUILD_ID_MAX + 4);
-	path = perf_take_text(cursor, size - (before - cursor->left));
-	if (cursor->overrun || header->nr_build_ids == BUILD_IDS_MAX)
-		return;
-	if (misc & BUILD_ID_HAS_SIZE)
-		id.size = MIN(bytes[PERF_BUILD_ID_MAX], PERF_BUILD_ID_MAX);
-	memcpy(id.bytes, bytes, id.size);
-	id.path = xstrdup(path);
-	header->build_ids =
-		xgrow(header->build_ids, &header->build_ids_capacity,
-		      header->nr_build_ids + 1, sizeof(id));
-	header->build_ids[header->nr_build_ids++] = id;
-}
-
-const struct perf_build_id *
-perf_header_build_id(const struct perf_header *header, const char *path)
-{
-	for (size_t i = 0; i < header->nr_build_ids; i++)
-		if (!strcmp(header->build_ids[i].path, path))
-			return &header->build_ids[i];
-	return NULL;
-}
-
-/* No sample depends on a feature, so one that is damaged gives what it can. */
-static void parse_feature(struct foreign *in, struct perf_header *header,
-			  uint64_t feature, struct perf_cursor *cursor)
-{
-	switch (feature) {
-	case FEATURE_BUILD_IDS:
-		while (cursor->left && !cursor->overrun)
-			parse_build_id(header, cursor);
-		break;
-	case FEATURE_HOST:
-		if (!in->info.host)
-			in->info.host = foreign_keep(in, take_string(cursor));
-		break;
-	case FEATURE_CPU_ID:
-		header->is_intel =
-			starts_with(take_string(cursor), "GenuineIntel");
-		break;
-	case FEATURE_COMMAND:
-		parse_command(in, cursor);
-		break;
-	case FEATURE_EVENT_NAMES:
-		parse_event_names(header, cursor);
-		break;
-	case FEATURE_PMUS:
-		parse_pmus(header, cursor);
-		break;
-	}
-}
-
 /* Pipe mode */
 
 static int parse_attr_record(struct foreign *in, struct perf_header *header,
@@ -351,9 +196,9 @@ int perf_header_add(struct foreign *in, struct perf_header *header,
 	if (type == PERF_FILE_ATTR)
 		return parse_attr_record(in, header, &body);
 	if (type == PERF_FILE_BUILD_ID)
-		parse_build_id(header, &whole);
+		perf_feature_add_build_id(header, &whole);
 	else if (type == PERF_FILE_FEATURE)
-		parse_feature(in, header, perf_take_u64(&body), &body);
+		perf_feature_parse(in, header, perf_take_u64(&body), &body);
 	return 0;
 }
 
@@ -418,10 +263,11 @@ static void read_features(struct foreign *in, struct perf_header *header,
 				"the file is cut short, so its last records or its build ids are missing; copy it again for the rest");
 			return;
 		}
-		if (__builtin_ctzll(present) > FEATURE_PMUS)
+		if (__builtin_ctzll(present) > PERF_FEATURE_PMUS)
 			continue;
 		cursor = read_section(in, header, feature);
-		parse_feature(in, header, __builtin_ctzll(present), &cursor);
+		perf_feature_parse(in, header, __builtin_ctzll(present),
+				   &cursor);
 	}
 }
 
@@ -430,7 +276,8 @@ static uint64_t take_features(struct perf_cursor *cursor)
 	uint64_t present = perf_take_u64(cursor);
 
 	/* A 32-bit big-endian perf wrote two words; the host is always there. */
-	if (!(present >> FEATURE_HOST & 1) && present >> 32 >> FEATURE_HOST & 1)
+	if (!(present >> PERF_FEATURE_HOST & 1) &&
+	    present >> 32 >> PERF_FEATURE_HOST & 1)
 		return present >> 32 | present << 32;
 	return present;
 }
@@ -458,7 +305,7 @@ static int read_file_header(struct foreign *in, struct perf_header *header)
 			in, header,
 			(struct section){ attrs.offset + i * entry_size,
 					  entry_size });
-	header->is_folder = features >> FEATURE_FOLDER & 1;
+	header->is_folder = features >> PERF_FEATURE_FOLDER & 1;
 	header->is_unfinished = !data.size;
 	if (data.size && !error) {
 		header->data_end = data.offset + data.size;

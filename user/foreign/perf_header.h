@@ -88,12 +88,6 @@ struct perf_file_event *perf_header_event(const struct perf_header *header,
 enum perf_pmu perf_header_pmu(const struct perf_header *header,
 			      const struct perf_event_attr *attr);
 bool perf_header_has_pmu(const struct perf_header *header, enum perf_pmu pmu);
-/* NULL if the file lists none for @path. */
-const struct perf_build_id *
-perf_header_build_id(const struct perf_header *header, const char *path);
-
-/* For a name from the file that goes into a message. */
-void perf_copy_printable(char *to, size_t size, const char *text);
 
 static inline struct perf_cursor
 perf_header_cursor(const struct perf_header *header, struct perf_bytes bytes)

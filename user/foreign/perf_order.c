@@ -66,7 +66,7 @@ static struct perf_run *start_run(struct perf_order *order, uint64_t time)
 	run->number = order->nr_started++;
 	order->bytes += sizeof(*run) + run->capacity;
 	order->runs = xgrow(order->runs, &order->capacity, order->nr_runs,
-			    sizeof(run));
+			    sizeof(void *));
 	for (; at && precedes(run, order->runs[(at - 1) / 2]);
 	     at = (at - 1) / 2)
 		order->runs[at] = order->runs[(at - 1) / 2];

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/pt_decoder.h"
+#include "foreign/perf_feature.h"
 #include "foreign/perf_places.h"
 #include "util/alloc.h"
 
@@ -71,7 +73,8 @@ void perf_places_free(struct perf_places *places)
 		struct code_file *file = places->files;
 
 		places->files = file->next;
-		ptwrite_table_free(&file->table);
+		if (PTW_SUPPORTED)
+			ptwrite_table_free(&file->table);
 		free(file);
 	}
 	spaces_free(places->spaces);
@@ -239,7 +242,8 @@ static struct symbol_file *try_file(const char *path,
 	file = symbol_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), path);
 	if (wanted->module.build_id_size ? has_build_id(file, &wanted->module) :
 					   vouched || has_inode(fd, wanted)) {
-		ptwrite_table_load(&wanted->code->table, fd);
+		if (PTW_SUPPORTED)
+			ptwrite_table_load(&wanted->code->table, fd);
 	} else {
 		symbol_close(file);
 		file = NULL;
@@ -289,7 +293,7 @@ static uint32_t add_module(struct perf_places *places,
 {
 	const struct file_identity *identity = &mapped->identity;
 	const struct perf_build_id *listed =
-		perf_header_build_id(places->header, identity->path);
+		perf_feature_build_id(places->header, identity->path);
 	struct wanted wanted = {
 		.module = { identity->path, identity->build_id,
 			    identity->build_id_size },

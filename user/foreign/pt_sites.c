@@ -67,7 +67,9 @@ static uint32_t from_table(struct pt_sites *sites, struct address_space *space,
 			   struct foreign_site site)
 {
 	const struct ptwrite_site *entry =
-		ptwrite_table_find(perf_places_table(mapping), site.offset);
+		PTW_SUPPORTED ? ptwrite_table_find(perf_places_table(mapping),
+						   site.offset) :
+				NULL;
 	struct ptw_site ptw;
 	uint32_t index;
 

@@ -238,10 +238,16 @@ void pt_track_feed(struct pt_track *track, const struct pt_owner *owner,
 	flush(track);
 }
 
-void pt_track_break(struct pt_track *track)
+void pt_track_end(struct pt_track *track)
 {
 	ptw_decoder_end(track->decoder);
 	flush(track);
+}
+
+void pt_track_lose(struct pt_track *track)
+{
+	track->windows->totals.holes++;
+	pt_track_end(track);
 }
 
 void pt_track_snapshot(struct pt_track *track, const struct pt_owner *owner,
@@ -255,7 +261,7 @@ void pt_track_snapshot(struct pt_track *track, const struct pt_owner *owner,
 	windows->repeated_bytes = ptw_overlap(
 		track->snapshot, track->snapshot_size, bytes.data, bytes.size);
 	ptw_decoder_feed(track->decoder, bytes.data, bytes.size);
-	pt_track_break(track);
+	pt_track_end(track);
 	windows->repeated_bytes = 0;
 
 	track->snapshot = xgrow(track->snapshot, &track->snapshot_capacity,

@@ -3,8 +3,8 @@
 #ifndef FOREIGN_PT_WINDOWS_H
 #define FOREIGN_PT_WINDOWS_H
 
-#include "decode/pt_decoder.h"
 #include "foreign/perf_places.h"
+#include "foreign/pt_totals.h"
 
 /* Whose trace some bytes are. */
 struct pt_owner {
@@ -12,16 +12,6 @@ struct pt_owner {
 	uint32_t tid;
 	uint32_t cpu;
 	uint64_t time; /* at their end, or soon after */
-};
-
-struct pt_totals {
-	struct ptw_counts counts;
-	uint64_t bytes;
-	uint64_t repeated; /* packets that an earlier snapshot had */
-	uint64_t halves;
-	uint64_t unknown;
-	uint64_t raw; /* payloads that no table explains, taken as addresses */
-	uint64_t accesses;
 };
 
 struct pt_windows;
@@ -41,8 +31,9 @@ void pt_track_free(struct pt_track *track);
 /* The next bytes of a trace that is meant to be whole. */
 void pt_track_feed(struct pt_track *track, const struct pt_owner *owner,
 		   struct perf_bytes bytes);
-/* Its end, or a place where bytes are missing. */
-void pt_track_break(struct pt_track *track);
+/* Bytes of it are missing here. */
+void pt_track_lose(struct pt_track *track);
+void pt_track_end(struct pt_track *track);
 
 /*
  * A copy of the ring's newest bytes, which may overlap the copy before. Its
