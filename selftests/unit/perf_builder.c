@@ -200,12 +200,12 @@ static void keep_window(struct mst_reader *reader,
 static void keep_record(struct mst_reader *reader,
 			const struct mst_record *record)
 {
-	if (record->type == MST_RECORD_WINDOW)
+	if (record->type == MST_RECORD_WINDOW) {
 		keep_window(reader, record->window);
-	else if (record->event->type == MST_EVENT_LOSS)
+	} else if (record->event->type == MST_EVENT_LOSS) {
 		back.lost.records += record->event->loss.records;
-	else if (record->event->type == MST_EVENT_UNSEEN)
-		back.unseen += record->event->unseen.count;
+		back.lost.windows += record->event->loss.windows;
+	}
 }
 
 static void write_file(const char *path, const void *bytes, size_t size)

@@ -56,7 +56,6 @@ extern struct read_back {
 	char message[1024];
 	size_t count;
 	struct mst_loss lost;
-	uint64_t unseen;
 	struct access_back {
 		struct mst_window window; /* without its columns */
 		struct mst_site site; /* without its strings */

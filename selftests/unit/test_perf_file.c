@@ -152,7 +152,7 @@ START_TEST(a_loss_counts_once)
 	build_loss(PERF_RECORD_THROTTLE, 4, 1);
 	build_loss(PERF_RECORD_LOST_SAMPLES, 0, 32); /* perf's own total */
 	read_back(NULL);
-	ck_assert(back.lost.records == 132 && back.unseen == 1);
+	ck_assert(back.lost.records == 132 && back.lost.windows == 1);
 }
 END_TEST
 

@@ -173,21 +173,22 @@ static void describe_points(struct perf_samples *samples)
 
 void perf_samples_finish(struct perf_samples *samples)
 {
-	struct mst_event event = { .time_ns = samples->time };
+	struct mst_event event = {
+		.type = MST_EVENT_LOSS,
+		.time_ns = samples->time,
+		.loss = { nr_lost(samples), samples->nr_throttles },
+	};
 
 	if (samples->nr_points)
 		describe_points(samples);
-	if (nr_lost(samples)) {
-		event.type = MST_EVENT_LOSS;
-		event.loss = (struct mst_loss){ .records = nr_lost(samples) };
+	if (event.loss.records || event.loss.windows)
 		foreign_add_event(samples->in, &event);
-	}
-	if (samples->nr_throttles) {
-		event.type = MST_EVENT_UNSEEN;
-		event.unseen = (struct mst_unseen){ MST_CAUSE_NONE,
-						    samples->nr_throttles, 0 };
-		foreign_add_event(samples->in, &event);
-	}
+	if (samples->nr_throttles)
+		foreign_warn(
+			samples->in,
+			"the kernel throttled sampling %" PRIu64
+			" times, so busy stretches lack samples; record with a longer period",
+			samples->nr_throttles);
 }
 
 void perf_samples_describe(const struct perf_samples *samples, char *text,
