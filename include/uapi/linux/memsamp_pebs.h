@@ -2,6 +2,7 @@
 /*
  * The data of MEMSAMP_SOURCE_PEBS: a memsamp_pebs_batch, and then as many
  * points as the record counts, oldest first. They share its weight evenly.
+ * MEMSAMP_END_SYSCALL: the thread went on to run a virtual machine, unsampled.
  */
 #ifndef _UAPI_LINUX_MEMSAMP_PEBS_H
 #define _UAPI_LINUX_MEMSAMP_PEBS_H
@@ -36,6 +37,7 @@ struct memsamp_pebs_batch {
 /* In memsamp_pebs_point.flags */
 #define MEMSAMP_PEBS_STORE 0x1
 #define MEMSAMP_PEBS_TIMED 0x2 /* the latency and the source are valid */
+#define MEMSAMP_PEBS_EITHER 0x4 /* the hardware did not say if it was a store */
 
 struct memsamp_pebs_point {
 	__u64 ip; /* of the instruction itself */

@@ -96,8 +96,6 @@ static const struct model_core crestmont = {
 	.nr_counters = 8,
 	.format = 5,
 	.is_adaptive = true,
-	.l1_miss_event = 0x40d1,
-	.llc_miss_event = 0x01d4,
 	.memory_counters = 0xff,
 	.sources = { 0x1, 0x2, 0x3, 0x8, 0xa, 0xc },
 };
