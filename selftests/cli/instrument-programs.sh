@@ -71,6 +71,16 @@ sqlite_works() {
 	ended_natively $? && test -s target.out
 }
 
+# shared_library LIBRARY_FLAG PROGRAM_FLAG...
+shared_library() {
+	compile libown.so instrument/library.c -shared -fPIC -DLIBRARY "$1"
+	compile program instrument/library.c -L. -lown "${@:2}"
+	mkdir -p own && instrument libown.so own/libown.so && strip own/libown.so &&
+		LD_LIBRARY_PATH=. run_natively ./program &&
+		grep "equal 1 1 1, replaced 7" native.out &&
+		LD_LIBRARY_PATH=own runs_copies program
+}
+
 debugger_unwinds() {
 	compile program instrument/control.c -O1
 	instrument program program.nop --nop &&
@@ -87,6 +97,10 @@ check "gzip" gzip_works
 check "gzip, emulated" gzip_works_emulated
 with sqlite3 "sqlite3 and its library" sqlite_works 5000 --nop
 with sqlite3 "sqlite3 and its library, emulated" sqlite_works 3
+
+check "a library's pointers and interposition" shared_library -Wl,-z,lazy
+check "a library's pointers: bound now, not PIE" shared_library -Wl,-z,now -fno-pie -no-pie
+check "a library's pointers: with branch protection" shared_library -Wl,-z,ibtplt -Wl,-z,ibtplt
 
 check "longjmp, signals and backtraces: -O0" control -O0
 check "longjmp, signals and backtraces: -O2" control -O2 -fexceptions

@@ -5,12 +5,14 @@
 #include "x86/encode.h"
 
 #define ALIGNMENT 16
+#define LINE 64
 #define SHORT_JUMP_LENGTH 2
 #define SHORT_JUMP 0xeb
 #define SHORT_BRANCH 0x70
 #define PTWRITE_PREFIX 0xf3
 #define OP_PTWRITE (X86_WIDE | 0x0fae)
 #define EXT_PTWRITE 4
+#define EXT_CALL 2
 
 struct emitter {
 	struct program *program;
@@ -26,7 +28,27 @@ static void lengthen(struct piece *piece)
 	piece->length = x86_jump(piece->condition, 0, 0).length;
 }
 
-static struct piece make_piece(const struct routine *routine,
+/* Goes through the GOT as the stub would, and stays off the original's pages. */
+static void bypass_stub(const struct program *program, struct piece *piece)
+{
+	uint64_t at = piece->target;
+	struct cursor code;
+	struct x86_insn stub;
+
+	if (!image_is_stub(&program->image, at))
+		return;
+	at += program_has_endbr(program, at) ? ENDBR_LENGTH : 0;
+	code = image_at(&program->image, at);
+	x86_decode(&stub, at, code.at, cursor_left(&code));
+	if (stub.flow != FLOW_JUMP_INDIRECT || !stub.rip_relative)
+		return;
+	piece->kind = PIECE_THROUGH_SLOT;
+	piece->target = stub.operand.disp;
+	piece->length = x86_op_rip(OP_INDIRECT, EXT_JUMP, 0, 0).length;
+}
+
+static struct piece make_piece(const struct program *program,
+			       const struct routine *routine,
 			       const struct x86_insn *insn)
 {
 	struct piece piece = {
@@ -50,6 +72,8 @@ static struct piece make_piece(const struct routine *routine,
 		piece.kind = PIECE_LOOP;
 		piece.length += SHORT_JUMP_LENGTH + JUMP_LENGTH;
 	}
+	if (insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP)
+		bypass_stub(program, &piece);
 	return piece;
 }
 
@@ -71,9 +95,51 @@ static void realign(const struct body *body, struct piece *pieces)
 	}
 }
 
+static uint32_t piece_size(const struct piece *piece)
+{
+	return piece->nr_probes * PTWRITE_LENGTH + piece->length;
+}
+
 static uint32_t piece_end(const struct piece *piece)
 {
-	return piece->to + piece->nr_probes * PTWRITE_LENGTH + piece->length;
+	return piece->to + piece_size(piece);
+}
+
+/* Notes at the head of each innermost loop how far its closing branch is. */
+static void find_short_loops(const struct routine *routine)
+{
+	const struct piece *taken = NULL;
+
+	for (size_t i = 0; i < routine->nr_pieces; i++) {
+		const struct piece *branch = &routine->pieces[i];
+		const struct piece *head;
+
+		if (branch->kind != PIECE_SHORT_JUMP ||
+		    branch->condition == CC_ALWAYS ||
+		    branch->target - routine->start > branch->from)
+			continue;
+		head = routine_piece(routine, branch->target - routine->start);
+		if (!head || (taken && head <= taken) || branch - head >= LINE)
+			continue;
+		routine->pieces[head - routine->pieces].loop_pieces =
+			branch - head + 1;
+		taken = branch;
+	}
+}
+
+/* A tight loop runs slower for each line of code that it touches. */
+static unsigned int padding_for(const struct piece *piece, uint64_t address)
+{
+	unsigned int padding =
+		piece->alignment ? -address % piece->alignment : 0;
+	unsigned int size = 0;
+
+	for (int i = 0; i < piece->loop_pieces; i++)
+		size += piece_size(&piece[i]);
+	if (!size || size > 2 * LINE)
+		return padding;
+	return address % LINE + size > align_up(size, LINE) ? -address % LINE :
+							      0;
 }
 
 static void place_pieces(struct routine *routine)
@@ -83,9 +149,7 @@ static void place_pieces(struct routine *routine)
 	for (size_t i = 0; i < routine->nr_pieces; i++) {
 		struct piece *piece = &routine->pieces[i];
 
-		piece->padding = piece->alignment ? -(routine->copy + at) %
-							    piece->alignment :
-						    0;
+		piece->padding = padding_for(piece, routine->copy + at);
 		piece->to = at + piece->padding;
 		at = piece_end(piece);
 	}
@@ -127,7 +191,8 @@ void copy_plan(struct program *program, struct routine *routine,
 	routine->nr_pieces = body.nr_insns + 1;
 	routine->pieces = xcalloc(routine->nr_pieces, sizeof(*last));
 	for (uint32_t i = 0; i < body.nr_insns; i++)
-		routine->pieces[i] = make_piece(routine, &body.insns[i]);
+		routine->pieces[i] =
+			make_piece(program, routine, &body.insns[i]);
 	last = &routine->pieces[body.nr_insns];
 	*last = (struct piece){ .target = routine->end,
 				.from = routine->end - routine->start,
@@ -137,6 +202,7 @@ void copy_plan(struct program *program, struct routine *routine,
 	realign(&body, routine->pieces);
 	probes_plan(program, &body, routine->pieces);
 	body_free(&body);
+	find_short_loops(routine);
 
 	routine->copy = align_up(address, ALIGNMENT);
 	do
@@ -222,6 +288,14 @@ static void put_piece(struct emitter *emitter, const struct piece *piece,
 		break;
 	case PIECE_RIP_RELATIVE:
 		put_relocated(emitter, original, piece->length);
+		break;
+	case PIECE_THROUGH_SLOT:
+		put(emitter, x86_op_rip(OP_INDIRECT,
+					piece->condition == CC_CALL ? EXT_CALL :
+								      EXT_JUMP,
+					here(emitter), piece->target));
+		emitter->is_out_of_reach |=
+			!x86_fits32(piece->target - here(emitter));
 		break;
 	case PIECE_LOOP:
 		/* Taken, it hops over the short jump that skips the long one. */

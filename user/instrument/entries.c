@@ -2,8 +2,6 @@
 #include "instrument/entries.h"
 #include "x86/encode.h"
 
-static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-
 /* Nothing may lead into the middle of the jump. */
 static bool has_room(const struct program *program,
 		     const struct routine *routine, uint64_t address)
@@ -18,15 +16,6 @@ static bool has_room(const struct program *program,
 	return true;
 }
 
-/* An indirect branch must still find it there. */
-static bool is_branch_mark(const struct program *program, uint64_t address)
-{
-	struct cursor code = image_at(&program->image, address);
-
-	return cursor_left(&code) >= sizeof(endbr64) &&
-	       !memcmp(code.at, endbr64, sizeof(endbr64));
-}
-
 /* At @piece, or as soon after it as there is room and nothing was missed. */
 static bool patch(struct program *program, const struct routine *routine,
 		  const struct piece *piece)
@@ -36,7 +25,8 @@ static bool patch(struct program *program, const struct routine *routine,
 		struct x86_code jump =
 			x86_jump(CC_ALWAYS, address, routine->copy + piece->to);
 
-		if (!is_branch_mark(program, address) &&
+		/* An indirect branch must still find its endbr64. */
+		if (!program_has_endbr(program, address) &&
 		    has_room(program, routine, address)) {
 			image_patch(&program->image, address, jump.bytes,
 				    jump.length);

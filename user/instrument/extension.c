@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "instrument/exports.h"
 #include "instrument/extension.h"
 #include "util/alloc.h"
 
 #define NEW_SEGMENTS 3
-#define NEW_SECTIONS 5
+#define NEW_SECTIONS 6
 #define COPY_SUFFIX ".ptwrite"
 
 struct sections {
@@ -65,7 +66,7 @@ static void write_segments(struct extension *extension,
 
 		if (segment->p_type == PT_PHDR)
 			add_segment(extension, image, PT_PHDR, start,
-				    unwinding->handlers.address);
+				    extension->exports.address);
 		else if (segment->p_type != PT_GNU_EH_FRAME)
 			buffer_put(&extension->segments.bytes, segment,
 				   sizeof(*segment));
@@ -231,6 +232,7 @@ static void write_sections(struct extension *extension,
 	memcpy(sections.all, image->sections, count * sizeof(Elf64_Shdr));
 	add_section(&sections, ".memsamp.text", &extension->code, 64)
 		->sh_flags |= SHF_EXECINSTR;
+	add_section(&sections, ".memsamp.exports", &extension->exports, 8);
 	add_section(&sections, ".memsamp.lsda", &unwinding->handlers, 1);
 	add_section(&sections, ".eh_frame", &unwinding->frames, 8);
 	add_section(&sections, ".eh_frame_hdr", &unwinding->index, 4);
@@ -251,6 +253,7 @@ static void write_sections(struct extension *extension,
 #define PARTS(extension)                                                       \
 	{                                                                      \
 		&(extension)->code, &(extension)->segments,                    \
+			&(extension)->exports,                                 \
 			&(extension)->unwinding.handlers,                      \
 			&(extension)->unwinding.frames,                        \
 			&(extension)->unwinding.index, &(extension)->table,    \
@@ -258,7 +261,7 @@ static void write_sections(struct extension *extension,
 	}
 
 const char *extension_finish(struct extension *extension,
-			     const struct program *program)
+			     struct program *program)
 {
 	const struct part *parts[] = PARTS(extension);
 	const struct image *image = &program->image;
@@ -272,8 +275,11 @@ const char *extension_finish(struct extension *extension,
 	extension->header.e_phoff = start - image->base;
 	extension->header.e_phnum = count_segments(image);
 	extension->segments.address = start;
+	extension->exports.address =
+		start + extension->header.e_phnum * sizeof(Elf64_Phdr);
+	exports_redirect(program, &extension->exports);
 	unwinding_write(&extension->unwinding, program,
-			start + extension->header.e_phnum * sizeof(Elf64_Phdr));
+			part_end(&extension->exports));
 	extension->table.address = part_end(&extension->unwinding.index);
 	extension->table.bytes = make_table(program);
 	write_segments(extension, image);

@@ -3,7 +3,7 @@
  * What the output has beyond the input's bytes:
  *
  *   an executable segment   the copies
- *   a read-only segment     program headers, unwind information, the table
+ *   a read-only segment     program headers, exports, unwinding, the table
  *   not loaded              symbols, names and section headers
  *
  * Both segments lie as far into the file as into memory, because kernels before
@@ -17,6 +17,7 @@
 struct extension {
 	struct part code;
 	struct part segments;
+	struct part exports;
 	struct unwinding unwinding;
 	struct part table; /* loaded, so that no strip removes it */
 	struct part rest;
@@ -27,7 +28,7 @@ struct extension {
 uint64_t extension_start(const struct image *image);
 /* Adds all the rest to the code. Returns NULL, or why it cannot. */
 const char *extension_finish(struct extension *extension,
-			     const struct program *program);
+			     struct program *program);
 bool extension_write(const struct extension *extension,
 		     const struct image *image, int fd);
 void extension_free(struct extension *extension);

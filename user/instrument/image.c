@@ -253,6 +253,26 @@ bool section_is_code(const Elf64_Shdr *section)
 	       section->sh_flags & SHF_EXECINSTR;
 }
 
+const Elf64_Shdr *image_code_at(const struct image *image, uint64_t address)
+{
+	for (size_t i = 0; i < image->header.e_shnum; i++) {
+		const Elf64_Shdr *section = &image->sections[i];
+
+		if (address - section->sh_addr < section->sh_size &&
+		    section_is_code(section))
+			return section;
+	}
+	return NULL;
+}
+
+bool image_is_stub(const struct image *image, uint64_t address)
+{
+	const Elf64_Shdr *section = image_code_at(image, address);
+	const char *name = section ? image_section_name(image, section) : "";
+
+	return !strncmp(name, ".plt", 4) || !strcmp(name, ".iplt");
+}
+
 void image_symbols(const struct image *image, symbol_found *found,
 		   void *context)
 {

@@ -55,6 +55,10 @@ const char *image_section_name(const struct image *image,
 			       const Elf64_Shdr *section);
 const Elf64_Shdr *image_section(const struct image *image, const char *name);
 bool section_is_code(const Elf64_Shdr *section);
+/* The section of code that holds @address, or NULL. */
+const Elf64_Shdr *image_code_at(const struct image *image, uint64_t address);
+/* Whether @address is in a PLT. */
+bool image_is_stub(const struct image *image, uint64_t address);
 
 void image_symbols(const struct image *image, symbol_found *found,
 		   void *context);

@@ -85,7 +85,7 @@ static const char *rewrite(struct program *program, struct extension *extension)
 	if (extension->rest.address - program->image.base > INT32_MAX)
 		return too_large;
 
-	/* Only now does the input's copy change. */
+	/* Only now may the original code change. */
 	switches_redirect(program);
 	for (size_t i = 0; i < program->nr_routines; i++)
 		if (program->routines[i].pieces)

@@ -82,6 +82,15 @@ void program_decode(const struct program *program, struct x86_insn *insn,
 		   end - address);
 }
 
+bool program_has_endbr(const struct program *program, uint64_t address)
+{
+	static const uint8_t endbr64[ENDBR_LENGTH] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	struct cursor code = image_at(&program->image, address);
+
+	return cursor_left(&code) >= sizeof(endbr64) &&
+	       !memcmp(code.at, endbr64, sizeof(endbr64));
+}
+
 struct routine *program_routine_at(const struct program *program,
 				   uint64_t address)
 {

@@ -9,6 +9,7 @@
 #include "x86/insn.h"
 
 #define JUMP_LENGTH 5
+#define ENDBR_LENGTH 4
 #define INT3 0xcc
 
 /* What is known of one byte of the input. */
@@ -33,6 +34,7 @@ enum piece_kind {
 	PIECE_RIP_RELATIVE,
 	PIECE_SHORT_JUMP,
 	PIECE_JUMP, /* or call */
+	PIECE_THROUGH_SLOT, /* either, to the address that its target holds */
 	PIECE_LOOP,
 };
 
@@ -45,6 +47,7 @@ struct piece {
 	uint8_t length; /* in the copy */
 	uint8_t condition; /* as for x86_jump() */
 	uint8_t alignment; /* or 0 */
+	uint8_t loop_pieces; /* of a short loop that starts here, or 0 */
 	uint8_t padding;
 	bool is_inert; /* it only falls through, and adds nothing to a trace */
 	uint8_t nr_probes;
@@ -78,6 +81,17 @@ struct jump_case {
 	uint64_t target;
 };
 
+/* The content of a new section. */
+struct part {
+	uint64_t address;
+	struct buffer bytes;
+};
+
+static inline uint64_t part_end(const struct part *part)
+{
+	return part->address + part->bytes.size;
+}
+
 struct program {
 	const struct instrument_options *options;
 	struct image image;
@@ -109,6 +123,7 @@ void program_omit(struct program *program, enum instrument_scope scope,
 		  uint64_t address, const char *reason);
 void program_decode(const struct program *program, struct x86_insn *insn,
 		    uint64_t address, uint64_t end);
+bool program_has_endbr(const struct program *program, uint64_t address);
 
 struct routine *program_routine_at(const struct program *program,
 				   uint64_t address);

@@ -20,17 +20,11 @@ struct survey {
 static bool may_be_routine(const struct image *image, uint64_t start,
 			   uint64_t end)
 {
-	for (size_t i = 0; i < image->header.e_shnum; i++) {
-		const Elf64_Shdr *section = &image->sections[i];
-		uint64_t offset = start - section->sh_addr;
+	const Elf64_Shdr *section = image_code_at(image, start);
 
-		if (section_is_code(section) && offset < section->sh_size)
-			return start < end && end - start < ROUTINE_MAX &&
-			       end - start <= section->sh_size - offset &&
-			       !strstr(image_section_name(image, section),
-				       "plt");
-	}
-	return false;
+	return section && start < end && end - start < ROUTINE_MAX &&
+	       end <= section->sh_addr + section->sh_size &&
+	       !image_is_stub(image, start);
 }
 
 static bool is_function(const Elf64_Sym *symbol)
@@ -169,7 +163,7 @@ static void scan_gap(struct program *program, uint64_t start, uint64_t end,
 static void scan_section(struct program *program, const Elf64_Shdr *section)
 {
 	uint64_t at = section->sh_addr, end = at + section->sh_size;
-	bool is_stubs = !may_be_routine(&program->image, at, at + 1);
+	bool is_stubs = image_is_stub(&program->image, at);
 
 	for (size_t i = 0; i < program->nr_routines; i++) {
 		const struct routine *routine = &program->routines[i];

@@ -5,17 +5,6 @@
 
 #include "instrument/program.h"
 
-/* The content of a new section. */
-struct part {
-	uint64_t address;
-	struct buffer bytes;
-};
-
-static inline uint64_t part_end(const struct part *part)
-{
-	return part->address + part->bytes.size;
-}
-
 struct unwinding {
 	struct part handlers; /* LSDAs */
 	struct part frames; /* .eh_frame */

@@ -40,26 +40,25 @@ use_nop_form() {
 
 # count_ptwrites PROGRAM: sets VARYING, COVERED and PACKETS.
 count_ptwrites() {
-	prepare "$1" $((${SMALL[$1]} * 20))
+	prepare "$1" $((${SMALL[$1]} * 10))
 	use_nop_form "$1"
 	measure_recording --mode full
 	./count-ptwrites trace.mst >counts
 	read -r VARYING COVERED PACKETS <counts
 }
 
-# nop_overhead PROGRAM: sets OVERHEAD, in percent.
+# nop_overhead PROGRAM: sets OVERHEAD, in percent. The two runs share one CPU,
+# so that they meet the same disturbances.
 nop_overhead() {
-	# shellcheck disable=SC2034 # for enter_run
-	local TURN_LENGTH=0.05 name
-	prepare_for "$1" "$(calculate %g "$RUN_SECONDS / 3")"
-	enter_run native 1
+	local pinned native
+	pinned=(taskset -c "$(taskset -cp $$ | sed 's/.*[^0-9]//')")
+	prepare_for "$1" "$(calculate %g "$RUN_SECONDS / 5")"
+	"${pinned[@]}" ./measure native.usage "${COMMAND[@]}" >native.out </dev/null &
+	native=$!
 	use_nop_form "$1"
-	enter_run nop 1
-	while ((${#GROUP[@]})); do
-		for name in "${!GROUP[@]}"; do
-			take_turn "$name"
-		done
-	done
+	"${pinned[@]}" ./measure nop.usage "${COMMAND[@]}" >nop.out </dev/null ||
+		die "the instrumented $1 failed"
+	wait $native || die "$1 failed"
 	cmp -s native.out nop.out || die "instrumenting changed the output of $1"
 	read -r NATIVE _ <native.usage
 	read -r CPU _ <nop.usage
