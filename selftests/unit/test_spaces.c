@@ -24,7 +24,8 @@ START_TEST(mappings_match_a_table_of_addresses)
 {
 	struct spaces *spaces = spaces_new();
 	struct address_space *space = spaces_get(spaces, 1);
-	uint64_t inodes[ADDRESSES] = { 0 }, offsets[ADDRESSES], seed = 1;
+	uint64_t inodes[ADDRESSES] = { 0 }, offsets[ADDRESSES] = { 0 };
+	uint64_t seed = 1;
 
 	for (uint64_t inode = 1; inode < 500; inode++) {
 		uint64_t start = next_random(&seed) % (ADDRESSES - 30);
