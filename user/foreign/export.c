@@ -9,7 +9,7 @@
 static char *put_lackey(char *at, const char *prefix, uint64_t address,
 			uint32_t size)
 {
-	at = put_digits(stpcpy(at, prefix), address, 16, LACKEY_DIGITS);
+	at = put_padded_hex(stpcpy(at, prefix), address, LACKEY_DIGITS);
 	return stpcpy(put_decimal(stpcpy(at, ","), size), "\n");
 }
 

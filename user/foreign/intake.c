@@ -145,7 +145,8 @@ static void define_site(struct foreign *in, const struct foreign_site *from)
 		.implied_loads = from->implied_loads,
 	};
 
-	if (site.module < intake->nr_modules && intake->files[site.module])
+	if (!intake->options.without_names &&
+	    site.module < intake->nr_modules && intake->files[site.module])
 		name_site(in, intake->files[site.module], &site);
 	if (!site.function)
 		site.function = foreign_keep(in, from->function);

@@ -14,6 +14,7 @@ struct foreign_options {
 	uint64_t load_address;
 	unsigned int radix;
 	unsigned int block_shift;
+	bool without_names; /* of functions and lines, which take time */
 	/* Optional. */
 	void (*warn)(void *context, const char *text);
 	void *context;

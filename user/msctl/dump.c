@@ -43,42 +43,78 @@ static const char *weight_text(const struct mst_window *window)
 	return words.text;
 }
 
-static void dump_window(const struct mst_reader *reader,
+/* Rows are made in place: stdio would copy each, and write 4 KiB at a time. */
+struct rows {
+	char *at;
+	char bytes[1 << 16];
+	/* What starts a row, which is mostly as in the last. */
+	uint32_t pid;
+	uint32_t tid;
+	size_t task_size;
+	char task[32];
+};
+
+static void flush(struct rows *out)
+{
+	fwrite(out->bytes, 1, out->at - out->bytes, stdout);
+	out->at = out->bytes;
+}
+
+static void set_task(struct rows *out, uint32_t pid, uint32_t tid)
+{
+	char *end = put_decimal(stpcpy(out->task, ","), pid);
+
+	end = put_decimal(stpcpy(end, ","), tid);
+	out->task_size = stpcpy(end, ",0x") - out->task;
+	out->pid = pid;
+	out->tid = tid;
+}
+
+static void dump_window(struct rows *out, const struct mst_reader *reader,
 			const struct mst_window *window, uint64_t number)
 {
 	const char *weight = weight_text(window);
-	char row[ROW_MAX], *start = put_decimal(row, number);
 
-	start = put_decimal(stpcpy(start, ","), window->pid);
-	start = put_decimal(stpcpy(start, ","), window->tid);
-	start = stpcpy(start, ",0x");
+	if (window->pid != out->pid || window->tid != out->tid)
+		set_task(out, window->pid, window->tid);
 	for (uint32_t i = 0; i < window->count; i++) {
 		const struct mst_site *site =
 			mst_get_site(reader, window->site[i]);
-		char *at = put_hex(start, site->ip);
+		char *at = put_decimal(out->at, number);
 
+		memcpy(at, out->task, sizeof(out->task));
+		at = put_hex(at + out->task_size, site->ip);
 		at = put_hex(stpcpy(at, ",0x"), window->addr[i]);
 		at = put_decimal(stpcpy(at, ","),
 				 window->size ? window->size[i] : site->size);
-		at = stpcpy(at, site->kind == MST_LOAD ? ",load," : ",store,");
-		at = stpcpy(at, weight);
+		at = site->kind == MST_LOAD ? stpcpy(at, ",load,") :
+					      stpcpy(at, ",store,");
+		for (const char *c = weight; *c; c++)
+			*at++ = *c;
 		*at++ = '\n';
-		fwrite_unlocked(row, 1, at - row, stdout);
+		out->at = at;
+		if (at + ROW_MAX > out->bytes + sizeof(out->bytes))
+			flush(out);
 	}
 }
 
 static int dump(const char *path)
 {
 	const struct mst_record *record;
+	struct foreign_options options = { .without_names = true };
+	static struct rows out = { .at = out.bytes };
 	struct reading reading;
 	uint64_t number = 0;
 
-	if (!reading_open(&reading, path, NULL, true))
+	if (!reading_open(&reading, path, &options, true))
 		return EXIT_FAILURE;
 	puts("window,pid,tid,ip,addr,size,kind,weight");
-	while (!ferror(stdout) && (record = reading_next(&reading)))
+	set_task(&out, 0, 0);
+	while (!ferror_unlocked(stdout) && (record = reading_next(&reading)))
 		if (record->type == MST_RECORD_WINDOW && record->window->count)
-			dump_window(reading.reader, record->window, number++);
+			dump_window(&out, reading.reader, record->window,
+				    number++);
+	flush(&out);
 	reading_close(&reading);
 	return reading.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

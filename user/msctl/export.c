@@ -101,12 +101,13 @@ static int write_accesses(struct export *export, struct reading *reading,
 
 static int export_file(const char *path, struct request *request)
 {
+	const struct foreign_options options = { .without_names = true };
 	struct export *export = &request->export;
 	struct reading reading;
 	struct output output;
 	int status = EXIT_FAILURE;
 
-	if (!reading_open(&reading, path, NULL, true))
+	if (!reading_open(&reading, path, &options, true))
 		return EXIT_FAILURE;
 	if (writing_open(&output, request->output, export->format->is_text)) {
 		int error = write_accesses(export, &reading, output.fd);
