@@ -113,6 +113,13 @@ for pack in cat gzip "zstd -q" "xz -0" "zip -q"; do
 done
 { head -n 500 long | gzip && tail -n +501 long | gzip; } >joined.gz
 check_eq "gzip files that were joined" "$whole" "$("$MSCTL" dump joined.gz | cksum)"
+head -n 200 long | gzip | head -c -100 >small.gz
+check_json "a small cut gzip file gives what it holds" \
+	'(.complete | not) and .seen.loads > 150' small.gz
+{ gzip <long | head -c -8 && le 8 0; } >sum.gz
+check_refusal "gzip's sum is checked" 1 "gzip cannot unpack" "$MSCTL" report sum.gz
+gzip <x86-64 | gzip | gzip | gzip | gzip >onion
+check_refusal "five layers are too many" 1 "not a memsamp trace" "$MSCTL" report onion
 tar -cf app.tar app.dir
 check_refusal "a tar file" 1 "unpack it" "$MSCTL" report app.tar
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "foreign/unpack.h"
 
@@ -39,9 +38,8 @@ struct stream *recode(struct stream *stream)
 {
 	iconv_t converter;
 
-	if (stream_peek(stream, 2) < 2 ||
-	    (memcmp(stream->at, "\xff\xfe", 2) != 0 &&
-	     memcmp(stream->at, "\xfe\xff", 2) != 0))
+	if (!stream_starts_with(stream, "\xff\xfe", 2) &&
+	    !stream_starts_with(stream, "\xfe\xff", 2))
 		return stream;
 	converter = iconv_open("UTF-8", "UTF-16");
 	if (converter == (iconv_t)-1)

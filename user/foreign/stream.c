@@ -135,6 +135,12 @@ size_t stream_refill(struct stream *stream, size_t size)
 	return ready;
 }
 
+bool stream_starts_with(struct stream *stream, const char *magic, size_t size)
+{
+	return stream_peek(stream, size) >= size &&
+	       !memcmp(stream->at, magic, size);
+}
+
 /* With no @bytes, they are thrown away. */
 static uint64_t consume(struct stream *stream, uint8_t *bytes, uint64_t size)
 {

@@ -63,6 +63,8 @@ static inline uint64_t stream_position(const struct stream *stream)
 	return stream->fetched - (stream->end - stream->at);
 }
 
+bool stream_starts_with(struct stream *stream, const char *magic, size_t size);
+
 /* These consume bytes, and return how many: fewer only at the end. */
 uint64_t stream_skip(struct stream *stream, uint64_t size);
 size_t stream_read(struct stream *stream, void *bytes, size_t size);

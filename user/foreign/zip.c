@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "foreign/unpack.h"
+#include "util/alloc.h"
+
+#define MEMBERS_MAX (1U << 20)
+#define INPUT_SIZE 65536
+/* A failure loses what the same call had unpacked. */
+#define OUTPUT_SIZE 16384
+#define CHUNK_PREFIX "chunk."
+
+struct unpacker {
+	struct archive *archive;
+	struct stream *from;
+	uint64_t position; /* in the file, which may have other readers */
+	bool joins_chunks;
+	bool ran_dry;
+	bool has_ended;
+	uint8_t input[INPUT_SIZE];
+};
+
+bool is_zip(struct stream *stream)
+{
+	return stream_starts_with(stream, "PK\3\4", 4);
+}
+
+static la_ssize_t supply(struct archive *archive, void *state,
+			 const void **bytes)
+{
+	struct unpacker *unpacker = state;
+	size_t size;
+
+	(void)archive;
+	if (stream_position(unpacker->from) != unpacker->position)
+		stream_seek(unpacker->from, unpacker->position);
+	size = stream_read(unpacker->from, unpacker->input, INPUT_SIZE);
+	unpacker->position += size;
+	unpacker->ran_dry = !size;
+	*bytes = unpacker->input;
+	return (la_ssize_t)size;
+}
+
+static la_int64_t seek(struct archive *archive, void *state, la_int64_t offset,
+		       int whence)
+{
+	struct unpacker *unpacker = state;
+
+	(void)archive;
+	if (whence == SEEK_SET)
+		unpacker->position = 0;
+	else if (whence == SEEK_END)
+		unpacker->position = stream_size(unpacker->from);
+	unpacker->position += offset;
+	unpacker->ran_dry = false;
+	return (la_int64_t)unpacker->position;
+}
+
+static struct unpacker *unpacker_new(struct stream *from)
+{
+	struct unpacker *unpacker = xcalloc(1, sizeof(*unpacker));
+	struct archive *archive = archive_read_new();
+
+	unpacker->archive = archive;
+	unpacker->from = from;
+	archive_read_support_format_zip(archive);
+	archive_read_set_seek_callback(archive, seek);
+	unpacker->has_ended = archive_read_open(archive, unpacker, NULL, supply,
+						NULL) != ARCHIVE_OK;
+	return unpacker;
+}
+
+static void unpacker_free(struct unpacker *unpacker)
+{
+	archive_read_free(unpacker->archive);
+	free(unpacker);
+}
+
+/* Passes over folders, and what macOS adds. NULL at the end or on failure. */
+static const char *next_member(struct unpacker *unpacker)
+{
+	struct archive_entry *entry;
+
+	while (!unpacker->has_ended) {
+		int result =
+			archive_read_next_header(unpacker->archive, &entry);
+		const char *name;
+
+		unpacker->has_ended =
+			result != ARCHIVE_OK && result != ARCHIVE_WARN;
+		if (result >= ARCHIVE_WARN)
+			archive_clear_error(unpacker->archive);
+		if (unpacker->has_ended ||
+		    archive_entry_filetype(entry) != AE_IFREG)
+			continue;
+		name = archive_entry_pathname_utf8(entry)    ?:
+			       archive_entry_pathname(entry) ?:
+							       "?";
+		if (strncmp(name, "__MACOSX/", strlen("__MACOSX/")) != 0)
+			return name;
+	}
+	return NULL;
+}
+
+static size_t fetch(struct stream *stream, uint8_t *bytes, size_t size)
+{
+	struct unpacker *unpacker = stream->state;
+	la_ssize_t got = 0;
+	const char *error;
+
+	while (!unpacker->has_ended && !got) {
+		got = archive_read_data(unpacker->archive, bytes,
+					MIN(size, OUTPUT_SIZE));
+		if (got > 0)
+			return got;
+		if (got || !unpacker->joins_chunks || !next_member(unpacker))
+			unpacker->has_ended = true;
+	}
+	error = archive_error_string(unpacker->archive);
+	if (!got && !error)
+		return 0;
+	if (unpacker->ran_dry)
+		stream->cut = true;
+	else
+		stream_fail(
+			stream,
+			"cannot be unpacked (%.*s); copy it again, or unpack it first",
+			error ? (int)strcspn(error, "\n") : 0, error ?: "");
+	return 0;
+}
+
+static void release(struct stream *stream)
+{
+	unpacker_free(stream->state);
+}
+
+/* Of the member called @name, or else of all that there are. */
+static struct stream *open_contents(struct unpacker *unpacker, const char *name)
+{
+	struct stream *stream = stream_over(name ? NULL : unpacker->from);
+	const char *found;
+
+	do {
+		found = next_member(unpacker);
+	} while (name && found && strcmp(found, name) != 0);
+	unpacker->joins_chunks = !name;
+	stream->state = unpacker;
+	stream->fetch = fetch;
+	stream->release = release;
+	return stream;
+}
+
+size_t zip_list(struct stream *zip, char ***names)
+{
+	size_t count = 0, capacity = 0;
+	struct unpacker *unpacker;
+	const char *name;
+
+	*names = NULL;
+	if (!stream_make_seekable(zip))
+		return 0;
+	unpacker = unpacker_new(zip);
+	while (count < MEMBERS_MAX && (name = next_member(unpacker))) {
+		*names = xgrow(*names, &capacity, count + 1, sizeof(**names));
+		(*names)[count++] = xstrdup(name);
+	}
+	if (count == MEMBERS_MAX)
+		stream_fail(zip, "holds over %u files; unpack the trace first",
+			    MEMBERS_MAX);
+	unpacker_free(unpacker);
+	stream_seek(zip, 0);
+	return count;
+}
+
+struct stream *zip_open(struct stream *zip, const char *name)
+{
+	return open_contents(unpacker_new(zip), name);
+}
+
+static bool holds_one_stream(struct stream *zip)
+{
+	char **names;
+	size_t count = zip_list(zip, &names), nr_chunks = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		nr_chunks +=
+			!strncmp(names[i], CHUNK_PREFIX, strlen(CHUNK_PREFIX));
+		free(names[i]);
+	}
+	free(names);
+	return count == 1 || count == nr_chunks;
+}
+
+struct stream *unzip(struct stream *stream)
+{
+	if (!is_zip(stream) || !holds_one_stream(stream))
+		return stream;
+	return open_contents(unpacker_new(stream), NULL);
+}
