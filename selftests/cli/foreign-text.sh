@@ -58,7 +58,7 @@ done <<-'EOT'
 	0x sed -E 's/\b[0-9a-f]{6,}/0x&/g'
 	no-last-newline head -c -1
 	a-title echo 'Trace of run 7, May 2024'; cat
-	output sed '1a I have 3 results: 1, 2 and 3'
+	output sed '1a I found 42'
 	a-long-line sed -u 1q; head -c 3000000 /dev/zero | tr '\0' x; echo; cat
 EOT
 
@@ -71,6 +71,9 @@ check_json "what a format lacks is null" '.seconds == null and
 reads pin-with-sizes '#\n0x4005b6: W 0x601040  8  0x1\n0x4005b6: R (nil)\n#eof\n' \
 	"0x4005b6,0x601040,8,store 0x4005b6,0x0,0,load"
 reads kind-last '0x10 W 4\n0x20 R 8\n' "0x0,0x10,4,store 0x0,0x20,8,load"
+reads numbers-in-output '0x10\n42\n0x20\n3.14\n10ms\n0x30\n' \
+	"0x0,0x10,0,load 0x0,0x20,0,load 0x0,0x30,0,load"
+reads not-lackey 'kind,size,addr\nL,8,1f00\n' "0x0,0x1f00,8,load"
 
 refuses bad-lackey ' L 00601040,8\n L 006010zz,8\n' "line 2: 'L 006010zz,8' is not a Lackey"
 refuses huge-size ' L 00601040,8\n L 00601040,99999999999\n' "line 2: "
@@ -119,6 +122,7 @@ check_json "empty weights are unknown" \
 refuses rounded 'addr,kind\n0x10,load\n1.40737E+14,load\n' "line 3: .*rounded by a spreadsheet"
 refuses bad-kind 'addr,kind\n0x10,jump\n' "line 2: kind 'jump' is not load or store"
 refuses no-addr 'window,pid,tid,ip,kind\n0,1,1,0x10,load\n' "line 1: .*no column 'addr'"
+refuses broken-cell 'window,addr\n0,0x10\n#REF!,0x20\n' "line 3: window '#REF!'"
 refuses two-marks 'addr;weight\n0x10;1.234\n' "line 2: weight '1.234' may have"
 refuses short-row 'addr,size,kind\n0x10,8\n0x10,8,load\n' "line 2: only 2 of the 3"
 

@@ -7,6 +7,7 @@
 
 /* A larger number after an address is rather another address. */
 #define LIKELY_SIZE_MAX 4096
+#define LIKELY_DIGITS 6
 
 struct addresses {
 	struct text text;
@@ -18,30 +19,50 @@ static bool has_hex_prefix(struct span field)
 	return span_skip(&field, "0x");
 }
 
+/* Among addresses with "0x", a "42" is the program's own. */
+static bool is_stray(const struct text *text, const struct radix *radix,
+		     struct span field)
+{
+	return text->in && radix->prefixed_lead > 0 && !has_hex_prefix(field) &&
+	       span_size(field) < LIKELY_DIGITS;
+}
+
+/* Not "3.14" or "12:30:45", but a long word that starts like a number. */
+static bool is_broken_address(struct span field)
+{
+	const char *at = field.at;
+
+	while (at < field.end && isalnum((uint8_t)*at))
+		at++;
+	return span_contains(field, "E+") ||
+	       (at == field.end && span_size(field) >= LIKELY_DIGITS &&
+		isdigit((uint8_t)*field.at));
+}
+
 static enum verdict parse(struct text *text, struct span line, struct row *row)
 {
 	struct radix *radix = &((struct addresses *)text)->radix;
 	struct span fields[3], address, size;
 	size_t count = span_split(line, fields, 3);
 	unsigned int before = text_action(fields[0]);
-	unsigned int after = before ? 0 : text_action(fields[1]);
-	bool has_kind = before || after;
+	unsigned int kind = before ? before : text_action(fields[1]);
+	size_t nr_needed = kind ? 2 : 1;
 
 	address = fields[before != 0];
-	size = fields[1 + has_kind];
-	if (count <= 2U + has_kind &&
+	size = fields[nr_needed];
+	if (!kind && is_stray(text, radix, address))
+		return span_is(line, "0") ? LINE_STUMP : LINE_OTHER;
+	if (count <= nr_needed + 1 &&
 	    (!span_size(size) ||
 	     (text_size(size, &row->size) && row->size <= LIKELY_SIZE_MAX)) &&
 	    radix_parse(radix, text, address, &row->addr)) {
-		row->does = has_kind ? before | after : DOES_LOAD;
-		if (has_kind && text->in)
+		row->does = kind ? kind : DOES_LOAD;
+		if (kind && text->in)
 			text->in->info.capabilities |= MST_CAN_STORES;
 		return LINE_RECORD;
 	}
 	if (*text->complaint || has_hex_prefix(address) ||
-	    (count == 1U + has_kind && span_size(address) &&
-	     isdigit((uint8_t)*address.at) && !span_contains(address, ":") &&
-	     !span_contains(address, "%") && !span_contains(address, "-")))
+	    (count == nr_needed && is_broken_address(address)))
 		return LINE_WRONG;
 	return count == 1 && before ? LINE_STUMP : LINE_OTHER;
 }

@@ -16,11 +16,28 @@ int batch_open(struct batch *batch, struct foreign *in, bool is_relative)
 	return program_open(&batch->program, in, is_relative);
 }
 
-void batch_set_unweighted(struct batch *batch, enum mst_unit unit)
+uint32_t batch_number_thread(struct batch *batch, uint64_t key)
 {
-	batch->window.unit = unit;
+	uint32_t number = map_get(&batch->threads, key);
+
+	if (number)
+		return number;
+	if (batch->threads.count == BATCH_THREADS_MAX) {
+		foreign_fail(
+			batch->in,
+			"more than %u threads, which no run has; check that it is a trace of this format",
+			BATCH_THREADS_MAX);
+		return 0;
+	}
+	map_put(&batch->threads, key, batch->threads.count + 1);
+	return batch->threads.count;
+}
+
+void batch_set_unweighted(struct batch *batch)
+{
+	batch->window.unit = MST_UNIT_UNKNOWN;
 	batch->window.origin = MST_ORIGIN_UNKNOWN;
-	batch->weight = unit != MST_UNIT_UNKNOWN;
+	batch->weight = 0;
 	batch->in->info.capabilities &= ~MST_CAN_TOTALS;
 }
 
@@ -65,5 +82,6 @@ int batch_finish(struct batch *batch)
 
 void batch_close(struct batch *batch)
 {
+	map_clear(&batch->threads);
 	program_close(&batch->program);
 }

@@ -4,8 +4,10 @@
 #define FOREIGN_BATCH_H
 
 #include "foreign/program.h"
+#include "util/map.h"
 
 #define BATCH_CACHE_SIZE 16384
+#define BATCH_THREADS_MAX (1U << 20)
 
 struct cached_site {
 	uint64_t ip;
@@ -20,6 +22,7 @@ struct batch {
 	double weight; /* of one access */
 	uint64_t nr_windows; /* handed over so far */
 
+	struct map threads;
 	struct program program;
 	struct cached_site cache[BATCH_CACHE_SIZE];
 	uint32_t site[MST_WINDOW_MAX];
@@ -38,7 +41,9 @@ int batch_finish(struct batch *batch);
 void batch_close(struct batch *batch);
 
 /* Says that accesses are missing between the windows, and not how many. */
-void batch_set_unweighted(struct batch *batch, enum mst_unit unit);
+void batch_set_unweighted(struct batch *batch);
+/* Numbers threads from 1 as they come. 0, having failed, past the limit. */
+uint32_t batch_number_thread(struct batch *batch, uint64_t key);
 
 /* As foreign_add_site(), but looks for a site with no module in --binary. */
 uint32_t batch_site(struct batch *batch, struct foreign_site site);

@@ -237,7 +237,8 @@ static enum verdict parse(struct text *text, struct span line, struct row *row)
 	if (!header->delimiter)
 		return find_header(csv, line);
 	count = split(csv, line, cells);
-	if (runs_on || span_skip(&start, "#"))
+	/* Not "#" alone, which also starts a spreadsheet's "#REF!". */
+	if (runs_on || span_skip(&start, "# "))
 		return LINE_IGNORED;
 	if (!is_meant_as_row(csv, count, cells))
 		return span_size(start) && isdigit((uint8_t)*start.at) ?
@@ -267,13 +268,14 @@ static void begin_window(struct csv *csv, const struct row *row)
 	struct mst_window *window = &batch->window;
 
 	batch_flush(batch);
+	batch_number_thread(batch, (uint64_t)row->pid << 32 | row->tid);
 	csv->window = row->window;
 	window->space = window->pid = row->pid;
 	window->tid = row->tid;
 	/* Nothing lies between rows that each stand for themselves. */
 	window->continues = row->weight == 1;
 	if (row->weight != 1)
-		batch_set_unweighted(batch, MST_UNIT_UNKNOWN);
+		batch_set_unweighted(batch);
 	if (row->weight > 0)
 		window->unit = MST_UNIT_ACCESSES;
 	batch->weight = row->weight;
@@ -294,7 +296,7 @@ static void apply(struct text *text, const struct row *row)
 
 static const struct syntax syntax = {
 	.state_size = sizeof(struct csv),
-	.form = "a row under a header that has a column 'addr'",
+	.form = "a row of data under a header with 'addr'",
 	.keeps_blanks = true,
 	.parse = parse,
 	.apply = apply,
@@ -326,6 +328,8 @@ static int open_csv(struct foreign *in)
 	csv->radixes[COLUMN_IP] = csv->radixes[COLUMN_ADDR];
 	csv->radixes[COLUMN_IP].is_hex |=
 		!in->radix && survey->radixes[COLUMN_IP].is_hex;
+	csv->text.ends_in_address =
+		survey->header.place[COLUMN_ADDR] == survey->header.width;
 	csv->mark = survey->mark;
 	if (!csv->mark && survey->header.delimiter != ';')
 		csv->mark = '.';

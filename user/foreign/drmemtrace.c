@@ -9,12 +9,10 @@
 #include "trace/bytes.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/map.h"
 
 /* Later versions add types, which are passed over; none comes near this. */
 #define TYPE_MAX 255
 #define VERSION_MAX 255
-#define THREADS_MAX (1U << 20)
 #define INSTRUCTION_SIZE_MAX 32
 #define PROBE_RECORDS 256
 /* The Pin tracers of GS Patterns write this in place of the time. */
@@ -40,7 +38,6 @@ struct drmemtrace {
 	struct thread *thread; /* the current one */
 	struct thread *threads;
 	size_t capacity;
-	struct map places; /* from tid to 1 + index */
 };
 
 static bool is_instruction(unsigned int type)
@@ -85,22 +82,14 @@ static void flush(struct drmemtrace *trace)
 static void switch_thread(struct drmemtrace *trace, uint32_t tid)
 {
 	struct mst_window *window = &trace->batch.window;
-	uint64_t place = map_get(&trace->places, tid);
+	size_t known = trace->batch.threads.count;
+	uint32_t place = batch_number_thread(&trace->batch, tid);
 
-	if (trace->thread && trace->thread->tid == tid)
+	if (!place || (trace->thread && trace->thread->tid == tid))
 		return;
 	if (trace->thread)
 		flush(trace);
-	if (!place && trace->places.count == THREADS_MAX) {
-		foreign_fail(
-			trace->batch.in,
-			"more than %u threads; check that DynamoRIO wrote it",
-			THREADS_MAX);
-		return;
-	}
-	if (!place) {
-		place = trace->places.count + 1;
-		map_put(&trace->places, tid, place);
+	if (place > known) {
 		trace->threads = xgrow(trace->threads, &trace->capacity, place,
 				       sizeof(*trace->threads));
 		trace->threads[place - 1] =
@@ -147,7 +136,7 @@ static void take_file_type(struct drmemtrace *trace, uint64_t bits)
 			"a trace of instructions, with no data accesses; trace again without -instr_only_trace");
 	if (bits & (DR_FILTERED | DR_DATA_FILTERED)) {
 		flush(trace);
-		batch_set_unweighted(batch, MST_UNIT_UNKNOWN);
+		batch_set_unweighted(batch);
 	}
 }
 
@@ -163,7 +152,7 @@ static void take_window(struct drmemtrace *trace, uint64_t id)
 	trace->thread->window = id + 1;
 	begin_gap(trace);
 	if (!batch->nr_windows)
-		batch_set_unweighted(batch, MST_UNIT_UNKNOWN);
+		batch_set_unweighted(batch);
 	else if (batch->window.unit == MST_UNIT_ACCESSES)
 		foreign_add_event(batch->in, &unseen);
 }
@@ -285,10 +274,12 @@ static int read_records(struct foreign *in)
 	struct stream *stream = in->stream;
 	size_t count =
 		stream_peek(stream, trace->record_size) / trace->record_size;
+	uint64_t nr_windows = trace->batch.nr_windows;
 
 	if (!count)
 		return end_file(trace, in);
-	for (; count; count--, stream->at += trace->record_size)
+	for (; count && trace->batch.nr_windows == nr_windows;
+	     count--, stream->at += trace->record_size)
 		if (!take_record(trace, stream->at))
 			return foreign_fail(
 				in,
@@ -313,7 +304,6 @@ static void close_trace(struct foreign *in)
 	struct drmemtrace *trace = in->state;
 
 	batch_close(&trace->batch);
-	map_clear(&trace->places);
 	free(trace->threads);
 	free(trace);
 }

@@ -58,24 +58,27 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int sort(struct folder *folder)
+static void sort(struct folder *folder)
 {
 	if (folder->count)
 		qsort(folder->names, folder->count, sizeof(char *),
 		      compare_names);
-	return folder->count > FOLDER_FILES_MAX ? -E2BIG : 0;
 }
 
 int folder_list(struct folder *folder, const char *path)
 {
-	return add_files(folder, path, 0) ?: sort(folder);
+	int error = add_files(folder, path, 0);
+
+	sort(folder);
+	return error;
 }
 
 int folder_list_zip(struct folder *folder, struct stream *zip)
 {
 	folder->zip = zip;
 	folder->count = zip_list(zip, &folder->names);
-	return sort(folder);
+	sort(folder);
+	return folder->count > FOLDER_ZIPPED_MAX ? -E2BIG : 0;
 }
 
 static bool is_listed(const struct folder *folder, const char *name)

@@ -6,6 +6,8 @@
 #include "foreign/stream.h"
 
 #define FOLDER_FILES_MAX 65536
+/* Opening one means reading the list of all. */
+#define FOLDER_ZIPPED_MAX 4096
 
 /* All zero lists nothing, and opens files on the disk. */
 struct folder {
@@ -17,7 +19,7 @@ struct folder {
 
 /*
  * Also looks into the folders where DynamoRIO puts its files. Returns 0, or a
- * negative errno: -E2BIG for more than FOLDER_FILES_MAX.
+ * negative errno: -E2BIG past those limits.
  */
 int folder_list(struct folder *folder, const char *path);
 /* Takes over @zip. */

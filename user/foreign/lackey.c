@@ -9,6 +9,7 @@
 /* Lackey pads addresses to this many digits. */
 #define DIGITS_MIN 8
 #define DIGITS_MAX 16
+#define DIGITS_LIKELY 6
 #define PREFIX_SIZE 3
 /* More than the longest line that hurry() takes. */
 #define PLAIN_LINE_MAX 32
@@ -43,31 +44,31 @@ static enum verdict parse_record(struct span line, struct row *row)
 {
 	struct span fields[3];
 	size_t count = span_split(line, fields, 3);
-	bool has_address, has_size;
+	bool has_address, has_size, is_long, is_laid_out;
 
 	if (count > 3 || span_size(fields[0]) != 1)
 		return LINE_OTHER;
 	row->does = action_of(*fields[0].at);
+	if (count == 1)
+		return row->does ? LINE_STUMP : LINE_OTHER;
 	has_address = span_hex(fields[1], &row->addr);
 	has_size = text_size(fields[2], &row->size);
 	row->ip = row->addr;
-	if (row->does && has_address && has_size)
+
+	/* With neither sign, as in "I found 42", it is the program's own. */
+	is_long = span_size(fields[1]) >= DIGITS_LIKELY &&
+		  (has_address || span_has_digit(fields[1]));
+	is_laid_out = count == 3 && isblank((uint8_t)*fields[0].end) &&
+		      *fields[1].end != ' ' &&
+		      fields[1].end + 1 == fields[2].at;
+	if (!is_long && !is_laid_out)
+		return row->does && count == 2 && has_address ? LINE_STUMP :
+								LINE_OTHER;
+	if (has_address && has_size && row->does)
 		return LINE_RECORD;
-	if (!row->does)
-		return has_address && has_size && *fields[1].end == ',' &&
-				       isalpha((uint8_t)*fields[0].at) &&
-				       span_size(fields[1]) >= DIGITS_MIN ?
-			       LINE_WRONG :
-			       LINE_OTHER;
-	/* "I am done" and "S 12" are the program's own. */
-	if (count == 3 ?
-		    has_size || (has_address && span_has_digit(fields[1]) &&
-				 *fields[1].end == ',') :
-		    span_size(fields[1]) >= DIGITS_MIN &&
-			    span_has_digit(fields[1]))
-		return LINE_WRONG;
-	return count == 1 || (count == 2 && has_address) ? LINE_STUMP :
-							   LINE_OTHER;
+	return row->does || (has_address && has_size && is_laid_out) ?
+		       LINE_WRONG :
+		       LINE_OTHER;
 }
 
 /* A record follows on the same line if the program's output did not end it. */
@@ -192,8 +193,6 @@ static void hurry(struct text *text)
 	text->ip = ip;
 	text->nr_records += count;
 	text->lines.number += count;
-	/* A record ends in its size, so that no length shows a cut. */
-	text->lengths = UINT64_MAX;
 }
 
 static void finish(struct text *text)
@@ -231,7 +230,11 @@ static bool recognise(const uint8_t *head, size_t size)
 
 static int open_lackey(struct foreign *in)
 {
-	return text_open(in, &syntax);
+	int error = text_open(in, &syntax);
+	struct text *text = in->state;
+
+	text->ends_in_address = false;
+	return error;
 }
 
 const struct foreign_format lackey_format = {

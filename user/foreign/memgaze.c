@@ -183,7 +183,7 @@ static int open_memgaze(struct foreign *in)
 	struct memgaze *memgaze = in->state;
 
 	/* The trace holds neither the period nor which accesses are stores. */
-	batch_set_unweighted(memgaze->text.batch, MST_UNIT_UNKNOWN);
+	batch_set_unweighted(memgaze->text.batch);
 	in->info.capabilities &= ~MST_CAN_STORES;
 	callpath_open(&memgaze->callpath, in);
 	return error ? error : binanlys_load(in, &memgaze->binanlys);

@@ -228,7 +228,8 @@ static int open_folder(struct pass *pass, int listing_error)
 		return foreign_fail(
 			&pass->intake.in,
 			"holds over %u files; name the trace itself",
-			FOLDER_FILES_MAX);
+			pass->folder.zip ? FOLDER_ZIPPED_MAX :
+					   FOLDER_FILES_MAX);
 	if (listing_error)
 		return foreign_fail(&pass->intake.in,
 				    "%s; name a readable folder",

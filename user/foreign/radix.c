@@ -3,8 +3,10 @@
 
 static void observe(struct radix *radix, struct span field)
 {
+	struct span digits = field;
 	uint64_t number;
 
+	radix->prefixed_lead += span_skip(&digits, "0x") ? 1 : -1;
 	/* Nobody pads decimal addresses with zeros. */
 	if (!span_decimal(field, &number) ||
 	    (*field.at == '0' && span_size(field) > 1)) {

@@ -11,6 +11,7 @@
 /* All zero has seen nothing. */
 struct radix {
 	bool is_hex;
+	int64_t prefixed_lead; /* how many more have "0x" than lack it */
 	size_t nr_different;
 	uint64_t different[RADIX_PROOF];
 };

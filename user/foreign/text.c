@@ -97,6 +97,7 @@ int text_open(struct foreign *in, const struct syntax *syntax)
 	in->state = text;
 	text->in = in;
 	text->syntax = syntax;
+	text->ends_in_address = true;
 	text->batch = xcalloc(1, sizeof(*text->batch));
 	lines_begin(&text->lines, in->stream);
 	return batch_open(text->batch, in, syntax->is_relative);
@@ -140,8 +141,9 @@ static bool is_cut(const struct text *text, enum verdict verdict,
 		return true;
 	if (verdict == LINE_WRONG)
 		return text->nr_records;
-	return verdict == LINE_RECORD && text->nr_records >= LENGTHS_KNOWN &&
-	       !(text->lengths & length) && text->lengths > length;
+	return verdict == LINE_RECORD && text->ends_in_address &&
+	       text->nr_records >= LENGTHS_KNOWN && !(text->lengths & length) &&
+	       text->lengths > length;
 }
 
 static int refuse(struct text *text, struct span line)
@@ -168,9 +170,10 @@ static int finish(struct text *text)
 			text->first_other, text->first_other_text.text,
 			text->syntax->form);
 	if (!text->nr_records && !stream->cut)
-		return foreign_fail(text->in,
-				    "no line is %s; trace the program again",
-				    text->syntax->form);
+		return foreign_fail(
+			text->in,
+			"holds no accesses, as no line is %s; trace the program again",
+			text->syntax->form);
 	if (text->nr_others)
 		foreign_warn(text->in,
 			     "passed over %" PRIu64

@@ -66,6 +66,7 @@ struct text {
 
 	uint64_t nr_records;
 	uint64_t lengths; /* a bit for each that a record's line has had */
+	bool ends_in_address; /* a cut record may still read as a whole one */
 	uint64_t nr_unknown; /* accesses of an unknown kind */
 	uint64_t nr_others;
 	uint64_t nr_titles; /* the others before the first record */
