@@ -181,6 +181,7 @@ static void take_kernel_record(struct perf_file *file, struct perf_bytes bytes)
 					      sizeof(access) });
 }
 
+/* Returns 1 after trace, whose many accesses should not pile up. */
 static int take_file_record(struct perf_file *file, uint32_t type,
 			    struct perf_bytes bytes)
 {
@@ -206,7 +207,7 @@ static int take_file_record(struct perf_file *file, uint32_t type,
 		error = perf_aux_add_trace(file->aux, input, bytes);
 		if (perf_aux_is_full(file->aux))
 			perf_order_release_all(&file->order);
-		return error;
+		return error ? error : 1;
 	default:
 		file->header_changed |=
 			type == PERF_FILE_ATTR || type == PERF_FILE_FEATURE;
@@ -317,16 +318,16 @@ static int read_file(struct foreign *in)
 	if (file->current && file->nr_parts > 1)
 		choose_part(file);
 	for (int step = 0; step < STEPS_PER_READ; step++) {
-		int error;
+		int result;
 
 		if (apply_next_due(file))
 			continue;
 		if (!file->current)
 			return finish(file);
 		perf_aux_settle(file->aux);
-		error = take_next(file);
-		if (error)
-			return error;
+		result = take_next(file);
+		if (result)
+			return result;
 	}
 	return 1;
 }
