@@ -112,6 +112,8 @@ static void check_child(struct sideband *sideband, pid_t child)
 	waitpid(child, NULL, 0);
 	sideband_advance(sideband, sideband_drain(sideband));
 	ck_assert(sideband_target_is_gone(sideband));
+	ck_assert_uint_eq(sideband_locate(sideband, child, inside).module,
+			  place.module);
 	ck_assert_uint_gt(sideband_code_changes(sideband), changes);
 	ck_assert_uint_eq(sideband_function_ranges(sideband, 0, &ranges), 0);
 }

@@ -12,7 +12,6 @@
 struct spaces {
 	struct address_space *processes[NR_BUCKETS];
 	struct mapped_file *files[NR_BUCKETS];
-	size_t count;
 	uint32_t last_id;
 };
 
@@ -76,14 +75,8 @@ struct address_space *spaces_get(struct spaces *spaces, uint32_t pid)
 		*link = xcalloc(1, sizeof(**link));
 		(*link)->id = ++spaces->last_id;
 		(*link)->pid = pid;
-		spaces->count++;
 	}
 	return *link;
-}
-
-size_t spaces_count(const struct spaces *spaces)
-{
-	return spaces->count;
 }
 
 struct address_space *spaces_next(struct spaces *spaces,
@@ -107,7 +100,6 @@ void spaces_remove(struct spaces *spaces, uint32_t pid)
 	if (!space)
 		return;
 	*link = space->next;
-	spaces->count--;
 	free_space(space);
 }
 
@@ -127,6 +119,7 @@ static void add_thread(struct address_space *space, uint32_t tid)
 	space->threads = xgrow(space->threads, &space->threads_capacity,
 			       space->nr_threads + 1, sizeof(*space->threads));
 	space->threads[space->nr_threads++] = tid;
+	space->has_exited = false;
 }
 
 struct address_space *spaces_fork(struct spaces *spaces, uint32_t pid,
@@ -171,19 +164,25 @@ struct address_space *spaces_comm(struct spaces *spaces, uint32_t pid,
 	return space;
 }
 
+void space_end_thread(struct address_space *space, uint32_t tid)
+{
+	size_t i = thread_index(space, tid);
+
+	if (i < space->nr_threads)
+		space->threads[i] = space->threads[--space->nr_threads];
+	else if (tid != space->pid)
+		return;
+	space->has_exited = !space->nr_threads;
+}
+
 void spaces_exit(struct spaces *spaces, uint32_t pid, uint32_t tid)
 {
 	struct address_space *space = spaces_find(spaces, pid);
-	size_t i;
 
 	if (!space)
 		return;
-	i = thread_index(space, tid);
-	if (i < space->nr_threads)
-		space->threads[i] = space->threads[--space->nr_threads];
-	else if (tid != pid)
-		return;
-	if (!space->nr_threads)
+	space_end_thread(space, tid);
+	if (space->has_exited)
 		spaces_remove(spaces, pid);
 }
 

@@ -44,6 +44,7 @@ struct address_space {
 	uint32_t pid;
 	uint32_t parent_pid; /* 0 if unknown */
 	char name[16]; /* of the main thread; empty if unknown */
+	bool has_exited; /* and has not been removed yet */
 	bool announced; /* the caller's; at first false */
 	struct mapping *mappings; /* in order of address */
 	size_t nr_mappings;
@@ -65,7 +66,6 @@ void spaces_free(struct spaces *spaces);
 struct address_space *spaces_find(struct spaces *spaces, uint32_t pid);
 /* As spaces_find(), but an unknown process is given an empty space. */
 struct address_space *spaces_get(struct spaces *spaces, uint32_t pid);
-size_t spaces_count(const struct spaces *spaces);
 /* In no order, from NULL to NULL. */
 struct address_space *spaces_next(struct spaces *spaces,
 				  const struct address_space *previous);
@@ -81,6 +81,8 @@ struct address_space *spaces_comm(struct spaces *spaces, uint32_t pid,
 				  uint32_t tid, const char *name, bool is_exec);
 /* The space goes with the last thread that fork and comm have told of. */
 void spaces_exit(struct spaces *spaces, uint32_t pid, uint32_t tid);
+/* The same, but it only sets has_exited: spaces_remove() is the caller's. */
+void space_end_thread(struct address_space *space, uint32_t tid);
 void spaces_remove(struct spaces *spaces, uint32_t pid);
 
 /* Copies @identity if it is new. The kernel's "//anon" becomes "". */

@@ -10,7 +10,7 @@ enum change_type {
 	CHANGE_COMM,
 	CHANGE_FORK,
 	CHANGE_EXIT,
-	CHANGE_GONE, /* a process, without a record of its exit */
+	CHANGE_GONE, /* a process has been reaped */
 	CHANGE_REPAIR, /* records are missing: ask /proc */
 };
 

@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "record/perf/points.h"
+#include "record/perf/shape.h"
 #include "x86/insn.h"
 
 #define POINTS_PER_HALVING (1 << 17)
 #define PERIOD_MAX (UINT64_C(1) << 40)
 /* So many without one address are no accident. */
 #define SAMPLES_TO_JUDGE 100
-
-/* What an instruction does to memory, packed so that it is never 0. */
-#define SHAPE_KNOWN 1
-#define SHAPE_STORES 2
-#define SHAPE_SIZE_SHIFT 2
-#define MODULE_SHIFT 40
 
 void points_init(struct points *points, const struct source_request *request,
 		 const struct recipe *recipe, struct sink *sink)
@@ -87,65 +81,24 @@ bool points_select(struct points *points, const struct perf_record *record,
 	       survives_thinning(points, record->sample.period);
 }
 
-#ifdef __x86_64__
-/* Of one that loads and stores, it is the store that a page must allow. */
-static uint64_t read_shape(const struct place *place)
-{
-	uint8_t ident[EI_NIDENT], code[X86_LENGTH_MAX];
-	ssize_t length = pread(place->fd, code, sizeof(code), place->offset);
-	const struct x86_access *access;
-	struct x86_insn insn;
-
-	if (length <= 0 ||
-	    pread(place->fd, ident, sizeof(ident), 0) != sizeof(ident) ||
-	    ident[EI_CLASS] != ELFCLASS64)
-		return SHAPE_KNOWN;
-	x86_decode(&insn, place->offset, code, length);
-	if (!insn.nr_accesses)
-		return SHAPE_KNOWN;
-	access = &insn.accesses[insn.nr_accesses - 1];
-	return SHAPE_KNOWN | (access->store ? SHAPE_STORES : 0) |
-	       (uint64_t)access->size << SHAPE_SIZE_SHIFT;
-}
-#else
-static uint64_t read_shape(const struct place *place)
-{
-	(void)place;
-	return SHAPE_KNOWN;
-}
-#endif
-
-static uint64_t shape_at(struct points *points, const struct place *place)
-{
-	uint64_t key = (uint64_t)place->module << MODULE_SHIFT ^ place->offset;
-	uint64_t shape =
-		place->fd < 0 ? SHAPE_KNOWN : map_get(&points->shapes, key);
-
-	if (!shape) {
-		shape = read_shape(place);
-		map_put(&points->shapes, key, shape);
-	}
-	return shape;
-}
-
 static uint32_t add_site(struct points *points, uint64_t ip,
 			 const struct perf_point *point,
 			 const struct place *place)
 {
-	uint64_t shape = shape_at(points, place);
-	bool stores = point->op == PERF_OP_EITHER ? shape & SHAPE_STORES :
+	struct shape shape = shape_at(&points->shapes, place);
+	/* Of one that loads and stores, it is the store that a page must allow. */
+	bool stores = point->op == PERF_OP_EITHER ? shape.stores :
 						    point->op == PERF_OP_STORE;
 
-	return sink_add_site(points->sink,
-			     &(struct sink_site){
-				     .module = place->module,
-				     .offset = place->offset,
-				     .ip = ip,
-				     .size = point->size ?
-						     point->size :
-						     shape >> SHAPE_SIZE_SHIFT,
-				     .kind = stores ? MST_STORE : MST_LOAD,
-			     });
+	return sink_add_site(
+		points->sink,
+		&(struct sink_site){
+			.module = place->module,
+			.offset = place->offset,
+			.ip = ip,
+			.size = point->size ? point->size : shape.size,
+			.kind = stores ? MST_STORE : MST_LOAD,
+		});
 }
 
 void points_add(struct points *points, const struct perf_record *record,

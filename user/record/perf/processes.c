@@ -133,10 +133,12 @@ void processes_comm(struct processes *processes, uint32_t pid, uint32_t tid,
 
 void processes_exit(struct processes *processes, uint32_t pid, uint32_t tid)
 {
-	size_t before = spaces_count(processes->spaces);
+	struct address_space *space = spaces_find(processes->spaces, pid);
 
-	spaces_exit(processes->spaces, pid, tid);
-	processes->code_changes += spaces_count(processes->spaces) != before;
+	if (!space)
+		return;
+	space_end_thread(space, tid);
+	processes->code_changes += space->has_exited;
 }
 
 static void read_maps(pid_t tid, struct maps *maps)
@@ -265,7 +267,7 @@ size_t processes_function_ranges(struct processes *processes, uint32_t pid,
 	size_t last = 0;
 
 	while ((space = spaces_next(processes->spaces, space)))
-		if (!pid || space->pid == pid)
+		if (!space->has_exited && (!pid || space->pid == pid))
 			add_space_ranges(processes, &list, space);
 	*ranges = list.ranges;
 	if (!list.count)

@@ -30,6 +30,7 @@ void processes_fork(struct processes *processes, uint32_t pid, uint32_t tid,
 		    uint32_t parent_pid);
 void processes_comm(struct processes *processes, uint32_t pid, uint32_t tid,
 		    const char *name, bool is_exec);
+/* Its space stays for a while: a source may see a task after its exit record. */
 void processes_exit(struct processes *processes, uint32_t pid, uint32_t tid);
 
 /*

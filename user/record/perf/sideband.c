@@ -23,7 +23,7 @@
 #define RING_SIZE (128U << 10)
 #define RECORD_SIZE_MAX (PATH_MAX + 128)
 #define TICK_NS (250 * NS_PER_MS)
-#define TICKS_PER_SWEEP 16
+#define TICKS_PER_SWEEP 8
 #define FLAGS_FIELD 9
 #define FLAG_EXITING 4
 
@@ -205,7 +205,7 @@ static bool drain_feed(struct sideband *sideband, enum feed feed)
 	return has_gap;
 }
 
-/* A process that has left the cgroup, for one, ends without a record. */
+/* A process that has been reaped can be in no later sample. */
 static void sweep(struct sideband *sideband)
 {
 	struct processes *processes = &sideband->processes;
