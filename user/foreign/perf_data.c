@@ -13,7 +13,7 @@
 #include "foreign/perf_samples.h"
 #include "util/alloc.h"
 
-#define STEPS_PER_READ 64
+#define RECORDS_PER_READ 64
 #define ACCESS UINT32_MAX /* the tag of a struct perf_access */
 /* For records that wait their turn: two rounds of perf's default rings. */
 #define BUDGET_BASE (4U << 20)
@@ -134,17 +134,20 @@ static void apply(struct perf_file *file, uint32_t tag, struct perf_bytes bytes)
 	perf_aux_apply(file->aux, &record, file->samples.aux_unit);
 }
 
-static bool apply_next_due(struct perf_file *file)
+/* Returns false if no record was due. */
+static bool apply_due(struct perf_file *file)
 {
 	size_t rings = MIN(file->header.nr_rings, BUDGET_RINGS_MAX);
+	size_t budget = BUDGET_BASE + rings * BUDGET_PER_RING;
 	struct perf_bytes bytes;
 	uint32_t tag;
+	int count = 0;
 
-	if (!perf_order_pop(&file->order, BUDGET_BASE + rings * BUDGET_PER_RING,
-			    &tag, &bytes))
-		return false;
-	apply(file, tag, bytes);
-	return true;
+	for (; count < RECORDS_PER_READ &&
+	       perf_order_pop(&file->order, budget, &tag, &bytes);
+	     count++)
+		apply(file, tag, bytes);
+	return count;
 }
 
 /* As they lie in the file */
@@ -181,7 +184,6 @@ static void take_kernel_record(struct perf_file *file, struct perf_bytes bytes)
 					      sizeof(access) });
 }
 
-/* Returns 1 after trace, whose many accesses should not pile up. */
 static int take_file_record(struct perf_file *file, uint32_t type,
 			    struct perf_bytes bytes)
 {
@@ -207,7 +209,7 @@ static int take_file_record(struct perf_file *file, uint32_t type,
 		error = perf_aux_add_trace(file->aux, input, bytes);
 		if (perf_aux_is_full(file->aux))
 			perf_order_release_all(&file->order);
-		return error ? error : 1;
+		return error;
 	default:
 		file->header_changed |=
 			type == PERF_FILE_ATTR || type == PERF_FILE_FEATURE;
@@ -228,22 +230,25 @@ static void choose_part(struct perf_file *file)
 		perf_order_release_all(&file->order);
 }
 
-static int take_next(struct perf_file *file)
+/* Stops at one of perf's own records, which can make others due. */
+static int take_records(struct perf_file *file)
 {
 	struct perf_bytes bytes;
 	uint32_t type;
 
-	if (!perf_input_next(&file->current->input, &type, &bytes)) {
-		file->current->ended = true;
-		choose_part(file);
-	} else if (type >= PERF_FILE_FIRST) {
-		return take_file_record(file, type, bytes);
-	} else {
-		if (file->header_changed)
-			perf_samples_prepare(&file->samples);
-		file->header_changed = false;
+	if (file->header_changed)
+		perf_samples_prepare(&file->samples);
+	file->header_changed = false;
+	for (int i = 0; i < RECORDS_PER_READ; i++) {
+		if (!perf_input_next(&file->current->input, &type, &bytes)) {
+			file->current->ended = true;
+			break;
+		}
+		if (type >= PERF_FILE_FIRST)
+			return take_file_record(file, type, bytes);
 		take_kernel_record(file, bytes);
 	}
+	choose_part(file);
 	return 0;
 }
 
@@ -314,22 +319,15 @@ static int finish(struct perf_file *file)
 static int read_file(struct foreign *in)
 {
 	struct perf_file *file = in->state;
+	int error;
 
-	if (file->current && file->nr_parts > 1)
-		choose_part(file);
-	for (int step = 0; step < STEPS_PER_READ; step++) {
-		int result;
-
-		if (apply_next_due(file))
-			continue;
-		if (!file->current)
-			return finish(file);
-		perf_aux_settle(file->aux);
-		result = take_next(file);
-		if (result)
-			return result;
-	}
-	return 1;
+	if (apply_due(file))
+		return 1;
+	if (!file->current)
+		return finish(file);
+	perf_aux_settle(file->aux);
+	error = take_records(file);
+	return error ? error : 1;
 }
 
 const struct foreign_format perf_format = {

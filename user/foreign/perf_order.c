@@ -8,6 +8,8 @@
 
 /* A longer run is split, so that its memory goes as it is read. */
 #define RUN_SIZE (32U << 10)
+/* By its turn a record has left the cache: fetch a few records ahead. */
+#define PREFETCH_ENTRIES 32
 
 /* Followed by the record, and padding. */
 struct entry {
@@ -160,6 +162,7 @@ bool perf_order_pop(struct perf_order *order, size_t budget, uint32_t *tag,
 	if (run->next < run->size) {
 		entry = (const struct entry *)(run->bytes + run->next);
 		run->time = entry->time;
+		__builtin_prefetch(entry + PREFETCH_ENTRIES);
 		sift_down(order);
 	} else if (order->newest == run) {
 		order->newest = NULL;

@@ -48,5 +48,5 @@ section_perfdata() {
 		file samples "perf script" "msctl dump" faster "peak KiB" ""
 	compare_with_perf plain 500
 	compare_with_perf longer 2000
-	compare_with_perf packed 2000 -z
+	compare_with_perf packed 1000 -z
 }
