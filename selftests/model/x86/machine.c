@@ -246,6 +246,7 @@ int model_arch_init(void)
 	debugfs_create_file("released", 0400, model_debugfs, NULL,
 			    &released_fops);
 	model_pebs_publish();
+	model_pt_publish();
 	return 0;
 
 remove_state:

@@ -31,6 +31,7 @@ extern const struct model_sheet model_pebs_sheet;
 extern const struct model_unit model_pt_unit;
 extern const struct model_sheet model_pt_sheet;
 struct hw_cpuid model_pt_cpuid(u32 subleaf); /* leaf 0x14 */
+void model_pt_publish(void);
 /* The current task runs a ptwrite of @size bytes. False is a #UD. */
 bool model_pt_ptwrite(unsigned long ip, u64 payload, unsigned int size);
 
