@@ -28,8 +28,9 @@ double actual_ratio(const struct session_state *state)
 			     figures_accesses(&state->figures,
 					      state->end != END_NONE) :
 			     (double)state->events;
+	double known = (double)(state->figures.seen + state->figures.implied);
 
-	return all > 0 ? fmin(state->figures.seen / all, 1) : 0;
+	return all > 0 ? fmin(known / all, 1) : 0;
 }
 
 static const char *name_samples(const struct session_state *state)

@@ -16,6 +16,7 @@
 #include "msctl/outcome.h"
 #include "msctl/recording.h"
 #include "record/launch.h"
+#include "record/module/x86_pt.h"
 #include "record/registry.h"
 #include "record/relay.h"
 #include "util/alloc.h"
@@ -214,6 +215,7 @@ int cmd_record(int argc, char **argv)
 {
 	char path[PATH_MAX], command[COMMAND_SIZE];
 	struct front front = { 0 };
+	struct source_reason why;
 	int result;
 
 	result = recording_prepare(&front.recording, &record_command, argc,
@@ -223,6 +225,8 @@ int cmd_record(int argc, char **argv)
 	result = launch_find(argv[optind], path);
 	if (result)
 		return cannot_run(argv[optind], result);
+	if (!pt_program_can_run(path, &why))
+		return not_recorded(&why);
 	front.recording.plan.request.program = path;
 	if (!recording_choose(&front.recording, &(struct registry_list){ 0 }))
 		return EXIT_NOT_RECORDED;

@@ -56,6 +56,7 @@ static int write_site(struct scribe *scribe, uint32_t index)
 		.kind = from->kind,
 		.static_class = from->static_class,
 		.callers = frames + 1,
+		.implied_loads = from->implied_loads,
 	};
 	int error;
 

@@ -73,7 +73,8 @@ static bool sites_equal(const struct sink_site *a, const struct sink_site *b)
 {
 	return a->module == b->module && a->offset == b->offset &&
 	       a->ip == b->ip && a->size == b->size && a->kind == b->kind &&
-	       a->static_class == b->static_class;
+	       a->static_class == b->static_class &&
+	       a->implied_loads == b->implied_loads;
 }
 
 uint32_t sink_add_site(struct sink *sink, const struct sink_site *site)
@@ -141,6 +142,13 @@ void sink_add_event(struct sink *sink, const struct mst_event *event)
 void sink_count_events(struct sink *sink, int64_t count)
 {
 	__atomic_add_fetch(&sink->events, count, __ATOMIC_RELAXED);
+}
+
+void sink_count_implied(struct sink *sink, uint64_t count)
+{
+	pthread_mutex_lock(&sink->lock);
+	sink->figures.implied += count;
+	pthread_mutex_unlock(&sink->lock);
 }
 
 uint64_t sink_get_events(struct sink *sink)

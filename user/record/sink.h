@@ -21,6 +21,7 @@ struct sink_site {
 	uint32_t size;
 	enum mst_kind kind;
 	enum mst_class static_class;
+	uint32_t implied_loads;
 };
 
 /* The sink owns @file and keeps it open until the sink is closed. */
@@ -34,6 +35,9 @@ void sink_add_event(struct sink *sink, const struct mst_event *event);
 
 /* For `status`: events other than accesses that happened, sampled or not. */
 void sink_count_events(struct sink *sink, int64_t count);
+
+/* For `status`: the loads that the sites of a window imply. */
+void sink_count_implied(struct sink *sink, uint64_t count);
 
 /* True if a window might have to wait: a source may hold back instead. */
 bool sink_is_congested(struct sink *sink);

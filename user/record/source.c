@@ -16,7 +16,7 @@
 /* clang-format on */
 
 const struct source_entry source_table[] = {
-	{ "pt", NULL, NOT_YET("Intel Processor Trace") },
+	X86_SOURCE(pt),
 	{ "pebs", NULL, NOT_YET("Intel PEBS") },
 	{ "power8", NULL, NOT_YET("POWER8 sampling") },
 	X86_SOURCE(burst),

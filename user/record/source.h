@@ -124,6 +124,7 @@ struct source {
 
 extern const struct source burst_source;
 extern const struct source perf_source;
+extern const struct source pt_source;
 extern const struct source step_source;
 
 /* A source of the design, whether or not this build has it. */

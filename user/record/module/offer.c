@@ -118,14 +118,19 @@ bool module_honours(const struct module_driver *driver,
 	return sideband_is_allowed(request, why);
 }
 
-void module_describe(const struct source_request *request,
-		     struct mst_info *info)
+bool module_is_model(void)
 {
 	struct module_capabilities capabilities = { 0 };
 	struct source_reason why;
 
+	return ask(MEMSAMP_SOURCE_STEP, &capabilities, &why) &&
+	       capabilities.is_model;
+}
+
+void module_describe(const struct source_request *request,
+		     struct mst_info *info)
+{
 	(void)request;
-	if (ask(MEMSAMP_SOURCE_STEP, &capabilities, &why) &&
-	    capabilities.is_model)
+	if (module_is_model())
 		info->mode = "model";
 }
