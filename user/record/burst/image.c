@@ -130,7 +130,9 @@ static void refresh_mapping(const struct proc_mapping *mapping, void *context)
 	struct image *image = refresh->image;
 	struct text *text, *old = NULL;
 
-	if (!mapping->offset)
+	/* Anonymous data, such as .bss, may lie between a file's segments. */
+	if (!mapping->offset &&
+	    (mapping->inode || mapping->protection & MST_PROT_EXEC))
 		refresh->file_start = *mapping;
 	if (!(mapping->protection & MST_PROT_EXEC))
 		return;
