@@ -57,6 +57,13 @@ survives() {
 		same "loads without a packet" "$IMPLIED" "$SKIPPED"
 }
 
+# The copies lie beyond the anonymous mapping of .bss.
+burst_follows_copies() {
+	instrument program program.nop --nop &&
+		record --mode full -- ./program.nop >target.out &&
+		report_has ".accesses.method == \"exact\" and $(saw by_switch.ptwrite)"
+}
+
 build_decoder
 build gcc -O0
 instrument program program.pt 2>said
@@ -89,3 +96,4 @@ with clang "clang -O0: classes" classes_as_marked
 with clang "clang -O2, not PIE" built_exact clang -O2 -fno-pie -no-pie
 with clang "clang -O3" built_exact clang -O3
 with ld.lld "linked by lld" built_exact gcc -O2 -fuse-ld=lld
+check "burst records the nop form" burst_follows_copies

@@ -10,9 +10,6 @@
 #define SHORT_JUMP 0xeb
 #define SHORT_BRANCH 0x70
 #define PTWRITE_PREFIX 0xf3
-#define OP_PTWRITE (X86_WIDE | 0x0fae)
-#define EXT_PTWRITE 4
-#define EXT_CALL 2
 
 struct emitter {
 	struct program *program;
@@ -103,6 +100,21 @@ static uint32_t piece_size(const struct piece *piece)
 static uint32_t piece_end(const struct piece *piece)
 {
 	return piece->to + piece_size(piece);
+}
+
+static void list_stray_jumps(struct program *program,
+			     const struct routine *routine)
+{
+	for (size_t i = 0; i < routine->nr_pieces; i++) {
+		const struct piece *piece = &routine->pieces[i];
+
+		if (routine_holds(routine, piece->target) &&
+		    !routine_piece(routine, piece->target - routine->start))
+			program_omit(
+				program, LEFT_PATH,
+				routine->start + piece->from,
+				"after a jump into the middle of an instruction, the original runs");
+	}
 }
 
 /* Notes at the head of each innermost loop how far its closing branch is. */
@@ -202,6 +214,7 @@ void copy_plan(struct program *program, struct routine *routine,
 	realign(&body, routine->pieces);
 	probes_plan(program, &body, routine->pieces);
 	body_free(&body);
+	list_stray_jumps(program, routine);
 	find_short_loops(routine);
 
 	routine->copy = align_up(address, ALIGNMENT);
@@ -260,6 +273,16 @@ static void put_jump(struct emitter *emitter, const struct piece *piece)
 	emitter->is_out_of_reach |= !x86_fits32(target - here(emitter));
 }
 
+static void put_through_slot(struct emitter *emitter, const struct piece *piece)
+{
+	enum x86_extension what =
+		piece->condition == CC_CALL ? EXT_CALL : EXT_JUMP;
+
+	put(emitter,
+	    x86_op_rip(OP_INDIRECT, what, here(emitter), piece->target));
+	emitter->is_out_of_reach |= !x86_fits32(piece->target - here(emitter));
+}
+
 static void put_relocated(struct emitter *emitter, uint64_t original,
 			  uint8_t length)
 {
@@ -290,12 +313,7 @@ static void put_piece(struct emitter *emitter, const struct piece *piece,
 		put_relocated(emitter, original, piece->length);
 		break;
 	case PIECE_THROUGH_SLOT:
-		put(emitter, x86_op_rip(OP_INDIRECT,
-					piece->condition == CC_CALL ? EXT_CALL :
-								      EXT_JUMP,
-					here(emitter), piece->target));
-		emitter->is_out_of_reach |=
-			!x86_fits32(piece->target - here(emitter));
+		put_through_slot(emitter, piece);
 		break;
 	case PIECE_LOOP:
 		/* Taken, it hops over the short jump that skips the long one. */
@@ -318,8 +336,9 @@ bool copy_emit(struct program *program, struct buffer *code, uint64_t address)
 	for (size_t i = 0; i < program->nr_routines; i++) {
 		const struct routine *routine = &program->routines[i];
 
-		if (routine->pieces)
-			pad(&emitter, routine->copy - here(&emitter));
+		if (!routine->pieces)
+			continue;
+		pad(&emitter, routine->copy - here(&emitter));
 		for (size_t j = 0; j < routine->nr_pieces; j++)
 			put_piece(&emitter, &routine->pieces[j],
 				  routine->start + routine->pieces[j].from);

@@ -33,14 +33,17 @@ enum x86_op {
 	OP_SET32 = 0xc7,
 	OP_UNARY = X86_WIDE | 0xf7,
 	OP_INDIRECT = 0xff,
+	OP_PTWRITE = X86_WIDE | 0x0fae, /* after the prefix f3 */
 };
 
 enum x86_extension {
 	EXT_NONE = 0,
 	EXT_ADD = 0,
+	EXT_CALL = 2,
 	EXT_NOT = 2,
 	EXT_AND = 4,
 	EXT_JUMP = 4,
+	EXT_PTWRITE = 4,
 	EXT_PUSH = 6,
 };
 
