@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <link.h>
+#include <linux/memsamp_model.h>
 #include <sys/mman.h>
 
 #include "msctl/walk.h"
@@ -31,7 +32,9 @@ static ALWAYS_INLINE uint64_t line_after(uint64_t line)
 
 static ALWAYS_INLINE void tell_model(uint64_t address)
 {
-#ifdef __x86_64__
+#ifdef MEMSAMP_PLANT_TRAP
+	memsamp_plant_load(address, MEMSAMP_PLANT(MEMSAMP_PLANT_DRAM, 0));
+#elif defined(__x86_64__)
 	asm volatile("ptwrite %0" ::"r"(address));
 #else
 	(void)address;

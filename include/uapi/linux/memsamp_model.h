@@ -47,4 +47,25 @@ enum memsamp_plant_level {
 			 : "memory")
 #endif
 
+#ifdef __powerpc64__
+/* Likewise "twi 31, r3, 0x4d53", with the address in r3 and the traits in r4. */
+#define MEMSAMP_PLANT_TRAP 0x0fe34d53
+
+#define __memsamp_plant(instruction, address, traits)                          \
+	do {                                                                   \
+		__u64 __at = (__u64)(address), __how = (traits);               \
+		register __u64 __r3 __asm__("r3") = __at;                      \
+		register __u64 __r4 __asm__("r4") = __how;                     \
+		__asm__ volatile(".long %2\n\t" instruction                    \
+				 :                                             \
+				 : "r"(__r3), "r"(__r4),                       \
+				   "i"(MEMSAMP_PLANT_TRAP)                     \
+				 : "r5", "memory");                            \
+	} while (0)
+#define memsamp_plant_load(address, traits)                                    \
+	__memsamp_plant("ld 5, 0(3)", address, traits)
+#define memsamp_plant_store(address, traits)                                   \
+	__memsamp_plant("std 4, 0(3)", address, (traits) | MEMSAMP_PLANT_STORE)
+#endif
+
 #endif
