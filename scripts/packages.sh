@@ -42,7 +42,6 @@ TEST_PACKAGES=(
 	g++:g++
 	gfortran:gfortran
 	golang-go:go
-	gdb:gdb
 	jq:jq
 	lld:ld.lld
 	nodejs:node

@@ -17,5 +17,5 @@ else
 	skip "the kernel is fully preemptible" "it is built without that choice"
 fi
 check_eq "there is a user without privileges" "1000 0000000000000000" \
-	"$(as_user awk '/^(Uid|CapEff):/ { print $2 }' /proc/self/status | xargs)"
+	"$(as_user grep -E '^(Uid|CapEff):' /proc/self/status | cut -f 2 | xargs)"
 check_match "msctl runs" '^msctl [0-9]' "$(msctl --version)"
