@@ -7,7 +7,7 @@
 #include "util/map.h"
 
 /* The last stands for every cause that a later version added. */
-#define CAUSE_OTHER (MST_CAUSE_REMAP + 1)
+#define CAUSE_OTHER (MST_CAUSE_LOST + 1)
 #define NR_CAUSES (CAUSE_OTHER + 1)
 
 struct census_thread {

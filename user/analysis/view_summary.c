@@ -39,6 +39,8 @@ static const struct {
 	[MST_CAUSE_NO_ROOM] = { "no_room", "no room to set up" },
 	[MST_CAUSE_ATTACH] = { "attach", "threads not yet reached" },
 	[MST_CAUSE_REMAP] = { "remap", "changes of mapped code" },
+	[MST_CAUSE_SWITCH] = { "switch", "context switches" },
+	[MST_CAUSE_LOST] = { "lost", "losses in the hardware" },
 	[CAUSE_OTHER] = { "other", "other causes" },
 };
 
