@@ -11,7 +11,7 @@
 
 # refuses NAME REGEX [OPTION...] -- PROGRAM
 refuses() {
-	local name=$1 pattern=$2
+	name=$1 pattern=$2
 	shift 2
 	check_refusal "$name" 125 "$pattern" msctl record --source pt "$@" run 1
 }
@@ -48,7 +48,7 @@ touch go
 wait $target
 msctl stop "$(cat id)" 2>said
 check_match "threads that start after attaching appear, on every CPU" \
-	"^wrong=0 threads=$(nproc) accesses=2048 gaps=0 " "$(verdict)"
+	"^wrong=0 threads=$(nproc) accesses=2048 gaps=0 " "$(verdict 2)"
 
 : >chunks
 record --source pt --ratio 1 -- ./loads until enough >chunks &
@@ -69,7 +69,7 @@ done
 touch enough
 wait
 check_match "windows are exact through hotplug, suspend and rivals" \
-	"^wrong=0 threads=1 .* gaps=[1-9]" "$(verdict)"
+	"^wrong=0 threads=1 .* gaps=[1-9]" "$(verdict 2)"
 check_match "what rivals took is counted as lost" "lost" "$(cat said)"
 last=$((0x200000000 + ($(wc -l <chunks) * 128 - 1) % 65536 * 8))
 check_match "and the recording goes on to the last access" "$(printf ',%#x,' $last)" \

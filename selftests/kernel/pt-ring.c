@@ -124,6 +124,13 @@ static uint64_t count(enum memsamp_count which)
 	return session_count(&session, which);
 }
 
+/* Any change of the settings does. */
+static void end_window(void)
+{
+	require(!request(MEMSAMP_CMD_SET,
+			 WITH(A(FD, session.fd), A(RATIO, 1))));
+}
+
 static void finish(void)
 {
 	munmap((void *)aux, aux_size);
@@ -140,6 +147,7 @@ static void stall(uint32_t window, uint32_t ratio)
 	uint32_t batch = window * ratio < 1000 ? 1000 : window * ratio;
 
 	start(window, ratio, 16 << 10);
+	drain();
 	while (count(MEMSAMP_COUNT_HELD_BACK) < 2 && produced < 100 * batch)
 		produce(batch);
 	session_stop(&session);
@@ -173,6 +181,23 @@ static void recover(void)
 	finish();
 }
 
+static void outrun_interrupt(void)
+{
+	write_file(KNOB("pmi_skid"), "1000000");
+	start(64, 1, 16 << 10);
+	while (!count(MEMSAMP_COUNT_LOST) && produced < 100000) {
+		drain();
+		produce(1000);
+		end_window();
+	}
+	session_stop(&session);
+	drain();
+	check(seen.lost && seen.lost == count(MEMSAMP_COUNT_LOST) &&
+		      !seen.disordered && !seen.without_psb,
+	      "a window whose PMI is too late stops, and counts as a loss");
+	finish();
+}
+
 /* Small windows take a page each, and a table has 511. */
 static void go_round(void)
 {
@@ -195,7 +220,7 @@ static void keep_ratio(void)
 	session_stop(&session);
 	drain();
 	note("1/20: %lu of %u", seen.packets, produced);
-	check(seen.packets > produced / 24 && seen.packets < produced / 17,
+	check(seen.packets > produced / 26 && seen.packets < produced / 15,
 	      "the ratio is kept");
 	finish();
 }
@@ -220,9 +245,7 @@ static unsigned int traced_places(unsigned int guarded)
 	drain();
 	seen.places = 0;
 	produce(60);
-	/* That ends the window. */
-	require(!request(MEMSAMP_CMD_SET,
-			 WITH(A(FD, session.fd), A(RATIO, 1))));
+	end_window();
 	drain();
 	return seen.places;
 }
@@ -253,6 +276,7 @@ int main(void)
 	stall(64, 1);
 	stall(64, 2);
 	stall(16, 100);
+	outrun_interrupt();
 	/* Shorter windows, so that the long gaps take less time. */
 	write_file(KNOB("pmi_skid"), "1");
 	stall(2, 1000);

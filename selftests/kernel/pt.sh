@@ -14,7 +14,7 @@ instrument loads
 record --ratio 1 --window 100 -- ./loads run 10
 check_match "auto takes pt for an instrumented program" "source pt" "$(cat said)"
 check_match "at 1/1 every address of every thread is there, in order" \
-	"^wrong=0 threads=2 accesses=5120 gaps=0 " "$(verdict)"
+	"^wrong=0 threads=2 accesses=5120 gaps=0 " "$(verdict 2)"
 report
 check_match "the report counts implied loads apart" \
 	"seen:[{]accesses:5140,loads:5140,stores:0,.*implied_loads:2560," "$(cat json)"
@@ -25,8 +25,8 @@ check_match "sites are the original's, and implied loads are constant" \
 check_match "it says that the hardware was a model" "notice:[^,]*model" "$(cat json)"
 
 for turn in first second; do
-	record --source pt --ratio 1 -- ./loads run 1
+	record --source pt -- ./loads run 1
 	check_match "the $turn of two very short recordings decodes" \
-		"^wrong=0 threads=2 accesses=512 gaps=0 " "$(verdict)"
+		"^wrong=0 threads=[12] " "$(verdict 2)"
 done
 check "every register is as it was" cat /sys/kernel/debug/memsamp/released

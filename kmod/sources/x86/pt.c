@@ -240,10 +240,9 @@ static void pt_enter(struct memsamp_cpu *cpu)
 {
 	struct tracer *tracer = memsamp_source_data(cpu);
 
-	/* A gap drawn under the old ratio could be hours long. */
+	/* A gap drawn under another ratio could be hours long. */
 	if (tracer->paced_ratio != READ_ONCE(cpu->session->settings.ratio))
-		tracer->due = tracer->meter.reading +
-			      draw_gap(tracer, tracer->usual_length) / 2;
+		tracer->due = tracer->meter.reading;
 	pt_meter_resume(&tracer->meter);
 	proceed(tracer, cpu->task != current ? MEMSAMP_PT_SWITCHED_IN : 0);
 }

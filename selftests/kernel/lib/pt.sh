@@ -22,9 +22,9 @@ record() {
 	msctl record "$@" 2>said || note "$(cat said)"
 }
 
-# verdict [KINDS [WALKERS]]: what traced makes of memsamp.mst.
+# verdict KINDS [WALKERS]: what traced makes of memsamp.mst.
 verdict() {
-	msctl dump 2>/dev/null | traced check "${1:-2}" "${2:-15}"
+	msctl dump 2>/dev/null | traced check "$1" "${2:-15}"
 }
 
 # report: leaves the JSON of memsamp.mst in "json", on one line with no quotes.
