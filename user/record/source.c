@@ -5,8 +5,6 @@
 
 #include "record/source.h"
 
-#define NOT_YET(what) "this version of memsamp has no support for " what
-
 /* clang-format off */
 #ifdef __x86_64__
 #define X86_SOURCE(name) { #name, &name##_source, NULL }
@@ -16,15 +14,9 @@
 /* clang-format on */
 
 const struct source_entry source_table[] = {
-<<<<<<< Updated upstream
 	X86_SOURCE(pt),
-	{ "pebs", NULL, NOT_YET("Intel PEBS") },
-	{ "power8", NULL, NOT_YET("POWER8 sampling") },
-=======
-	{ "pt", NULL, NOT_YET("Intel Processor Trace") },
 	X86_SOURCE(pebs),
 	{ "power8", &power8_source, NULL },
->>>>>>> Stashed changes
 	X86_SOURCE(burst),
 	{ "perf", &perf_source, NULL },
 	X86_SOURCE(step),

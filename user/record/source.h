@@ -125,11 +125,8 @@ struct source {
 extern const struct source burst_source;
 extern const struct source pebs_source;
 extern const struct source perf_source;
-<<<<<<< Updated upstream
-extern const struct source pt_source;
-=======
 extern const struct source power8_source;
->>>>>>> Stashed changes
+extern const struct source pt_source;
 extern const struct source step_source;
 
 /* A source of the design, whether or not this build has it. */
