@@ -192,8 +192,12 @@ static enum session_end serve_clients(struct collector *collector)
 static bool take_order(const struct collector_plan *plan, enum order expected)
 {
 	char order;
+	ssize_t got = read(plan->channel, &order, 1);
 
-	if (read(plan->channel, &order, 1) == 1 && order == (char)expected)
+	/* The front left with news of ours unread, and its order still waits. */
+	if (got < 0 && errno == ECONNRESET)
+		got = read(plan->channel, &order, 1);
+	if (got == 1 && order == (char)expected)
 		return true;
 	unlink(plan->draft);
 	return false;

@@ -237,7 +237,6 @@ static void free_run(struct source_run *run)
 	perf_events_close(run->events);
 	if (run->sideband)
 		sideband_close(run->sideband);
-	points_finish(&run->points);
 	if (run->stop_fd >= 0)
 		close(run->stop_fd);
 	free(run->heap);
@@ -302,6 +301,7 @@ static void stop(struct source_run *run)
 	if (lost > run->lost_to_full_rings)
 		run->untold.records += lost - run->lost_to_full_rings;
 	tell_losses(run);
+	points_finish(&run->points);
 	free_run(run);
 }
 

@@ -20,6 +20,11 @@ void points_init(struct points *points, const struct source_request *request,
 
 void points_finish(struct points *points)
 {
+	if (!points->nr_samples && points->request->event != EVENT_PAGE_FAULTS)
+		sink_warn(
+			points->sink,
+			"no sample came from %s: the target ran too little for this --ratio, or the PMU is only emulated",
+			points->recipe->hardware);
 	if (points->nr_samples >= SAMPLES_TO_JUDGE && !points->nr_with_address)
 		sink_warn(
 			points->sink,

@@ -21,7 +21,7 @@ struct points {
 
 void points_init(struct points *points, const struct source_request *request,
 		 const struct recipe *recipe, struct sink *sink);
-/* Warns if the hardware gave samples, but never an address. */
+/* Warns if the hardware gave no sample, or none with an address. */
 void points_finish(struct points *points);
 
 /*
