@@ -4,7 +4,7 @@
 #define BURST_MODULE_H
 
 #include "record/burst/proc.h"
-#include "record/source.h"
+#include "record/guard.h"
 
 struct module {
 	struct module *next;
@@ -13,8 +13,7 @@ struct module {
 	ino_t inode;
 	int fd; /* -1 if the file could not be opened */
 	struct timespec modified;
-	struct symbol_range *guards; /* sorted, and apart */
-	size_t nr_guards;
+	struct guarded_code guarded;
 	uint64_t rseq_address; /* of the __rseq_cs section, as linked */
 	uint64_t rseq_size;
 };
@@ -23,7 +22,7 @@ struct modules {
 	const struct source_request *request;
 	struct sink *sink;
 	struct module *first;
-	bool *function_found; /* for each name in the request */
+	struct guards guards;
 };
 
 void modules_init(struct modules *modules, const struct source_request *request,
@@ -35,8 +34,5 @@ struct module *module_get(struct modules *modules, pid_t pid, int memory_fd,
 			  const struct proc_mapping *mapping);
 /* Whether the file has been written to since it was opened. */
 bool module_is_outdated(const struct module *module);
-/* The guarded range that holds a file offset, or NULL. */
-const struct symbol_range *module_guard_at(const struct module *module,
-					   uint64_t offset);
 
 #endif

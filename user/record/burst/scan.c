@@ -64,7 +64,7 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 		step->insn.flow = FLOW_UNSUPPORTED;
 		step->insn.nr_accesses = 0;
 	}
-	guard = module_guard_at(run->text->module, offset);
+	guard = guarded_range_at(&run->text->module->guarded, offset);
 	step->guarded = guard;
 	step->enters_guard = guard && guard->is_entry && guard->start == offset;
 	step->mark = request->roi ? region_mark(&step->insn) : 0;
