@@ -62,9 +62,15 @@ static void set_on_cpus(struct memsamp_session *session, bool on)
 static int on_suspend(struct notifier_block *block, unsigned long event,
 		      void *unused)
 {
-	set_on_cpus(container_of(block, struct memsamp_session, suspend),
-		    event == PM_POST_SUSPEND || event == PM_POST_HIBERNATION ||
-			    event == PM_POST_RESTORE);
+	struct memsamp_session *session =
+		container_of(block, typeof(*session), suspend);
+	bool is_over = event == PM_POST_SUSPEND ||
+		       event == PM_POST_HIBERNATION || event == PM_POST_RESTORE;
+
+	/* Targets run unseen until they are frozen, and after they are thawed. */
+	if (!is_over)
+		atomic_inc(&session->nr_suspends);
+	set_on_cpus(session, is_over);
 	return NOTIFY_OK;
 }
 

@@ -320,6 +320,8 @@ u64 memsamp_session_count(const struct memsamp_session *session,
 
 	if (count == MEMSAMP_COUNT_MISSED)
 		return atomic64_read(&session->target.missed);
+	if (count == MEMSAMP_COUNT_LOST)
+		sum = atomic_read(&session->nr_suspends);
 	memsamp_for_each_cpu(cpu, session, id) sum +=
 		READ_ONCE(cpu->counts[count]);
 	return sum;

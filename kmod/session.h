@@ -72,6 +72,7 @@ struct memsamp_session {
 
 	struct mutex cpus_lock; /* for on_cpus */
 	bool on_cpus;
+	atomic_t nr_suspends;
 	const char *refusal; /* why the source did not start on some CPU */
 	struct hlist_node hotplug;
 	struct notifier_block suspend;

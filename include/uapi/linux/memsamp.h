@@ -84,7 +84,7 @@ enum memsamp_count {
 	MEMSAMP_COUNT_PAD,
 	MEMSAMP_COUNT_WINDOWS, /* opened: each is one record in a ring */
 	MEMSAMP_COUNT_HELD_BACK, /* windows or points that found no room */
-	MEMSAMP_COUNT_LOST, /* episodes in which the hardware lost data */
+	MEMSAMP_COUNT_LOST, /* episodes: hardware lost data, or a suspend */
 	MEMSAMP_COUNT_INVALID, /* samples with no valid user-mode address */
 	MEMSAMP_COUNT_DENIED, /* times that the rights did not reach a target */
 	MEMSAMP_COUNT_MISSED, /* children not followed, for want of memory */
