@@ -42,9 +42,9 @@ check_refusal "instructions alone" 1 "no data accesses" "$MSCTL" report fetches
 thread 101 0x40 4660,1,1 >damaged
 check_refusal "a wild type" 1 "damaged at byte 48" "$MSCTL" report damaged
 for bytes in 12 29; do
-	head -c -$bytes x86-64 >cut
+	head -c -$bytes x86-64 >part
 	check_json "less $bytes bytes, it is cut" \
-		'(.complete | not) and .seen.accesses == 3' cut
+		'(.complete | not) and .seen.accesses == 3' part
 done
 
 mkdir -p app.dir/trace app.dir/raw empty
@@ -55,6 +55,9 @@ echo 0x1234 >app.dir/notes
 both='.complete and [.seen | .accesses, .threads, .blocks] == [6, 2, 2]'
 check_json "a folder of threads" "$both" app.dir/trace
 check_json "the folder above it" "$both" app.dir
+: >app.dir/trace/app.103.trace.gz
+check_json "with a thread's file empty, it is not whole" '.complete | not' app.dir
+rm app.dir/trace/app.103.trace.gz
 check_refusal "a folder with no trace" 1 "holds no trace" "$MSCTL" report empty
 
 # name TABLE ID TEXT
@@ -104,9 +107,9 @@ for pack in cat gzip "zstd -q" "xz -0" "zip -q"; do
 			"$("$MSCTL" dump packed | cksum) $("$MSCTL" dump - < <(cat packed) | cksum)"
 	done
 	size=$(stat -c %s packed)
-	head -c $((size / 2 + 7)) packed >cut
+	head -c $((size / 2 + 7)) packed >part
 	check_json "half of that gives what it holds" \
-		'(.complete | not) and .seen.loads > 30000 and .seen.loads < 60000' cut
+		'(.complete | not) and .seen.loads > 30000 and .seen.loads < 60000' part
 	[ "$pack" != cat ] || continue
 	printf 'rot, rot' | dd of=packed bs=1 seek=$((size / 2)) conv=notrunc status=none
 	check_refusal "and damage is refused" 1 "packed: .*; " "$MSCTL" report packed
@@ -136,6 +139,6 @@ else
 	skip "zip files of several" "zip is not installed"
 fi
 
-check "150 MB of text is read in 100 MB of address space" bash -c "
-	ulimit -v 100000
+check "150 MB of text is read in 40 MB of memory" bash -c "
+	ulimit -d 40000
 	yes ' L 00601040,8' | head -n 11000000 | '$MSCTL' report - | grep 11,000,000"

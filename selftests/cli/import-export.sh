@@ -65,8 +65,8 @@ check_eq "import keeps all of a trace of ours" \
 	"$("$MSCTL" report --json "$ROOT/selftests/formats/v1.mst")" \
 	"$("$MSCTL" report --json copy.mst)"
 check_eq "in a private file" 600 "$(stat -c %a copy.mst)"
-head -c -3 two >cut
-check_refusal "a cut file is imported" 0 "cut short" "$MSCTL" import cut -o cut.mst
+head -c -3 two >part
+check_refusal "a cut file is imported" 0 "cut short" "$MSCTL" import part -o cut.mst
 check_json "and stays cut" '(.complete | not) and .seen.accesses == 1' cut.mst
 
 echo " L 0000zzzz,8" | cat two - >wrong

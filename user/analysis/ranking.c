@@ -164,6 +164,15 @@ static void add_last_columns(struct table *table, const struct rank *rank)
 	add_bounds(table, rank, &time_share);
 }
 
+static bool has_classes(const struct group *group)
+{
+	const double *weight = group->class_weight;
+
+	return weight[MST_CLASS_CONSTANT] + weight[MST_CLASS_STRIDED] +
+		       weight[MST_CLASS_IRREGULAR] >
+	       0;
+}
+
 void ranking_finish(void *state, struct result *result)
 {
 	struct ranking *ranking = state;
@@ -172,7 +181,6 @@ void ranking_finish(void *state, struct result *result)
 	struct table *table = result_add_table(result, grouping->layout);
 	size_t count = ranking->ids.count;
 
-	table->note = context->census.kept.seen ? grouping->note : NULL;
 	if (result->share_of && grouping->neutral_title)
 		table->title = grouping->neutral_title;
 	for (uint32_t id = 0; id < ranking->nr_sites; id++)
@@ -191,6 +199,8 @@ void ranking_finish(void *state, struct result *result)
 		rank.module = module_path(context, rank.site);
 		grouping->add_row(table, &rank);
 		add_last_columns(table, &rank);
+		if (has_classes(rank.group))
+			table->note = grouping->note;
 	}
 	map_clear(&ranking->ids);
 	free(ranking->groups);

@@ -30,7 +30,7 @@ struct rank {
 
 struct grouping {
 	const struct layout *layout;
-	const char *note;
+	const char *note; /* on the classes */
 	const char *neutral_title; /* if the layout's speaks of accesses */
 	bool takes_implied; /* a proxy's loads lie in the same group */
 	/* Equal for the sites of one group: see hash_text(). */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "foreign/text.h"
+#include "util/alloc.h"
 
 /* After these come flushes: copy-back and invalidate. */
 static const unsigned int actions[] = {
@@ -21,8 +22,8 @@ static enum verdict parse(struct text *text, struct span line, struct row *row)
 	(void)text;
 	if (span_size(fields[0]) != 1)
 		return LINE_OTHER;
-	label = memchr(labels, *fields[0].at, strlen(labels));
-	letter = memchr(letters, *fields[0].at, strlen(letters));
+	label = memchr(labels, *fields[0].at, ARRAY_SIZE(actions));
+	letter = memchr(letters, *fields[0].at, ARRAY_SIZE(actions));
 	has_address = span_hex(fields[1], &row->addr);
 	row->ip = row->addr;
 	/* "1 added to the list" is the program's own. */

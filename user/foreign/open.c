@@ -28,6 +28,7 @@ struct pass {
 	const char **files; /* those of the folder that make up the trace */
 	size_t nr_files;
 	size_t nr_opened;
+	bool lacks_files;
 };
 
 static const char *const packed_endings[] = { "", ".gz", ".zst", ".xz",
@@ -163,24 +164,33 @@ static ssize_t read_native(void *state, void *bytes, size_t size)
 	return !got && *stream->failure ? -EBADMSG : (ssize_t)got;
 }
 
+/* Why a file that is not recognised may be part of a trace, or NULL. */
+static const char *trouble_with(struct stream *stream, const char *name)
+{
+	if (*stream->failure)
+		return stream->failure;
+	if (stream->cut)
+		return "cut short";
+	if (!strstr(name, "trace."))
+		return NULL;
+	return stream_peek(stream, 1) ? format_refusal(stream) : "empty";
+}
+
 /* NULL for a file that is no trace, or not of the format that was asked for. */
-static const struct foreign_format *probe(struct pass *pass, const char *name)
+static const struct foreign_format *probe(struct pass *pass, const char *path)
 {
 	const struct foreign_format *wanted = pass->intake.options.format;
-	struct stream *stream = folder_open(&pass->folder, name);
+	struct stream *stream = folder_open(&pass->folder, path);
 	const struct foreign_format *format = stream ? format_of(stream) : NULL;
-	/* Left out in silence, it would make a part pass for the whole. */
-	const char *trouble = !stream	       ? strerror(errno) :
-			      *stream->failure ? stream->failure :
-			      stream->cut      ? "cut short" :
-						 NULL;
+	const char *name = basename(path), *trouble = NULL;
 
-	if (!format && !trouble && strstr(basename(name), "trace."))
-		trouble = stream_peek(stream, 1) ? format_refusal(stream) :
-						   "empty";
-	if (!format && trouble)
-		foreign_warn(&pass->intake.in, "passing over %s: %s",
-			     basename(name), trouble);
+	if (!format)
+		trouble = stream ? trouble_with(stream, name) : strerror(errno);
+	if (trouble)
+		foreign_warn(&pass->intake.in, "passing over %s: %s", name,
+			     trouble);
+	/* Without that file, a part must not pass for the whole. */
+	pass->lacks_files |= trouble && strstr(name, "trace");
 	stream_close(stream);
 	return !wanted || format == wanted ? format : NULL;
 }
@@ -218,6 +228,10 @@ static int choose_files(struct pass *pass)
 			"holds %zu traces, such as %s and %s; name one",
 			pass->nr_files, basename(pass->files[0]),
 			basename(pass->files[pass->nr_files - 1]));
+	if (pass->lacks_files && pass->format->joins_files)
+		foreign_cut(
+			&pass->intake.in,
+			"some of its threads are missing; copy or trace it again");
 	foreign_next_file(&pass->intake.in);
 	return pass->intake.error;
 }
@@ -259,6 +273,8 @@ static int refuse_stranger(struct foreign *in)
 	lines_begin(&lines, in->stream);
 	while (lines_next(&lines, &line) && !span_size(span_trim(line)))
 		continue;
+	if (!span_size(span_trim(line)))
+		return foreign_fail(in, "holds only blank lines; name a trace");
 	return foreign_fail(
 		in,
 		"not a memsamp trace, and line %" PRIu64

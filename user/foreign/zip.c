@@ -11,8 +11,6 @@
 
 #define MEMBERS_MAX (1U << 20)
 #define INPUT_SIZE 65536
-/* A failure loses what the same call had unpacked. */
-#define OUTPUT_SIZE 16384
 #define CHUNK_PREFIX "chunk."
 
 struct unpacker {
@@ -22,6 +20,8 @@ struct unpacker {
 	bool joins_chunks;
 	bool ran_dry;
 	bool has_ended;
+	const uint8_t *block; /* unpacked, and not yet fetched */
+	size_t block_size;
 	uint8_t input[INPUT_SIZE];
 };
 
@@ -93,8 +93,6 @@ static const char *next_member(struct unpacker *unpacker)
 
 		unpacker->has_ended =
 			result != ARCHIVE_OK && result != ARCHIVE_WARN;
-		if (result >= ARCHIVE_WARN)
-			archive_clear_error(unpacker->archive);
 		if (unpacker->has_ended ||
 		    archive_entry_filetype(entry) != AE_IFREG)
 			continue;
@@ -107,31 +105,48 @@ static const char *next_member(struct unpacker *unpacker)
 	return NULL;
 }
 
+/* Block by block, since archive_read_data() drops what came before a cut. */
+static void next_block(struct stream *stream, struct unpacker *unpacker)
+{
+	const void *block;
+	la_int64_t offset;
+	size_t size;
+	int result = archive_read_data_block(unpacker->archive, &block, &size,
+					     &offset);
+	const char *error =
+		archive_error_string(unpacker->archive) ?: "damaged";
+
+	if (result == ARCHIVE_OK) {
+		unpacker->block = block;
+		unpacker->block_size = size;
+		return;
+	}
+	if (result == ARCHIVE_EOF && unpacker->joins_chunks &&
+	    next_member(unpacker))
+		return;
+	unpacker->has_ended = true;
+	if (result != ARCHIVE_EOF && unpacker->ran_dry)
+		stream->cut = true;
+	else if (result != ARCHIVE_EOF)
+		stream_fail(
+			stream,
+			"cannot be unzipped (%.*s); copy it again, or unzip it first",
+			(int)strcspn(error, "\n"), error);
+}
+
 static size_t fetch(struct stream *stream, uint8_t *bytes, size_t size)
 {
 	struct unpacker *unpacker = stream->state;
-	la_ssize_t got = 0;
-	const char *error;
 
-	while (!unpacker->has_ended && !got) {
-		got = archive_read_data(unpacker->archive, bytes,
-					MIN(size, OUTPUT_SIZE));
-		if (got > 0)
-			return got;
-		if (got || !unpacker->joins_chunks || !next_member(unpacker))
-			unpacker->has_ended = true;
-	}
-	error = archive_error_string(unpacker->archive);
-	if (!got && !error)
+	while (!unpacker->block_size && !unpacker->has_ended)
+		next_block(stream, unpacker);
+	size = MIN(size, unpacker->block_size);
+	if (!size)
 		return 0;
-	if (unpacker->ran_dry)
-		stream->cut = true;
-	else
-		stream_fail(
-			stream,
-			"cannot be unpacked (%.*s); copy it again, or unpack it first",
-			error ? (int)strcspn(error, "\n") : 0, error ?: "");
-	return 0;
+	memcpy(bytes, unpacker->block, size);
+	unpacker->block += size;
+	unpacker->block_size -= size;
+	return size;
 }
 
 static void release(struct stream *stream)
@@ -152,6 +167,10 @@ static struct stream *open_contents(struct unpacker *unpacker, const char *name)
 	stream->state = unpacker;
 	stream->fetch = fetch;
 	stream->release = release;
+	if (!found)
+		stream_fail(
+			stream,
+			"a zip file that is cut short or damaged before its contents; copy it again");
 	return stream;
 }
 
