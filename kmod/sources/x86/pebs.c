@@ -26,6 +26,7 @@ struct pebs {
 
 	u32 ratio; /* the setting that the gaps are drawn for */
 	u32 gap; /* events between records, as the DS area has it */
+	u32 gaps_left; /* before the next is drawn */
 	u64 next_gaps[PEBS_MAX_SAMPLERS]; /* those that are being counted */
 
 	u64 saved_ds_area;
@@ -53,7 +54,10 @@ static u64 start_value(const struct pebs *pebs)
 	       pebs->perfmon.id.counter_mask;
 }
 
-/* Anew for each batch, since a fixed gap falls into step with loops. */
+/*
+ * A fixed gap would fall into step with loops. Each lasts for a number of records,
+ * not for a turn, in which short gaps would give more of them than long ones.
+ */
 static void draw_gap(struct pebs *pebs)
 {
 	const struct pebs_plan *plan = &pebs->plan;
@@ -61,6 +65,7 @@ static void draw_gap(struct pebs *pebs)
 	u32 span = min(mean, 2 * (mean - plan->least_gap));
 
 	pebs->gap = mean - span + memsamp_vary(pebs->cpu, span);
+	pebs->gaps_left = pebs->cpu->session->settings.window;
 	for (unsigned int i = 0; i < plan->nr_samplers; i++)
 		pebs->buffer->ds.pebs_event_reset[plan->samplers[i].counter] =
 			start_value(pebs);
@@ -75,6 +80,7 @@ static void set_ratio(struct pebs *pebs, u32 ratio)
 	pebs->batch.head.period =
 		clamp_t(u32, ratio, plan->least_gap + 1, MAX_MEAN_GAP);
 	draw_gap(pebs);
+	pebs_buffer_empty(pebs->buffer, plan, pebs->gaps_left);
 	for (unsigned int i = 0; i < plan->nr_samplers; i++) {
 		perfmon_write(&pebs->perfmon, plan->samplers[i].counter,
 			      start_value(pebs));
@@ -141,9 +147,11 @@ static void drain(struct pebs *pebs, enum memsamp_end end)
 		pebs->batch.head.stores += tally.stores;
 	}
 	pebs_batch_publish(&pebs->batch, pebs->cpu, end);
-	pebs_buffer_empty(pebs->buffer);
-	if (nr)
+	if (nr < pebs->gaps_left)
+		pebs->gaps_left -= nr;
+	else
 		draw_gap(pebs);
+	pebs_buffer_empty(pebs->buffer, &pebs->plan, pebs->gaps_left);
 }
 
 static void on_threshold(struct memsamp_cpu *cpu)

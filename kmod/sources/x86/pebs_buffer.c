@@ -59,17 +59,25 @@ static size_t record_size(const struct pebs_plan *plan)
 				   offsetof(struct fixed_record, time);
 }
 
+void pebs_buffer_empty(struct pebs_buffer *buffer, const struct pebs_plan *plan,
+		       unsigned int nr)
+{
+	struct debug_store *ds = &buffer->ds;
+
+	ds->pebs_interrupt_threshold =
+		ds->pebs_buffer_base + nr * record_size(plan);
+	WRITE_ONCE(ds->pebs_index, ds->pebs_buffer_base);
+}
+
 void pebs_buffer_init(struct pebs_buffer *buffer, const struct pebs_plan *plan,
 		      unsigned int batch)
 {
 	struct debug_store *ds = &buffer->ds;
 
 	ds->pebs_buffer_base = (unsigned long)buffer->records;
-	ds->pebs_interrupt_threshold =
-		ds->pebs_buffer_base + batch * record_size(plan);
 	ds->pebs_absolute_maximum =
-		ds->pebs_interrupt_threshold + PEBS_SLACK * record_size(plan);
-	pebs_buffer_empty(buffer);
+		ds->pebs_buffer_base + (batch + PEBS_SLACK) * record_size(plan);
+	pebs_buffer_empty(buffer, plan, batch);
 }
 
 unsigned int pebs_buffer_count(const struct pebs_buffer *buffer,

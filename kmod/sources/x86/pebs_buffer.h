@@ -32,9 +32,12 @@ struct pebs_sample {
 struct pebs_buffer *pebs_buffer_alloc(int node);
 void pebs_buffer_free(struct pebs_buffer *buffer);
 
-/* Empties it, and asks for an interrupt after each @batch records. */
+/* Empty, with room for @batch records and the slack. */
 void pebs_buffer_init(struct pebs_buffer *buffer, const struct pebs_plan *plan,
 		      unsigned int batch);
+/* Asks for an interrupt after @nr records, which is at most a batch. */
+void pebs_buffer_empty(struct pebs_buffer *buffer, const struct pebs_plan *plan,
+		       unsigned int nr);
 unsigned int pebs_buffer_count(const struct pebs_buffer *buffer,
 			       const struct pebs_plan *plan);
 struct pebs_sample pebs_buffer_read(const struct pebs_buffer *buffer,
@@ -45,11 +48,6 @@ static inline bool pebs_buffer_is_full(const struct pebs_buffer *buffer)
 {
 	return READ_ONCE(buffer->ds.pebs_index) >=
 	       buffer->ds.pebs_absolute_maximum;
-}
-
-static inline void pebs_buffer_empty(struct pebs_buffer *buffer)
-{
-	WRITE_ONCE(buffer->ds.pebs_index, buffer->ds.pebs_buffer_base);
 }
 
 #endif

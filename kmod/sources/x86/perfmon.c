@@ -10,6 +10,8 @@
 #define OUR_COUNTERS GENMASK_ULL(PERFMON_COUNTERS - 1, 0)
 
 #define CPUID_1_ECX_PDCM BIT(15)
+#define CPUID_7_EDX_RTM_ALWAYS_ABORT BIT(11)
+#define CPUID_7_EDX_TSX_FORCE_ABORT BIT(13)
 #define CPUID_7_EDX_HYBRID BIT(15)
 #define CPUID_1A_ATOM 0x20
 #define CAPABILITY_FULL_WIDTH BIT_ULL(13)
@@ -48,6 +50,15 @@ static bool is_small_core(void)
 {
 	return hw_cpuid(7, 0).edx & CPUID_7_EDX_HYBRID &&
 	       hw_cpuid(0x1a, 0).eax >> 24 == CPUID_1A_ATOM;
+}
+
+/* Some microcode for Skylake uses counter 3 during transactions. */
+static bool tsx_spoils_counter(void)
+{
+	u32 features = hw_cpuid(7, 0).edx;
+
+	return features & CPUID_7_EDX_TSX_FORCE_ABORT &&
+	       !(features & CPUID_7_EDX_RTM_ALWAYS_ABORT);
 }
 
 static bool find_core(enum memsamp_intel_core *core)
@@ -93,6 +104,10 @@ int perfmon_identify(struct perfmon_id *id, const char **why)
 		return memsamp_refuse(
 			why, -ENODEV,
 			"this CPU model's events are unknown to the module; use --source perf");
+	if (tsx_spoils_counter())
+		return memsamp_refuse(
+			why, -ENODEV,
+			"this microcode lets TSX spoil a counter; update it, or use --source perf");
 	id->capabilities = hw_cpuid(1, 0).ecx & CPUID_1_ECX_PDCM ?
 				   hw_rdmsr(MSR_IA32_PERF_CAPABILITIES) :
 				   0;

@@ -121,6 +121,7 @@ const struct model_profile model_profiles[] = {
 	{ "hypervisor", 0x8f, &golden_cove, PTWRITE, .has_hypervisor = true },
 	{ "pti", 0x8f, &golden_cove, PTWRITE, .has_pti = true },
 	{ "haswell-smt", 0x3f, &haswell, .has_smt = true },
+	{ "skylake-tsx", 0x55, &skylake, .has_tsx_erratum = true },
 	{ "no-baseline", 0x6a, &basic_sunny_cove },
 	{ "no-pebs", 0x8f, &golden_cove, PTWRITE, .pebs_is_off = true },
 	{},
@@ -182,6 +183,7 @@ struct hw_cpuid hw_cpuid(u32 leaf, u32 subleaf)
 	case 7:
 		id.ebx = !subleaf && profile->has_pt ? BIT(25) : 0;
 		id.edx = !subleaf && profile->odd_core ? BIT(15) : 0;
+		id.edx |= !subleaf && profile->has_tsx_erratum ? BIT(13) : 0;
 		break;
 	case 0xa:
 		id.eax = MODEL_COUNTER_BITS << 16 | core->nr_counters << 8 |

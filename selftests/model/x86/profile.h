@@ -40,6 +40,7 @@ struct model_profile {
 	bool has_smt;
 	bool has_hypervisor;
 	bool is_amd;
+	bool has_tsx_erratum;
 	bool pebs_is_off; /* by the firmware */
 };
 
