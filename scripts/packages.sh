@@ -40,9 +40,11 @@ TEST_PACKAGES=(
 	clang-tidy:clang-tidy
 	default-jdk-headless:javac
 	g++:g++
+	gdb:gdb
 	gfortran:gfortran
 	golang-go:go
 	jq:jq
+	linux-perf:perf
 	lld:ld.lld
 	nodejs:node
 	perl-base:perl
