@@ -60,13 +60,13 @@ static inline void hw_give_back_cpu(void)
 	ppc_set_pmu_inuse(0);
 }
 
-/* Gives the counters something to count. */
+/* Gives the counters something to count. GCC drops a READ_ONCE() of a local. */
 static inline void hw_make_loads(unsigned int count)
 {
-	unsigned int word = 0;
+	unsigned long word;
 
 	while (count--)
-		READ_ONCE(word);
+		asm volatile("ld %0, 0(1)" : "=r"(word));
 }
 
 #endif
