@@ -3,13 +3,14 @@
 # Each event through msctl, on cores that encode their records differently.
 #
 # boot: x86-6.12 --model
-# programs: pebs-plant
+# programs: plant
 
 # shellcheck source=lib/lib.sh
 . "$WORK/lib.sh"
-# shellcheck source=lib/pebs.sh
-. "$WORK/pebs.sh"
+# shellcheck source=lib/plant.sh
+. "$WORK/plant.sh"
 
+SOURCE=pebs
 ALL="0 1 2 3 4 5"
 
 become() {
@@ -18,32 +19,32 @@ become() {
 
 for machine in haswell skylake icelake alderlake; do
 	become $machine
-	record $machine --event latency:110 --ratio 1/40 -- pebs-plant 150 threads
+	record $machine --event latency:110 --ratio 1/40 -- plant 150 threads
 	check_eq "$machine: the loads that are slow enough" \
 		"$(planted load "0 1" "1 2 3 4 5")" "$(accesses $machine)"
 	check_levels "$machine: their levels and latencies" $machine
 done
 
-record llc --event llc-miss --ratio 1/10 -- pebs-plant 10 threads
+record llc --event llc-miss --ratio 1/10 -- plant 10 threads
 check_eq "misses of the last level" "$(planted load "0 1" "4 5")" "$(accesses llc)"
 check "are weighed as events" grep -q '"weight_unit": "events"' llc.json
 
 become meteorlake
-record l1 --event l1-miss --ratio 1/5 -- pebs-plant 30 threads
+record l1 --event l1-miss --ratio 1/5 -- plant 30 threads
 check_eq "where a core has no such event, misses are picked from timed loads" \
 	"$(planted load "0 1" "2 3 4 5")" "$(accesses l1)"
 check_levels "with the levels of both kinds of core" l1
 check "and the user is told" grep -q 'among the loads that it times' l1.err
 
 become broadwell
-record both --ratio 1/5 -- pebs-plant 50
+record both --ratio 1/5 -- plant 50
 check_eq "where a record does not tell a load from a store, the instruction does" \
 	"$(planted load 0 "$ALL") $(planted store 0 "$ALL") 0" \
 	"$(accesses both) $(value both.json lost records)"
 check_eq "the total is the counters'" 14400 "$(value both.json accesses value)"
 
 become sapphirerapids
-record guarded --ratio 1/5 --function store_line -- pebs-plant 50
+record guarded --ratio 1/5 --function store_line -- plant 50
 check_eq "--function keeps to its code" "$(planted store 0 "$ALL")" "$(accesses guarded)"
 check_match "and is estimated from the weights" '^3[56][0-9][0-9]([.]|$)' \
 	"$(value guarded.json accesses value)"

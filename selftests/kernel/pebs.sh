@@ -3,18 +3,19 @@
 # msctl shows what a workload has planted in the PEBS model.
 #
 # boot: x86-6.1 x86-6.12 --model
-# programs: pebs-plant
+# programs: plant
 
 # shellcheck source=lib/lib.sh
 . "$WORK/lib.sh"
-# shellcheck source=lib/pebs.sh
-. "$WORK/pebs.sh"
+# shellcheck source=lib/plant.sh
+. "$WORK/plant.sh"
 
+SOURCE=pebs
 ALL="0 1 2 3 4 5"
 
 # Both are over before the first interrupt.
-record first --ratio 1/1 --event stores -- pebs-plant 1
-record second --ratio 1/12 --event loads -- pebs-plant 1
+record first --ratio 1/1 --event stores -- plant 1
+record second --ratio 1/12 --event loads -- plant 1
 check_eq "a very short recording has its stores" "$(planted store 0 "$ALL")" "$(accesses first)"
 check_eq "the next has its loads" "$(planted load 0 "$ALL")" "$(accesses second)"
 check_eq "each counts what it was asked for" "72 216" \
@@ -24,7 +25,7 @@ check "a ratio that is out of reach is told" grep -q 'the ratio is 1/3' first.er
 check "the report says that it is from a model" grep -q 'software model' second.json
 
 mkfifo go
-pebs-plant 50 threads <go &
+plant 50 threads <go &
 target=$!
 exec 3>go
 wait_until grep -q 10000000- /proc/$target/maps

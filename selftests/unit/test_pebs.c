@@ -7,7 +7,7 @@
 /* For sources 0 to 15: L1 to L3, Fill buffer, DRAM, Remote, or unknown. */
 static const struct {
 	enum memsamp_intel_core core;
-	const char *levels;
+	char levels[17];
 	unsigned int tlb_bit;
 } cores[] = {
 	{ MEMSAMP_INTEL_HASWELL, "?1F23333RRDRDR??", 4 },

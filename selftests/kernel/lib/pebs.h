@@ -38,18 +38,24 @@ static struct session session;
 static uint64_t loaded, stored;
 
 /* Not the header's macros, for the instructions need names. */
-static __attribute__((noipa)) void plant_once(uint64_t traits)
+asm(".pushsection .text\n"
+    "plant_load:	mov %rdi, %rax\n"
+    "	mov %rsi, %rdx\n" MEMSAMP_PLANT_ASM "planted_load: mov (%rax), %rax\n"
+    "	ret\n"
+    "plant_store:	mov %rdi, %rax\n"
+    "	mov %rsi, %rdx\n" MEMSAMP_PLANT_ASM "planted_store: mov %rdx, (%rax)\n"
+    "	ret\n"
+    ".popsection");
+
+void plant_load(const uint64_t *address, uint64_t traits);
+void plant_store(uint64_t *address, uint64_t traits);
+
+static inline void plant_once(uint64_t traits)
 {
 	if (traits & MEMSAMP_PLANT_STORE)
-		asm volatile(MEMSAMP_PLANT_ASM "planted_store: movq %1, (%0)"
-			     :
-			     : "a"(&stored), "d"(traits)
-			     : "memory");
+		plant_store(&stored, traits);
 	else
-		asm volatile(MEMSAMP_PLANT_ASM "planted_load: cmpq %1, (%0)"
-			     :
-			     : "a"(&loaded), "d"(traits)
-			     : "memory", "cc");
+		plant_load(&loaded, traits);
 }
 
 static inline void plant(uint64_t times, uint64_t traits)

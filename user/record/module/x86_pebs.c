@@ -5,6 +5,7 @@
 #include "decode/pebs.h"
 #include "record/module/driver.h"
 #include "record/perf/shape.h"
+#include "record/point.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -192,8 +193,8 @@ static void take_point(struct sampling *sampling, struct mst_window window,
 {
 	const struct module_feed *feed = sampling->feed;
 	struct perf_point point = pebs_point_decode(raw, core);
-	uint32_t level = point.level, site;
 	struct place place;
+	uint32_t site;
 
 	if (!is_requested(feed->request, raw, &point))
 		return;
@@ -206,12 +207,7 @@ static void take_point(struct sampling *sampling, struct mst_window window,
 		return;
 	}
 	window.space = place.space;
-	window.site = &site;
-	window.addr = &point.addr;
-	window.latency = point.latency ? &point.latency : NULL;
-	window.level = level ? &level : NULL;
-	window.outcome = point.outcome ? &point.outcome : NULL;
-	sink_add_window(feed->sink, &window);
+	point_add(feed->sink, window, site, &point);
 }
 
 static void take_points(struct sampling *sampling,
@@ -221,7 +217,6 @@ static void take_points(struct sampling *sampling,
 	const struct memsamp_pebs_batch *batch = record->data;
 	struct mst_window window = module_window_of(record);
 
-	window.count = 1;
 	window.end = MST_CAUSE_NONE;
 	window.weight /= record->head->count;
 	if (window.unit == MST_UNIT_ACCESSES)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Plants accesses for the x86 model. Each round has 48 at every level: 36 loads
+ * Plants accesses for a hardware model. Each round has 48 at every level: 36 loads
  * from line LEVEL of a page at 0x10000000, which take 10 + 100 * LEVEL cycles,
  * and 12 stores to the line 16 further on.
  *
- * Usage: pebs-plant ROUNDS            runs them
- *        pebs-plant ROUNDS threads    after a line on stdin, in a new thread on
- *                                     each CPU N, with the page 0x10000 * N on
+ * Usage: plant ROUNDS          runs them
+ *        plant ROUNDS threads  after a line on stdin, in a new thread on
+ *                              each CPU N, with the page 0x10000 * N on
  *
  * cflags: -pthread
  */
@@ -26,7 +26,7 @@
 
 static long nr_rounds;
 
-static __attribute__((noipa)) void load_line(const char *page, long level)
+static __attribute__((noinline)) void load_line(const char *page, long level)
 {
 	memsamp_plant_load(page + level * LINE,
 			   MEMSAMP_PLANT(level, 10 + 100 * level) |
@@ -34,7 +34,7 @@ static __attribute__((noipa)) void load_line(const char *page, long level)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the assembly stores. */
-static __attribute__((noipa)) void store_line(char *page, long level)
+static __attribute__((noinline)) void store_line(char *page, long level)
 {
 	memsamp_plant_store(page + (16 + level) * LINE,
 			    MEMSAMP_PLANT_TIMES(12));

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# What msctl must show of pebs-plant. Needs lib.sh.
+# What msctl must show of plant. Needs lib.sh, and a source in $SOURCE.
 
 # value FILE KEY...: the number at the first KEY, then the next below it, and so
 # on, in a report's JSON.
@@ -16,7 +16,7 @@ value() {
 record() {
 	local name=$1
 	shift
-	msctl record --source pebs -o "$name.mst" "$@" </dev/null 2>"$name.err"
+	msctl record --source "$SOURCE" -o "$name.mst" "$@" </dev/null 2>"$name.err"
 	show "$name"
 }
 
@@ -30,7 +30,7 @@ accesses() {
 	awk -F , 'NR > 1 { print $7 ":" $6 ":" $5 }' "$1.csv" | sort -u | xargs
 }
 
-# planted KIND PAGES LEVELS: likewise, for those of pebs-plant.
+# planted KIND PAGES LEVELS: likewise, for those of plant.
 planted() {
 	local page level first=0
 	[ "$1" = load ] || first=16
