@@ -16,8 +16,7 @@ check_match "sampled windows hold exactly the loads and stores" \
 	"^wrong=0 threads=2 " "$(verdict 3)"
 check "the ratio is the requested one" is_between 2700 3900 "$(number packets= said)"
 # Each of the 64 chunks has 385 addresses, and 128 implied loads.
-check "the weights add up to the program's accesses" is_between 28000 37000 \
-	"$(msctl dump 2>/dev/null | awk -F , 'NR > 1 { sum += $8 } END { print sum }')"
+check "the weights add up to the program's accesses" is_between 28000 37000 "$(weights)"
 
 record --source pt --ratio 1 --function walk1 --function walk3 -- ./loads run 8
 check_match "--function keeps those functions, whole" \

@@ -27,6 +27,11 @@ verdict() {
 	msctl dump 2>/dev/null | traced check "$1" "${2:-15}"
 }
 
+# weights: their sum in memsamp.mst.
+weights() {
+	msctl dump 2>/dev/null | awk -F , 'NR > 1 { sum += $8 } END { printf "%.0f", sum }'
+}
+
 # report: leaves the JSON of memsamp.mst in "json", on one line with no quotes.
 report() {
 	msctl report --json | tr -d ' \n"' >json

@@ -14,6 +14,7 @@
  * cflags: -pthread
  */
 #include <inttypes.h>
+#include <linux/memsamp_model.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -31,6 +32,7 @@
 #define INVERSE 7085 /* of FACTOR, modulo PERIOD */
 #define ARRAY_BYTES (PERIOD * UINT64_C(8))
 #define THREAD_BYTES (4 * ARRAY_BYTES)
+#define UNTRACED_LOADS 5000 /* that end a thread: only the counter sees them */
 #define MAX_THREADS 8
 #define ARENA UINT64_C(0x200000000)
 
@@ -89,6 +91,7 @@ static void *work(void *argument)
 		if (chunk % 8 == 7)
 			usleep(1);
 	}
+	memsamp_plant_load(ARENA, MEMSAMP_PLANT_TIMES(UNTRACED_LOADS));
 	return NULL;
 }
 
