@@ -3,9 +3,10 @@
  * count-ptwrites TRACE
  *
  * TRACE is a full one, of files instrumented with --nop. Beside each lies its
- * twin FILE.pt, which has the same layout and real ptwrites. Prints the loads
- * that are not constant, those of them that follow a ptwrite, and the ptwrites
- * executed. It reads the code, and not the table that it is there to judge.
+ * twin FILE.pt, which has the same layout and real ptwrites. Prints, for these
+ * files: the loads that are not constant; those of them that follow a ptwrite;
+ * those that are elements of a repeated string; and the ptwrites executed.
+ * It reads the code, and not the table that it is there to judge.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -20,6 +21,7 @@
 #define LENGTH 5
 
 static uint64_t executions[SITES_MAX];
+static uint64_t varying, covered, repeated, packets;
 
 static bool is_ptwrite(int fd, uint64_t offset)
 {
@@ -30,26 +32,40 @@ static bool is_ptwrite(int fd, uint64_t offset)
 	       (code[4] & 0xf8) == 0xe0;
 }
 
-static unsigned int ptwrites_before(const struct mst_module *module,
-				    uint64_t offset)
+static bool is_repeated(int fd, uint64_t offset)
 {
-	unsigned int count = 0;
+	uint8_t code[3] = { 0 }, opcode;
+
+	if (pread(fd, code, sizeof(code), offset) < 0)
+		err(1, "read a twin");
+	opcode = code[(code[1] & 0xf0) == 0x40 ? 2 : 1];
+	return (code[0] & 0xfe) == 0xf2 && (opcode & 0xf0) == 0xa0;
+}
+
+static void count_site(const char *path, const struct mst_site *site,
+		       uint64_t times)
+{
+	uint64_t ptwrites = 0;
 	char twin[PATH_MAX];
 	int fd;
 
-	snprintf(twin, sizeof(twin), "%s.pt", module ? module->path : "");
+	snprintf(twin, sizeof(twin), "%s.pt", path);
 	fd = open(twin, O_RDONLY);
 	if (fd < 0)
-		return 0;
-	while (is_ptwrite(fd, offset -= LENGTH))
-		count++;
+		return;
+	while (is_ptwrite(fd, site->offset - (ptwrites + 1) * LENGTH))
+		ptwrites++;
+	packets += times * ptwrites;
+	if (site->static_class != MST_CLASS_CONSTANT) {
+		varying += times;
+		covered += ptwrites ? times : 0;
+		repeated += is_repeated(fd, site->offset) ? times : 0;
+	}
 	close(fd);
-	return count;
 }
 
 int main(int argc, char **argv)
 {
-	uint64_t varying = 0, covered = 0, packets = 0;
 	const struct mst_record *record;
 	struct mst_reader *reader;
 
@@ -65,19 +81,13 @@ int main(int argc, char **argv)
 		}
 	for (uint32_t id = 0; id < SITES_MAX; id++) {
 		const struct mst_site *site = mst_get_site(reader, id);
-		unsigned int ptwrites;
 
-		if (!executions[id] || site->kind != MST_LOAD)
-			continue;
-		ptwrites = ptwrites_before(mst_get_module(reader, site->module),
-					   site->offset);
-		packets += executions[id] * ptwrites;
-		if (site->static_class == MST_CLASS_CONSTANT)
-			continue;
-		varying += executions[id];
-		covered += ptwrites ? executions[id] : 0;
+		if (executions[id] && site->kind == MST_LOAD &&
+		    site->module != MST_NO_ID)
+			count_site(mst_get_module(reader, site->module)->path,
+				   site, executions[id]);
 	}
-	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", varying, covered,
-	       packets);
+	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", varying,
+	       covered, repeated, packets);
 	return 0;
 }

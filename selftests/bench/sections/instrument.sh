@@ -38,13 +38,13 @@ use_nop_form() {
 	COMMAND=(env "LD_LIBRARY_PATH=$PWD/nop" "${COMMAND[@]}")
 }
 
-# count_ptwrites PROGRAM: sets VARYING, COVERED and PACKETS.
+# count_ptwrites PROGRAM: sets VARYING, COVERED, REPEATED and PACKETS.
 count_ptwrites() {
 	prepare "$1" $((${SMALL[$1]} * 10))
 	use_nop_form "$1"
 	measure_recording --mode full
 	./count-ptwrites trace.mst >counts
-	read -r VARYING COVERED PACKETS <counts
+	read -r VARYING COVERED REPEATED PACKETS <counts
 }
 
 # nop_overhead PROGRAM: sets OVERHEAD, in percent. The two runs share one CPU,
@@ -85,8 +85,8 @@ section_instrument() {
 	mkdir nop
 
 	table "instrument --nop, with all libraries: overhead, and the share of \
-executed loads that have a ptwrite, leaving out constant ones" \
-		program native overhead target "" covered target ""
+their executed loads, other than constant ones, that have a ptwrite" \
+		program native overhead target "" covered target "" "rep strings"
 	for program in "${PROGRAMS[@]}"; do
 		instrument_program "$program"
 		nop_overhead "$program"
@@ -94,7 +94,8 @@ executed loads that have a ptwrite, leaving out constant ones" \
 		share=$(calculate %.1f "100 * $COVERED / $VARYING")
 		row "$program" "$(calculate %.2f "$NATIVE")" "$OVERHEAD%" 10% \
 			"$(verdict "$OVERHEAD < 10")" "$share%" 95% \
-			"$(verdict "$share >= 95")"
+			"$(verdict "$share >= 95")" \
+			"$(calculate %.1f%% "100 * $REPEATED / $VARYING")"
 	done
 
 	rm -f nop/*
