@@ -75,6 +75,9 @@ enum mst_cause {
 	MST_CAUSE_LOST, /* the hardware dropped what came next */
 };
 
+/* The mode of a trace that was recorded on a software model of the hardware. */
+#define MST_MODE_MODEL "model"
+
 /* Says how a recording was made. */
 struct mst_info {
 	const char *source;

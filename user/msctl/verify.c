@@ -75,6 +75,8 @@ static bool record_walk(struct trial *trial)
 	const struct source *source = trial->source;
 	bool is_pt = !strcmp(source->name, "pt");
 	bool has_budget = source->options & OPTION_BUDGET;
+	/* A model takes a trap at each load, so the walk makes far fewer. */
+	const char *ratio = trial->is_model ? "--ratio=1/20" : "--ratio=1/200";
 	const char *program = is_pt ? trial->program : trial->msctl;
 	const char *instrument[] = { "msctl", "instrument", trial->msctl,
 				     "-o",    program,	    NULL };
@@ -84,7 +86,8 @@ static bool record_walk(struct trial *trial)
 		"--source",
 		source->name,
 		"--event=loads",
-		has_budget ? "--budget=10" : "--ratio=1/100",
+		has_budget ? "--budget=10" : ratio,
+		source->options & OPTION_WINDOW ? "--window=32" : "--window=1",
 		"-o",
 		trial->trace,
 		"--",
@@ -232,7 +235,7 @@ static bool is_on_model(const struct source *source)
 
 	if (source->describe)
 		source->describe(&request, &info);
-	return info.mode && !strcmp(info.mode, "model");
+	return info.mode && !strcmp(info.mode, MST_MODE_MODEL);
 }
 
 static bool open_trial(struct trial *trial)

@@ -132,5 +132,5 @@ void module_describe(const struct source_request *request,
 {
 	(void)request;
 	if (module_is_model())
-		info->mode = "model";
+		info->mode = MST_MODE_MODEL;
 }
