@@ -107,12 +107,8 @@ static bool take_event(struct source_request *request, const char *name)
 
 static bool take_source(struct recording *recording, const char *name)
 {
-	const struct source_entry *entry = source_table;
-
-	while (entry->name && strcmp(name, entry->name) != 0)
-		entry++;
-	recording->named_source = entry->name ? entry : NULL;
-	return entry->name || !strcmp(name, "auto");
+	recording->named_source = source_by_name(name);
+	return recording->named_source || !strcmp(name, "auto");
 }
 
 static bool take_function(struct source_request *request, const char *name)

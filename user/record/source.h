@@ -7,6 +7,9 @@
 
 #include "record/sink.h"
 
+/* Without a ratio, a source halves its rate each time it has seen so many. */
+#define ACCESSES_PER_HALVING (1 << 20)
+
 enum record_mode {
 	MODE_TIMED,
 	MODE_COUNTED,

@@ -13,7 +13,6 @@
 #define SHORT_WINDOWS 2560
 #define WINDOWS_PER_DOUBLING 256
 #define TIMED_FIRST_RATE (1.0 / 256)
-#define ACCESSES_PER_HALVING (1 << 20)
 #define HALVINGS_MAX 32
 
 double sampling_rate(const struct sampling *sampling)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "record/perf/points.h"
+#include "record/point.h"
 #include "record/perf/shape.h"
 #include "x86/insn.h"
 
@@ -112,30 +113,21 @@ void points_add(struct points *points, const struct perf_record *record,
 	uint32_t site = add_site(points, record->sample.ip, point, place);
 	double weight = MAX(record->sample.period, points->period);
 	enum mst_unit unit = points->recipe->unit;
-	uint32_t level = point->level;
+	bool is_counted = points->request->event == EVENT_PAGE_FAULTS;
+	const struct mst_window window = {
+		.space = place->space,
+		.pid = record->pid,
+		.tid = record->tid,
+		.cpu = record->cpu,
+		.start_ns = record->time,
+		.end_ns = record->time,
+		.weight = weight,
+		.unit = unit,
+		.origin = is_counted ? MST_ORIGIN_COUNTED : MST_ORIGIN_PMU,
+		.rate = unit == MST_UNIT_ACCESSES ? 1 / weight : 0,
+	};
 
-	sink_add_window(
-		points->sink,
-		&(struct mst_window){
-			.space = place->space,
-			.pid = record->pid,
-			.tid = record->tid,
-			.cpu = record->cpu,
-			.start_ns = record->time,
-			.end_ns = record->time,
-			.weight = weight,
-			.unit = unit,
-			.origin = points->request->event == EVENT_PAGE_FAULTS ?
-					  MST_ORIGIN_COUNTED :
-					  MST_ORIGIN_PMU,
-			.rate = unit == MST_UNIT_ACCESSES ? 1 / weight : 0,
-			.count = 1,
-			.site = &site,
-			.addr = &point->addr,
-			.latency = point->latency ? &point->latency : NULL,
-			.level = level ? &level : NULL,
-			.outcome = point->outcome ? &point->outcome : NULL,
-		});
+	point_add(points->sink, window, site, point);
 	if (++points->nr_recorded % POINTS_PER_HALVING == 0 &&
 	    !points->request->ratio && points->period < PERIOD_MAX)
 		points->period *= 2;
