@@ -19,6 +19,9 @@ static bool may_manage(struct sk_buff *skb,
 {
 	kuid_t owner = session->target.cred->euid;
 
+	/* A container's root is not the host's, though they share a number. */
+	if (!pid_vnr(session->target.reader))
+		return false;
 	if (uid_eq(current_euid(), owner) &&
 	    uid_eq(NETLINK_CB(skb).sk->sk_uid, owner))
 		return true;
