@@ -68,7 +68,7 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	if (!session)
 		return EPOLLERR;
 	poll_wait(file, &session->readers, wait);
-	/* Pairs with wq_has_sleeper() in memsamp_window_close(). */
+	/* Pairs with wq_has_sleeper() in window.c. */
 	smp_mb();
 	/* Pairs with the release in memsamp_session_stop(). */
 	if (!smp_load_acquire(&session->running) ||

@@ -8,10 +8,18 @@
 bool memsamp_ring_is_due(const struct memsamp_cpu *cpu)
 {
 	const struct memsamp_ring *ring = &cpu->ring;
+	u64 unread = memsamp_area_unread(&ring->data);
 
-	return memsamp_area_unread(&ring->data) >=
-		       cpu->session->settings.watermark ||
+	/* A ring can be too full for a window while short of its watermark. */
+	return unread >= cpu->session->settings.watermark ||
+	       (unread && READ_ONCE(cpu->held_back)) ||
 	       memsamp_area_unread(&ring->aux) > ring->aux.size / 2;
+}
+
+static void wake_if_due(struct memsamp_cpu *cpu)
+{
+	if (memsamp_ring_is_due(cpu) && wq_has_sleeper(&cpu->session->readers))
+		memsamp_session_wake(cpu->session);
 }
 
 int memsamp_window_check(const struct memsamp_session *session, size_t size,
@@ -39,8 +47,9 @@ bool memsamp_window_open(struct memsamp_cpu *cpu, size_t size)
 
 void memsamp_hold_back(struct memsamp_cpu *cpu, u64 windows)
 {
-	cpu->held_back += windows;
+	WRITE_ONCE(cpu->held_back, cpu->held_back + windows);
 	memsamp_count(cpu, MEMSAMP_COUNT_HELD_BACK, windows);
+	wake_if_due(cpu);
 }
 
 void memsamp_window_append(struct memsamp_cpu *cpu, const void *data,
@@ -66,11 +75,10 @@ void memsamp_window_close(struct memsamp_cpu *cpu,
 	record->end_ns = max(ktime_get_mono_fast_ns(), record->start_ns);
 	record->held_back = cpu->held_back;
 	record->ratio = READ_ONCE(session->settings.ratio);
-	cpu->held_back = 0;
+	WRITE_ONCE(cpu->held_back, 0);
 	cpu->window_limit = cpu->window_at;
 
 	memsamp_area_write(data, data->head, record, sizeof(*record));
 	memsamp_area_publish(data, cpu->window_at);
-	if (memsamp_ring_is_due(cpu) && wq_has_sleeper(&session->readers))
-		memsamp_session_wake(session);
+	wake_if_due(cpu);
 }

@@ -5,7 +5,7 @@
 
 #include "session.h"
 
-/* Whether the CPU's ring has reached its watermark, or half of its AUX area. */
+/* Whether the CPU's ring is full enough to wake its reader. */
 bool memsamp_ring_is_due(const struct memsamp_cpu *cpu);
 
 #endif
