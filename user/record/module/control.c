@@ -221,6 +221,7 @@ static void read_session(struct nlmsghdr *reply, void *result)
 	if (nlmsg_parse(reply, GENL_HDRLEN, found, MEMSAMP_A_MAX, NULL))
 		return;
 	session->id = get_u32(found[MEMSAMP_A_ID]);
+	session->is_stopped = found[MEMSAMP_A_STOPPED];
 	settings->window = get_u32(found[MEMSAMP_A_WINDOW]);
 	settings->ratio = get_u32(found[MEMSAMP_A_RATIO]);
 	settings->budget = get_u32(found[MEMSAMP_A_BUDGET]);

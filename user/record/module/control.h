@@ -34,6 +34,7 @@ struct module_settings {
 
 struct module_session {
 	uint32_t id;
+	bool is_stopped;
 	struct module_settings settings;
 	uint64_t counts[MEMSAMP_COUNT_MAX + 1];
 	uint32_t *cpus; /* those with a ring, which only control_start() sets */

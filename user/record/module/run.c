@@ -208,6 +208,11 @@ static void finish(struct source_run *run)
 	const uint64_t *counts = run->session.counts;
 	struct source_reason why;
 
+	if (control_ask(run->control, MEMSAMP_CMD_GET, &run->session, &why) &&
+	    run->session.is_stopped)
+		sink_warn(
+			run->feed.sink,
+			"another program has stopped the module's session, so the recording ended before its target");
 	if (!control_ask(run->control, MEMSAMP_CMD_STOP, &run->session, &why))
 		sink_warn(run->feed.sink, "%s", why.text);
 	sideband_drain(run->feed.sideband);

@@ -112,6 +112,21 @@ static bool could_not_look(const struct memsamp_record *head)
 				head->end == MEMSAMP_END_INSTRUCTION);
 }
 
+/* Time in code that makes no access is part of the whole, if it is wanted. */
+static bool place_empty_window(struct stepping *stepping,
+			       const struct module_record *record)
+{
+	const struct memsamp_step *first = record->data;
+	struct place place;
+
+	if (!record->head->count)
+		return false;
+	place = sideband_locate(stepping->feed->sideband, record->head->pid,
+				first->ip);
+	stepping->window.space = place.space;
+	return place.is_wanted;
+}
+
 static void decode(void *decoder, const struct module_record *record)
 {
 	struct stepping *stepping = decoder;
@@ -129,7 +144,7 @@ static void decode(void *decoder, const struct module_record *record)
 		window->end = is_whole ? window->end : MST_CAUSE_INSTRUCTION;
 		tell_unseen(stepping, window->count ? 0 : window->period_ns);
 	}
-	if (window->count)
+	if (window->count || (is_whole && place_empty_window(stepping, record)))
 		sink_add_window(stepping->feed->sink, window);
 }
 
