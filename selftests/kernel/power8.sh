@@ -3,23 +3,17 @@
 # msctl shows what a workload has planted in the POWER8 model.
 #
 # boot: ppc64le --model
-# programs: pebs-plant
+# programs: plant
 
 # shellcheck source=lib/lib.sh
 . "$WORK/lib.sh"
-# shellcheck source=lib/pebs.sh
-. "$WORK/pebs.sh"
+SOURCE=power8
+# shellcheck source=lib/plant.sh
+. "$WORK/plant.sh"
 
 ALL="0 1 2 3 4 5"
 KNOBS=/sys/module/memsamp/parameters
 TRUTH=/sys/kernel/debug/memsamp
-
-record() {
-	local name=$1
-	shift
-	msctl record --source power8 -o "$name.mst" "$@" </dev/null 2>"$name.err"
-	show "$name"
-}
 
 # A sample does not tell its size.
 expected() {
@@ -40,10 +34,10 @@ check_levels() {
 	check_eq "$1" "$expected $cycles" "$actual $(value "$2.json" latency_total)"
 }
 
-record first --ratio 1/1 --event stores -- pebs-plant 60
+record first --ratio 1/1 --event stores -- plant 60
 echo 0 >$TRUTH/counted
 echo 1 >$KNOBS/model_powernv
-record second --ratio 1/1 --event loads -- pebs-plant 60
+record second --ratio 1/1 --event loads -- plant 60
 check_eq "a very short recording has its stores" "$(expected store 0 "$ALL")" "$(accesses first)"
 check_eq "the next, on bare metal, has its loads" "$(expected load 0 "$ALL")" "$(accesses second)"
 check_eq "its total is the counter's" "$(cat $TRUTH/counted)" "$(value second.json accesses value)"
@@ -51,18 +45,18 @@ check "the code has its name" grep -q '"name": "load_line"' second.json
 check "the report says that it is from a model" grep -q 'software model' second.json
 echo 0 >$KNOBS/model_powernv
 
-record ratio --ratio 1/200 -- pebs-plant 1000
+record ratio --ratio 1/200 -- plant 1000
 check "the ratio is near the one requested, whatever share is marked" awk \
 	"BEGIN { n = 1 / $(value ratio.json ratio actual); print n; exit n < 150 || n > 250 }"
 
-record l1 --event l1-miss --ratio 1/5 -- pebs-plant 100
+record l1 --event l1-miss --ratio 1/5 -- plant 100
 check_eq "misses of L1" "$(expected load 0 "1 2 3 4 5")" "$(accesses l1)"
-record llc --event llc-miss --ratio 1/5 -- pebs-plant 100
+record llc --event llc-miss --ratio 1/5 -- plant 100
 check_eq "misses of L3" "$(expected load 0 "4 5")" "$(accesses llc)"
 check "are weighed as events" grep -q '"weight_unit": "events"' llc.json
 
 mkfifo go
-pebs-plant 100 threads <go &
+plant 100 threads <go &
 target=$!
 exec 3>go
 wait_until grep -q 10000000- /proc/$target/maps
@@ -91,6 +85,6 @@ check_refusal "another chip is refused" 125 'not a POWER8.*perf' \
 	msctl record --source power8 -- true
 
 reload_module model_emulated=1
-record emulated --ratio 1/1 --event loads -- pebs-plant 100
+record emulated --ratio 1/1 --event loads -- plant 100
 check_eq "on QEMU's own registers, through the kernel's handler" \
 	"$(expected load 0 "$ALL")" "$(accesses emulated)"
