@@ -40,6 +40,31 @@ check_match "and so has CSV" $'\nlatency_total,404\n.*\nlevels.DRAM,1\n' \
 check_match "every view says what its shares are of" "of events.*cycles.* 200" \
 	"$("$MSCTL" report points.mst --view instructions)"
 
+cat >classes.txt <<-EOT
+	site load 1 f
+	constant 2 f
+	constant 3 g
+	window 1 1 0 100 events 0 0
+	0 64
+	window 1 1 1 100 events 0 0
+	0 64
+	window 1 1 2 100 events 0 0
+	1 128
+	window 1 1 3 100 events 0 0
+	2 192
+EOT
+./make-trace <classes.txt >classes.mst
+check_json "points have no class but their source's, and a mix has no shares" '
+	[.classes[]] == [null, null, null] and .unclassified == 0.5 and
+	[.functions[].classes.constant] == [null, 1] and
+	[.instructions[].class] == [null, "constant", "constant"]' \
+	classes.mst --view instructions
+check_eq "nor does text give any" "" "$("$MSCTL" report classes.mst | grep Patterns)"
+check_match "windows say how much they could not class" \
+	"Patterns  100.0% constant.*without the 20.0% that" \
+	"$(printf 'site load 4 h\nwindow 1 1 4 50 events 0 0\n3 64\n3 256\n' |
+		cat classes.txt - | ./make-trace | "$MSCTL" report -)"
+
 ./make-trace >joined.mst <<-EOT
 	site load 1 f
 	window 1 1 0 1 counted 0 0
@@ -64,7 +89,8 @@ check_json "other sources leave levels and latency null" \
 	1 128
 EOT
 check_json "weights in time give shares of time, and nothing of accesses" '
-	.accesses == null and .ratio.actual == null and .reuse.cold_weight == null and
+	.accesses == { value: null, low: 3, high: null, method: "not counted" } and
+	.ratio.actual == null and .reuse.cold_weight == null and
 	[.functions[] | [.share, .share_high, .time_share]] ==
 		[[null, null, 0.75], [null, null, 0.25]] and
 	.functions[0].time_share_low < 0.75' time.mst

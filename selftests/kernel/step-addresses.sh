@@ -23,7 +23,7 @@ check "every address and instruction is the program's own" is_exact walk walk.ms
 check "shares are of time, and totals unknown" report_has walk.mst '
 	.source == "step" and .complete and .lost == { records: 0, windows: 0 } and
 	any(.functions[]; .name == "walk" and .time_share > 0) and
-	.accesses == null and .ratio.actual == null'
+	.accesses.value == null and .ratio.actual == null'
 
 record_step -o nops.mst --window 400 -- known nops 100 2>/dev/null
 check "among hundreds of nops, each access lands on the one load" is_exact nops nops.mst

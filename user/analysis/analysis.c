@@ -103,6 +103,7 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 
 	context->census.complete = mst_is_complete(context->trace);
 	context->census.filtered = sieve_can_drop(analysis->sieve);
+	context->sites.are_points = census_has_only_points(&context->census);
 	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;
 	if (context->census.all.seen &&
 	    context->census.unit != MST_UNIT_ACCESSES)

@@ -206,6 +206,12 @@ bool census_saw_all(const struct census *census)
 	       !is_timed(census) && census->counted <= (double)census->all.seen;
 }
 
+bool census_has_only_points(const struct census *census)
+{
+	return !census_saw_all(census) &&
+	       census->nr_stretches == census->kept.seen;
+}
+
 const char *census_share_of(const struct census *census)
 {
 	switch (census->unit) {

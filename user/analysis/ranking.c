@@ -164,13 +164,17 @@ static void add_last_columns(struct table *table, const struct rank *rank)
 	add_bounds(table, rank, &time_share);
 }
 
-static bool has_classes(const struct group *group)
+/*
+ * NAN if the accesses that have a class cannot speak for the others. Of points
+ * only the constant ones have one, so any mix would pass for all constant.
+ */
+static double classed_weight(const struct sites *sites,
+			     const double weight[NR_CLASSES])
 {
-	const double *weight = group->class_weight;
-
+	if (sites->are_points && weight[MST_CLASS_UNKNOWN] > 0)
+		return NAN;
 	return weight[MST_CLASS_CONSTANT] + weight[MST_CLASS_STRIDED] +
-		       weight[MST_CLASS_IRREGULAR] >
-	       0;
+	       weight[MST_CLASS_IRREGULAR];
 }
 
 void ranking_finish(void *state, struct result *result)
@@ -199,7 +203,8 @@ void ranking_finish(void *state, struct result *result)
 		rank.module = module_path(context, rank.site);
 		grouping->add_row(table, &rank);
 		add_last_columns(table, &rank);
-		if (has_classes(rank.group))
+		if (classed_weight(&context->sites, rank.group->class_weight) >
+		    0)
 			table->note = grouping->note;
 	}
 	map_clear(&ranking->ids);
@@ -276,14 +281,13 @@ void rank_add_place(struct table *table, const struct rank *rank)
 		table_add_text(table, "[unknown]");
 }
 
-void table_add_classes(struct table *table, const double weight[NR_CLASSES],
-		       double implied_weight)
+void table_add_classes(struct table *table, const struct sites *sites,
+		       const double weight[NR_CLASSES], double implied_weight)
 {
-	double constant = weight[MST_CLASS_CONSTANT] + implied_weight;
-	double known = constant + weight[MST_CLASS_STRIDED] +
-		       weight[MST_CLASS_IRREGULAR];
+	double known = classed_weight(sites, weight) + implied_weight;
 
-	table_add_real(table, constant / known);
+	table_add_real(table,
+		       (weight[MST_CLASS_CONSTANT] + implied_weight) / known);
 	table_add_real(table, weight[MST_CLASS_STRIDED] / known);
 	table_add_real(table, weight[MST_CLASS_IRREGULAR] / known);
 }

@@ -82,7 +82,7 @@ void rank_add_place(struct table *table, const struct rank *rank);
  * Three cells: the shares of the classes among the accesses that have one, and
  * the constant loads that proxies imply.
  */
-void table_add_classes(struct table *table, const double weight[NR_CLASSES],
-		       double implied_weight);
+void table_add_classes(struct table *table, const struct sites *sites,
+		       const double weight[NR_CLASSES], double implied_weight);
 
 #endif

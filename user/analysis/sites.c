@@ -89,8 +89,8 @@ enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 	double steps = (double)(stats->seen - stats->gaps);
 	double moves = (double)stats->moves;
 
-	/* With no ip, one site stands for every instruction. */
-	if (!site->ip)
+	/* With no ip, one site stands for all. Points show no steps. */
+	if (!site->ip || sites->are_points)
 		return known < NR_CLASSES ? known : MST_CLASS_UNKNOWN;
 	/* A stack slot is constant, although its frame moves between calls. */
 	if (known == MST_CLASS_CONSTANT)

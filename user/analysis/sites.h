@@ -36,6 +36,7 @@ struct sites {
 	size_t count;
 	size_t capacity;
 	struct site_use *uses;
+	bool are_points; /* to be set before any is classified */
 };
 
 /* Also sets the uses of @sample, which last until the next call. */

@@ -91,15 +91,11 @@ void table_add_text(struct table *table, const char *text)
 void table_add_format(struct table *table, const char *format, ...)
 {
 	va_list arguments;
-	size_t size;
 	char *text;
 
 	va_start(arguments, format);
-	size = vsnprintf(NULL, 0, format, arguments) + 1;
-	va_end(arguments);
-	text = xcalloc(size, 1);
-	va_start(arguments, format);
-	vsnprintf(text, size, format, arguments);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
 	va_end(arguments);
 	add_cell(table, MST_CELL_TEXT)->text = text;
 }

@@ -27,7 +27,7 @@ enum shape {
 	SHAPE_LIST, /* an array of objects */
 	SHAPE_RECORD, /* one row, as an object */
 	SHAPE_MAP, /* an object of objects, named by the first column */
-	SHAPE_NULL, /* for JSON, with no columns: replaces what had its key */
+	SHAPE_NULL, /* for JSON, with no columns */
 };
 
 enum audience {

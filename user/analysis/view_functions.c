@@ -32,7 +32,8 @@ static void add_row(struct table *table, const struct rank *rank)
 	rank_add_function(table, rank);
 	table_add_text(table, rank->module);
 	rank_add_share(table, rank);
-	table_add_classes(table, group->class_weight, group->implied_weight);
+	table_add_classes(table, &rank->context->sites, group->class_weight,
+			  group->implied_weight);
 	table_add_real(table, group->class_weight[MST_CLASS_UNKNOWN] /
 				      group->tally.weight);
 }

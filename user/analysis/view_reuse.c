@@ -248,7 +248,7 @@ static void fill_for_people(struct table *table, const struct reuse *reuse)
 
 	if (!census->kept.seen)
 		return;
-	if (!saw_all && census->nr_stretches == census->kept.seen) {
+	if (census_has_only_points(census)) {
 		table->note =
 			"Single samples cannot show reuse; record with --source burst or pt for that.";
 		return;

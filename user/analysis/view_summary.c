@@ -70,6 +70,7 @@ static const struct column columns[] = {
 	{ "classes.constant", NULL, STYLE_SHARE },
 	{ "classes.strided", NULL, STYLE_SHARE },
 	{ "classes.irregular", NULL, STYLE_SHARE },
+	{ "unclassified", NULL, STYLE_SHARE },
 
 	{ "ratio.requested", NULL, STYLE_SHARE },
 	{ "ratio.actual", NULL, STYLE_SHARE },
@@ -91,12 +92,6 @@ static const struct layout layout = {
 	.shape = SHAPE_RECORD,
 	.audience = FOR_CSV | FOR_JSON,
 	COLUMNS(columns),
-};
-
-static const struct layout no_accesses_layout = {
-	.key = "accesses",
-	.shape = SHAPE_NULL,
-	.audience = FOR_JSON,
 };
 
 static const struct column unseen_columns[] = {
@@ -209,7 +204,9 @@ static void add_seen(struct table *table, const struct summary *summary)
 	table_add_count(table, census->nr_implied);
 	table_add_count(table, summary->levels.nr_timed);
 	table_add_known(table, summary->levels.cycles);
-	table_add_classes(table, class_weight, implied_weight);
+	table_add_classes(table, sites, class_weight, implied_weight);
+	table_add_real(table,
+		       class_weight[MST_CLASS_UNKNOWN] / census->kept.weight);
 }
 
 static void add_whole_run(struct table *table, const struct summary *summary)
@@ -258,9 +255,6 @@ static void finish(void *state, struct result *result)
 	add_recording(table, summary->context);
 	add_seen(table, summary);
 	add_whole_run(table, summary);
-	/* Time says nothing of how many accesses there were. */
-	if (census->unit == MST_UNIT_NANOSECONDS && isnan(census_ratio(census)))
-		result_add_table(result, &no_accesses_layout);
 	levels_finish(&summary->levels, result);
 	add_causes(result, census);
 	blocks_free(summary->blocks);

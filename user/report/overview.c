@@ -7,6 +7,7 @@
 #include "report/words.h"
 
 #define LABEL_WIDTH 10
+#define UNCLASSIFIED_NOTABLE 0.1
 
 static double number(const struct table *summary, const char *key)
 {
@@ -166,6 +167,11 @@ static void print_data(FILE *out, const struct table *summary)
 	else
 		print_bounds(out, size, words_bytes);
 	fputc('\n', out);
+}
+
+static void print_patterns(FILE *out, const struct table *summary)
+{
+	double unclassified = number(summary, "unclassified");
 
 	if (isnan(number(summary, "classes.constant")))
 		return;
@@ -174,6 +180,11 @@ static void print_data(FILE *out, const struct table *summary)
 		words_percent(number(summary, "classes.constant")).text,
 		words_percent(number(summary, "classes.strided")).text,
 		words_percent(number(summary, "classes.irregular")).text);
+	if (unclassified < UNCLASSIFIED_NOTABLE)
+		return;
+	print_label(out, "");
+	fprintf(out, "without the %s that were seen too seldom to tell\n",
+		words_percent(unclassified).text);
 }
 
 static void print_levels(FILE *out, const struct table *summary,
@@ -271,6 +282,7 @@ static void print_summary(FILE *out, const struct result *result, size_t width)
 	print_accesses(out, summary);
 	print_seen(out, summary);
 	print_data(out, summary);
+	print_patterns(out, summary);
 	print_levels(out, summary, result_find(result, "levels"));
 	print_latency(out, summary);
 	print_unseen(out, result_find(result, "unseen"));

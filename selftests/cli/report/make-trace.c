@@ -5,6 +5,7 @@
  *
  *   site load|store LINE FUNCTION    the rest of the line names the function
  *   proxy IMPLIED_LOADS FUNCTION     a site too
+ *   constant LINE FUNCTION           a load that its source knows for constant
  *   window SPACE TID MILLISECOND WEIGHT counted|timed|ns|events CONTINUES END
  *   SITE ADDRESS [LATENCY LEVEL]     an access of that window, with WEIGHT
  *   totals TID ACCESSES counted|timed
@@ -56,10 +57,12 @@ static bool take_site(const char *line)
 	char kind[8] = "load";
 	int rest = 0;
 
-	if (sscanf(line, "site %7s %" SCNu32 " %n", kind, &new.line, &rest) !=
-		    2 &&
-	    sscanf(line, "proxy %" SCNu32 " %n", &new.implied_loads, &rest) !=
-		    1)
+	if (sscanf(line, "constant %" SCNu32 " %n", &new.line, &rest) == 1)
+		new.static_class = MST_CLASS_CONSTANT;
+	else if (sscanf(line, "site %7s %" SCNu32 " %n", kind, &new.line,
+			&rest) != 2 &&
+		 sscanf(line, "proxy %" SCNu32 " %n", &new.implied_loads,
+			&rest) != 1)
 		return false;
 	new.kind = strcmp(kind, "load") ? MST_STORE : MST_LOAD;
 	new.function = line + rest;
