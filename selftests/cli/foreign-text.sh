@@ -64,6 +64,9 @@ EOT
 
 reads unfinished-output 'I  00400000,1\n50%...I  004005b6,5\n L 00601040,8\n' \
 	"0x4005b6,0x601040,8,load"
+printf '2 4005b6\n2 4005bb\n' >fetches
+check_refusal "a trace of fetches alone says so" 0 "no loads or stores" \
+	"$MSCTL" report fetches
 reads no-instructions ' S 10,1\n L 20,4\n' "0x0,0x10,1,store 0x0,0x20,4,load"
 check_json "what a format lacks is null" '.seconds == null and
 	(.instructions[0] | [.ip, .size, .class, .offset] | unique) == [null]' \
@@ -144,6 +147,19 @@ check_json "MemGaze's newer columns, and its side files" '
 	[.instructions[] | [.function, .class]] ==
 		[["walk", "irregular"], ["[my app]", "constant"], ["[my app]", null]]' \
 	run --view instructions,reuse
+mkdir -p gaze/out gaze/bin
+cp run/app.trace gaze/out
+zcat run/app.binanlys.gz >gaze/bin/app.binanlys
+while read -r method trace expected; do
+	printf '%s\n' "-p 1000" "-m $method" "-l bin/app.binanlys" "-t out/$trace" \
+		>gaze/out/memgaze.config
+	check_json "memgaze.config with $method and $trace gives $expected" \
+		"[.accesses.value, .seen.stores] == $expected" gaze/out
+done <<-EOT
+	pt-load app.trace [2000,1]
+	pt-time app.trace [null,1]
+	pt-load other.trace [null,0]
+EOT
 echo "0x3001 two 0x0 0x1" >run/app.binanlys
 check_refusal "a wrong side file is named" 1 "app.binanlys: line 1" \
 	"$MSCTL" report run/app.trace

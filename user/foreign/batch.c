@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
 #include "foreign/batch.h"
 
 int batch_open(struct batch *batch, struct foreign *in, bool is_relative)
@@ -41,6 +43,13 @@ void batch_set_unweighted(struct batch *batch)
 	batch->in->info.capabilities &= ~MST_CAN_TOTALS;
 }
 
+void batch_set_period(struct batch *batch, uint64_t period)
+{
+	batch->window.unit = MST_UNIT_ACCESSES;
+	batch->window.origin = MST_ORIGIN_PMU;
+	batch->period = (double)period;
+}
+
 uint32_t batch_site(struct batch *batch, struct foreign_site site)
 {
 	if (site.module == MST_NO_ID)
@@ -54,6 +63,8 @@ void batch_flush(struct batch *batch)
 
 	if (!window->count)
 		return;
+	if (batch->period)
+		batch->weight = MAX(batch->period / window->count, 1);
 	window->weight = window->count * batch->weight;
 	window->rate =
 		window->unit == MST_UNIT_ACCESSES ? 1 / batch->weight : 0;
@@ -76,6 +87,8 @@ int batch_finish(struct batch *batch)
 	/* With no window, only a total can tell "none" from "unknown". */
 	if (!batch->nr_windows && batch->in->info.capabilities & MST_CAN_TOTALS)
 		foreign_add_event(batch->in, &none);
+	if (!batch->nr_windows)
+		foreign_warn(batch->in, "holds no loads or stores");
 	program_check(&batch->program, batch->in);
 	return 0;
 }

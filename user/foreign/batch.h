@@ -20,6 +20,7 @@ struct batch {
 	/* The format sets the header. It starts as that of a full trace. */
 	struct mst_window window;
 	double weight; /* of one access */
+	double period; /* if not 0, the weight of each window in its place */
 	uint64_t nr_windows; /* handed over so far */
 
 	struct map threads;
@@ -42,6 +43,8 @@ void batch_close(struct batch *batch);
 
 /* Says that accesses are missing between the windows, and not how many. */
 void batch_set_unweighted(struct batch *batch);
+/* After that: each window stands for @period accesses, which a PMU counted. */
+void batch_set_period(struct batch *batch, uint64_t period);
 /* Numbers threads from 1 as they come. 0, having failed, past the limit. */
 uint32_t batch_number_thread(struct batch *batch, uint64_t key);
 

@@ -5,6 +5,7 @@
 
 #include "foreign/binanlys.h"
 #include "foreign/lines.h"
+#include "foreign/memgaze_config.h"
 #include "util/alloc.h"
 #include "util/map.h"
 
@@ -141,10 +142,22 @@ static int read_entries(struct foreign *in, struct binanlys *table,
 		       0;
 }
 
+static struct stream *open_table(struct foreign *in, const char **name)
+{
+	struct stream *stream = foreign_open_beside(in, ".binanlys", name);
+	struct memgaze_config config;
+
+	if (stream)
+		return stream;
+	memgaze_config_read(in, &config);
+	return *config.binanlys ? foreign_open_near(in, config.binanlys, name) :
+				  NULL;
+}
+
 int binanlys_load(struct foreign *in, struct binanlys **table)
 {
 	const char *name;
-	struct stream *stream = foreign_open_beside(in, ".binanlys", &name);
+	struct stream *stream = open_table(in, &name);
 	int error;
 
 	*table = NULL;

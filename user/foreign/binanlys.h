@@ -19,8 +19,8 @@ struct binanlys_entry {
 struct binanlys;
 
 /*
- * Reads the file beside the trace. Returns 0, with *@table NULL if there is no
- * such file, or what foreign_fail() did.
+ * Reads the file beside the trace, or the one that memgaze.config names. Returns
+ * 0, with *@table NULL if there is neither, or what foreign_fail() did.
  */
 int binanlys_load(struct foreign *in, struct binanlys **table);
 /* NULL if @pc is not listed. Both calls take a NULL @table. */

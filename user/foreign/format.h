@@ -105,6 +105,9 @@ bool foreign_next_file(struct foreign *in);
  */
 struct stream *foreign_open_beside(struct foreign *in, const char *suffix,
 				   const char **name);
+/* The same for the file at @path, which starts from the trace's folder. */
+struct stream *foreign_open_near(struct foreign *in, const char *path,
+				 const char **name);
 
 /*
  * Messages are "cause; remedy", in lower case; the file's name is put in front.

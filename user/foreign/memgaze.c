@@ -4,6 +4,7 @@
 
 #include "foreign/binanlys.h"
 #include "foreign/callpath.h"
+#include "foreign/memgaze_config.h"
 #include "foreign/text.h"
 #include "util/clock.h"
 #include "util/map.h"
@@ -181,10 +182,14 @@ static int open_memgaze(struct foreign *in)
 {
 	int error = text_open(in, &syntax);
 	struct memgaze *memgaze = in->state;
+	struct memgaze_config config;
 
 	/* The trace holds neither the period nor which accesses are stores. */
 	batch_set_unweighted(memgaze->text.batch);
 	in->info.capabilities &= ~MST_CAN_STORES;
+	memgaze_config_read(in, &config);
+	if (config.period)
+		batch_set_period(memgaze->text.batch, config.period);
 	callpath_open(&memgaze->callpath, in);
 	return error ? error : binanlys_load(in, &memgaze->binanlys);
 }

@@ -55,16 +55,16 @@ static size_t stem_length(const char *path)
 	return (dot ? dot : end) - path;
 }
 
-struct stream *foreign_open_beside(struct foreign *in, const char *suffix,
-				   const char **name)
+/* @suffix follows the first @length bytes of the trace's path. */
+static struct stream *open_side_file(struct foreign *in, size_t length,
+				     const char *suffix, const char **name)
 {
-	for (size_t i = 0; in->path && i < ARRAY_SIZE(packed_endings); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(packed_endings); i++) {
 		char path[PATH_MAX];
 		struct stream *stream;
 
-		snprintf(path, sizeof(path), "%.*s%s%s",
-			 (int)stem_length(in->path), in->path, suffix,
-			 packed_endings[i]);
+		snprintf(path, sizeof(path), "%.*s%s%s", (int)length, in->path,
+			 suffix, packed_endings[i]);
 		stream = folder_open(&pass_of(in)->folder, path);
 		if (stream) {
 			*name = foreign_keep(in, basename(path));
@@ -75,6 +75,24 @@ struct stream *foreign_open_beside(struct foreign *in, const char *suffix,
 				     basename(path), strerror(errno));
 	}
 	return NULL;
+}
+
+struct stream *foreign_open_beside(struct foreign *in, const char *suffix,
+				   const char **name)
+{
+	if (!in->path)
+		return NULL;
+	return open_side_file(in, stem_length(in->path), suffix, name);
+}
+
+struct stream *foreign_open_near(struct foreign *in, const char *path,
+				 const char **name)
+{
+	if (!in->path)
+		return NULL;
+	return open_side_file(in,
+			      *path == '/' ? 0 : basename(in->path) - in->path,
+			      path, name);
 }
 
 /* To a format, a stream that failed or was cut has merely ended. */
