@@ -24,6 +24,7 @@
 #define FIRST_STEP_NS (2 * NSEC_PER_USEC)
 /* The timer's interrupt, and setting it again, which we cannot time. */
 #define STEPS_PER_TICK 3
+#define TICKS_IN_MEAN 128
 
 struct stepper {
 	struct memsamp_cpu *cpu;
@@ -32,7 +33,9 @@ struct stepper {
 	u32 paced_budget;
 	u64 weight_ns; /* of the ticks that were held back, and this one */
 	u64 step_ns; /* the usual cost of a step */
-	u64 debt_ns; /* cost that no gap has made up for yet */
+	u64 tick_ns; /* the cost of this tick so far, with its window */
+	s64 mean_tick_ns;
+	u32 nr_ticks; /* in that mean */
 
 	u32 nr_steps;
 	u64 last_trap_ns;
@@ -55,7 +58,7 @@ static size_t window_size(const struct memsamp_session *session)
 
 static void charge(struct stepper *stepper, u64 cost_ns)
 {
-	stepper->debt_ns += cost_ns;
+	stepper->tick_ns += cost_ns;
 	memsamp_count(stepper->cpu, MEMSAMP_COUNT_COST_NS, cost_ns);
 }
 
@@ -71,28 +74,34 @@ static void charge_step(struct stepper *stepper)
 	charge(stepper, cost_ns);
 }
 
-/*
- * Each gap makes up for a part of the debt, which keeps to the budget and evens
- * out the weights. The ratio is only a ceiling, at an instruction a nanosecond.
- */
+/* The ratio is only a ceiling, at an instruction a nanosecond. */
 static void draw_gap(struct stepper *stepper, u64 least_ns)
 {
 	const struct memsamp_settings *settings =
 		&stepper->cpu->session->settings;
 	u32 ratio = READ_ONCE(settings->ratio);
 	u32 budget = READ_ONCE(settings->budget);
-	u64 paid_ns = stepper->debt_ns / 2;
-	u64 gap_ns = div_u64(paid_ns * (MEMSAMP_BUDGET_WHOLE - budget), budget);
+	u64 gap_ns =
+		div_u64(stepper->mean_tick_ns * (MEMSAMP_BUDGET_WHOLE - budget),
+			budget);
 
-	stepper->debt_ns -= paid_ns;
 	stepper->paced_ratio = ratio;
 	stepper->paced_budget = budget;
 	gap_ns = max3(gap_ns, (u64)settings->window * ratio, least_ns);
 	memsamp_pacer_set(&stepper->pacer, memsamp_vary(stepper->cpu, gap_ns));
 }
 
+/*
+ * Gaps follow the mean cost, and slowly. If each made up for its own window,
+ * where a tick falls would depend on the last, and bias the shares.
+ */
 static void await_tick(struct stepper *stepper)
 {
+	s64 excess_ns = stepper->tick_ns - stepper->mean_tick_ns;
+
+	stepper->nr_ticks += stepper->nr_ticks < TICKS_IN_MEAN;
+	stepper->mean_tick_ns += div_s64(excess_ns, stepper->nr_ticks);
+	stepper->tick_ns = 0;
 	draw_gap(stepper, MIN_GAP_NS);
 	memsamp_pacer_resume(&stepper->pacer);
 }
@@ -173,7 +182,7 @@ static bool open_window(struct stepper *stepper, struct pt_regs *regs)
 	if (!memsamp_window_open(cpu, window_size(cpu->session))) {
 		memsamp_hold_back(cpu, 1);
 		/* Wait as if it had opened, so that the count is of windows. */
-		stepper->debt_ns +=
+		stepper->tick_ns +=
 			cpu->session->settings.window * stepper->step_ns;
 		return false;
 	}
