@@ -6,7 +6,6 @@
  * That interrupt comes as an NMI where others are disabled. So it is masked
  * around a turn's beginning and end, and takes no lock itself.
  */
-#include <linux/capability.h>
 #include <linux/interrupt.h>
 
 #include "hw.h"
@@ -97,14 +96,14 @@ static bool take_sample(struct memsamp_cpu *cpu,
 	struct sampler *sampler = memsamp_source_data(cpu);
 	u64 *weight = store ? &sampler->store_weight : &sampler->load_weight;
 
+	if (is_filtered(event_of(cpu)) && !store)
+		*weight += sampler->period;
 	if (!is_valid(point)) {
 		memsamp_count(cpu, MEMSAMP_COUNT_INVALID, 1);
 		return false;
 	}
 	if (!wants(event_of(cpu), store))
 		return false;
-	if (is_filtered(event_of(cpu)))
-		*weight += sampler->period;
 	publish(cpu, point, weight);
 	return true;
 }
@@ -261,8 +260,7 @@ static int power8_probe(u32 *events, const char **why)
 			"this is not a POWER8; later chips work with --source perf");
 	*events = GENMASK(MEMSAMP_EVENT_LLC_MISS, MEMSAMP_EVENT_ACCESSES);
 	*why = "samples marked instructions";
-	/* Anybody may ask, but not make perf find the counters taken. */
-	return perfmon_capable() ? try_counters(why) : 0;
+	return try_counters(why);
 }
 
 const struct memsamp_source memsamp_power8_source = {

@@ -72,7 +72,7 @@ static void take_point(const struct module_feed *feed,
 	if (!place.is_wanted)
 		return;
 	if (window.unit == MST_UNIT_ACCESSES)
-		window.rate = 1.0 / record->head->ratio;
+		window.rate = 1 / window.weight;
 	window.space = place.space;
 	site = (struct sink_site){
 		.module = place.module,
