@@ -93,12 +93,15 @@ static int do_by_descriptor(struct sk_buff *skb, struct genl_info *info)
 	if (!device)
 		return memsamp_refuse(why, fd ? -EBADF : -EINVAL,
 				      "give a descriptor of " MEMSAMP_DEVICE);
-	mutex_lock(&memsamp_lock);
+	err = mutex_lock_killable(&memsamp_lock);
+	if (err)
+		goto put;
 	if (info->genlhdr->cmd == MEMSAMP_CMD_START)
 		err = start(info, device, why);
 	else
 		err = set(info, device, why);
 	mutex_unlock(&memsamp_lock);
+put:
 	fput(device);
 	return err;
 }
@@ -126,7 +129,8 @@ static int do_by_id(struct sk_buff *skb, struct genl_info *info)
 
 	if (!id)
 		return memsamp_refuse(why, -EINVAL, "give a session's id");
-	mutex_lock(&memsamp_lock);
+	if (mutex_lock_killable(&memsamp_lock))
+		return -EINTR;
 	err = get_or_stop(skb, info, nla_get_u32(id), why);
 	mutex_unlock(&memsamp_lock);
 	return err;
@@ -136,7 +140,8 @@ static int do_capabilities(struct sk_buff *skb, struct genl_info *info)
 {
 	int err;
 
-	mutex_lock(&memsamp_lock);
+	if (mutex_lock_killable(&memsamp_lock))
+		return -EINTR;
 	err = reply(info, NULL);
 	mutex_unlock(&memsamp_lock);
 	return err;
@@ -163,7 +168,8 @@ static int dump_sessions(struct sk_buff *msg, struct netlink_callback *cb)
 {
 	const struct memsamp_session *session;
 
-	mutex_lock(&memsamp_lock);
+	if (mutex_lock_killable(&memsamp_lock))
+		return -EINTR;
 	while ((session = memsamp_session_next(cb->args[0]))) {
 		if (may_manage(cb->skb, session) && !dump_one(msg, cb, session))
 			break;

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/capability.h>
+#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <net/netlink.h>
 
@@ -8,9 +10,11 @@
 static int put_source(struct sk_buff *msg, const struct memsamp_source *source)
 {
 	struct nlattr *nest = nla_nest_start(msg, MEMSAMP_A_SOURCE_INFO);
-	const char *why = "";
-	u32 events;
-	bool usable = !memsamp_source_check(source, &events, &why);
+	const char *why = "it needs root or CAP_PERFMON";
+	u32 events = 0;
+	/* A probe may interrupt every CPU, and keep perf out for a moment. */
+	bool usable = (!source->is_hardware || perfmon_capable()) &&
+		      !memsamp_source_check(source, &events, &why);
 
 	if (!nest || nla_put_u32(msg, MEMSAMP_SOURCE_A_ID, source->id) ||
 	    nla_put_string(msg, MEMSAMP_SOURCE_A_NAME, source->name) ||
@@ -39,7 +43,11 @@ static bool put_target(struct sk_buff *msg, const struct memsamp_target *target)
 {
 	if (target->kind == MEMSAMP_TARGET_PROCESS)
 		return !nla_put_u32(msg, MEMSAMP_A_PID, pid_vnr(target->root));
-	return target->cgroup || !nla_put_flag(msg, MEMSAMP_A_ALL);
+	if (target->kind == MEMSAMP_TARGET_CGROUP)
+		return !nla_put_u64_64bit(msg, MEMSAMP_A_CGROUP_ID,
+					  cgroup_id(target->cgroup),
+					  MEMSAMP_A_PAD);
+	return !nla_put_flag(msg, MEMSAMP_A_ALL);
 }
 
 static bool put_settings(struct sk_buff *msg,

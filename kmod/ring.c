@@ -20,7 +20,7 @@ static int area_alloc(struct memsamp_area *area, int node, size_t size,
 	if (!size)
 		return 0;
 	area->pages =
-		kcalloc_node(nr_pages, sizeof(*area->pages), RING_GFP, node);
+		kvzalloc_node(nr_pages * sizeof(*area->pages), RING_GFP, node);
 	if (!area->pages)
 		return -ENOMEM;
 	area->size = size;
@@ -39,7 +39,7 @@ static void area_free(struct memsamp_area *area)
 {
 	for (size_t i = 0; i < area->size >> PAGE_SHIFT && area->pages[i]; i++)
 		put_page(area->pages[i]);
-	kfree(area->pages);
+	kvfree(area->pages);
 }
 
 int memsamp_ring_alloc(struct memsamp_ring *ring, int node, size_t data_size,

@@ -60,6 +60,7 @@ enum memsamp_attribute {
 	MEMSAMP_A_SOURCE_INFO, /* nest: enum memsamp_source_attribute */
 	MEMSAMP_A_RING_LIMIT, /* u64: bytes that one user's rings may take */
 	MEMSAMP_A_MODEL, /* flag: a test build, on a model of the hardware */
+	MEMSAMP_A_CGROUP_ID, /* u64: the target, as its folder's inode number */
 
 	__MEMSAMP_A_MAX,
 	MEMSAMP_A_MAX = __MEMSAMP_A_MAX - 1

@@ -61,6 +61,10 @@ bool module_probe(const struct module_driver *driver, struct source_reason *why)
 
 	if (!ask(driver->id, &capabilities, why))
 		return false;
+	if (driver->id == MEMSAMP_SOURCE_STEP && !may_trace_others())
+		return source_refuse(
+			why,
+			"it sees registers, so it needs root, or CAP_PERFMON and CAP_SYS_PTRACE");
 	*why = capabilities.reason;
 	if (!capabilities.is_usable)
 		return false;
@@ -68,10 +72,6 @@ bool module_probe(const struct module_driver *driver, struct source_reason *why)
 	if (device < 0)
 		return false;
 	close(device);
-	if (driver->id == MEMSAMP_SOURCE_STEP && !may_trace_others())
-		return source_refuse(
-			why,
-			"it sees registers, so it needs root or CAP_SYS_PTRACE");
 	if (capabilities.is_model && driver->id != MEMSAMP_SOURCE_STEP)
 		source_refuse(why,
 			      "on a software model of the hardware: %.400s",
