@@ -25,7 +25,9 @@ DOCDIR ?= $(PREFIX)/share/doc/memsamp
 KDIR ?= $(firstword $(wildcard /lib/modules/$(shell uname -r)/build) \
 	$(shell ls -dvr /lib/modules/*/build/ 2>/dev/null))
 KERNEL_RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
-MODULEDIR ?= /lib/modules/$(KERNEL_RELEASE)/extra
+# modprobe looks only in /lib, but a private PREFIX must need no root.
+MODULE_PREFIX := $(filter-out /usr /usr/local,$(PREFIX))
+MODULEDIR ?= $(MODULE_PREFIX)/lib/modules/$(KERNEL_RELEASE)/extra
 
 ifdef SYSROOT
 override CC += --sysroot=$(SYSROOT)
@@ -134,7 +136,7 @@ install: all
 		>"$(DESTDIR)$(LIBDIR)/pkgconfig/memsamp.pc"
 ifneq ($(KDIR),)
 	install -D -m 644 -t "$(DESTDIR)$(MODULEDIR)" $(BUILD)/memsamp.ko
-	$(if $(DESTDIR),,-depmod $(KERNEL_RELEASE))
+	$(if $(DESTDIR)$(MODULE_PREFIX),,-depmod $(KERNEL_RELEASE))
 endif
 
 # Tests

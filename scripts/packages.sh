@@ -54,6 +54,7 @@ TEST_PACKAGES=(
 	sqlite3:sqlite3
 	valgrind:valgrind
 	xz-utils:xz
+	zip:zip
 	zstd:zstd
 )
 

@@ -12,6 +12,10 @@ check "make install" make -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" \
 	KDIR= PREFIX=/opt/ms DESTDIR="$STAGE"
 check_eq "nothing lands outside PREFIX" "" \
 	"$(find "$STAGE" ! -type d ! -path "$HOME_DIR/*")"
+check "the module's header compiles by itself" cc -fsyntax-only -Wall -Wextra -Werror \
+	-I"$HOME_DIR/include" -include linux/memsamp.h -x c /dev/null
+check_match "make says when it has no kernel headers" "No kernel headers" \
+	"$(make -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" KDIR=)"
 
 exported() {
 	nm "$@" --defined-only | awk 'NF == 3 { print $3 }' | sort

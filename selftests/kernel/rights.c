@@ -2,7 +2,8 @@
 /*
  * Who may start, see, stop and map a session.
  *
- * boot: x86-6.1 x86-6.12 ppc64le
+ * boot: x86-6.1 x86-6.12
+ * boot: ppc64le --model
  */
 #include <errno.h>
 #include <fcntl.h>

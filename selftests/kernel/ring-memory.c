@@ -2,7 +2,8 @@
 /*
  * How rings may be mapped, how long they live, and who pays for them.
  *
- * boot: x86-6.1 x86-6.12 ppc64le
+ * boot: x86-6.1 x86-6.12
+ * boot: ppc64le --model
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -96,14 +97,15 @@ static void check_mappings(const struct session *session)
 
 static void check_mapped(const struct session *session)
 {
-	void *records = (void *)session->data[0];
+	char *records = (char *)session->data[0];
 	size_t size = session->ring_size;
 	char seen = 0;
 
-	check(session->data[0] && session->data[1] && !session->data[2],
+	require(records);
+	check(session->data[1] && !session->data[2],
 	      "each CPU has a ring, in pages of %d KiB", getpagesize() >> 10);
 	for (size_t i = 0; i < size; i++)
-		seen |= session->data[0][i];
+		seen |= records[i];
 	check(!seen, "a new ring holds nothing of its pages' past");
 	check(mprotect(records, size, WRITABLE) && errno == EACCES,
 	      "records cannot be made writable later");
