@@ -5,6 +5,13 @@
 
 # shellcheck source=foreign/lib.sh
 . "$(dirname "$0")/foreign/lib.sh"
+
+awk 'BEGIN { print "window,pid,tid,ip,addr,size,kind,weight"
+	for (i = 0; i < 10500; i++)
+		printf "%d,7,%d,0x%x,0x%x,%d,%s,2\n", i / 2, i / 100, 1 + i % 4099,
+			i * i, i % 3, i % 5 ? "load" : "store" }' >many.csv
+check "dump repeats a table of many windows and sites" \
+	cmp many.csv <("$MSCTL" dump many.csv)
 build_make_trace
 
 # script WEIGHT CONTINUES

@@ -195,7 +195,7 @@ uint32_t foreign_add_site(struct foreign *in, const struct foreign_site *site)
 }
 
 /* NULL after a failure, when sites may be undefined. */
-static struct pending *next_slot(struct intake *intake, size_t room)
+static inline struct pending *next_slot(struct intake *intake, size_t room)
 {
 	size_t known = intake->nr_slots;
 	struct pending *slot;
@@ -209,16 +209,22 @@ static struct pending *next_slot(struct intake *intake, size_t room)
 		       (intake->nr_slots - known) * sizeof(*slot));
 	}
 	slot = &intake->pending[intake->nr_pending++];
-	slot->room = xgrow(slot->room, &slot->capacity, room + 1, 1);
+	if (room >= slot->capacity)
+		slot->room = xgrow(slot->room, &slot->capacity, room + 1, 1);
 	return slot;
 }
 
 /* Copies to *@at and advances it. NULL stays NULL. */
-static const void *put(char **at, const void *bytes, size_t size)
+static inline const void *put(char **at, const void *bytes, size_t size)
 {
 	if (!bytes)
 		return NULL;
 	*at += size;
+	/* A point's columns are too short to be worth a call. */
+	if (size == sizeof(uint32_t))
+		return memcpy(*at - size, bytes, sizeof(uint32_t));
+	if (size == sizeof(uint64_t))
+		return memcpy(*at - size, bytes, sizeof(uint64_t));
 	return memcpy(*at - size, bytes, size);
 }
 
