@@ -142,3 +142,13 @@ fi
 check "150 MB of text is read in 40 MB of memory" bash -c "
 	ulimit -d 40000
 	yes ' L 00601040,8' | head -n 11000000 | '$MSCTL' report - | grep 11,000,000"
+
+# 64 events, which all point at the same 131,072 ids.
+{ le 4 1 64 && le 8 2 1 15 0 0 0 0 $((104 + 64 * 80)) $((1 << 20)); } >event
+{
+	printf PERFILE2 && le 8 104 80 104 $((64 * 80)) 0 0 0 0 0 0 0 0
+	for _ in {1..64}; do cat event; done
+	head -c 1M /dev/zero
+} >ids.data
+check_refusal "perf.data cannot get round a limit by repeating a list" 1 \
+	"more than 4194304 event ids" "$MSCTL" report ids.data

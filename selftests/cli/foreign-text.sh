@@ -84,6 +84,8 @@ refuses bad-dinero '0 1f\n0 2f\n7 3f\n0 4f\n' "line 3: '7 3f' is not a Dinero"
 refuses bad-pin '0x401000: R 0x10\n0x401000: X 0x10\n#eof\n' "line 2: "
 refuses too-wide '0x10\n0x12345678123456789\n0x20\n' "line 2: "
 refuses bad-memgaze '0x1 0x2 0 1.5 0\n0x1 0x2 0 1.5\n' "line 2: "
+check_refusal "endless blank lines are refused" 1 "over 1 MiB of blank lines" \
+	"$MSCTL" report <(yes '')
 refuses prose 'Dear diary\n' "not a memsamp trace, and line 1"
 refuses digits '1000\n1040\n' "line 1: '1000' may be hexadecimal or decimal"
 for radix in "10 0x3e8 0x410" "16 0x1000 0x1040"; do

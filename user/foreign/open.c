@@ -290,7 +290,10 @@ static int refuse_stranger(struct foreign *in)
 			"not a memsamp trace, nor of a format that 'msctl import --help' lists; name a trace");
 	lines_begin(&lines, in->stream);
 	while (lines_next(&lines, &line) && !span_size(span_trim(line)))
-		continue;
+		if (stream_position(in->stream) > FOREIGN_HEAD_SIZE)
+			return foreign_fail(
+				in,
+				"starts with over 1 MiB of blank lines; remove them");
 	if (!span_size(span_trim(line)))
 		return foreign_fail(in, "holds only blank lines; name a trace");
 	return foreign_fail(

@@ -30,7 +30,6 @@ struct part {
 struct perf_file {
 	struct foreign *in;
 	struct perf_header header;
-	bool header_changed;
 	struct part *parts;
 	size_t nr_parts;
 	struct part *current; /* NULL once all have ended */
@@ -84,7 +83,6 @@ static int open_file(struct foreign *in)
 
 	in->state = file;
 	file->in = in;
-	file->header_changed = true;
 	file->places = perf_places_new(in, &file->header);
 	file->aux = perf_aux_new(in, &file->header, file->places);
 	file->samples = (struct perf_samples){ .in = in,
@@ -169,16 +167,19 @@ static void take_kernel_record(struct perf_file *file, struct perf_bytes bytes)
 	struct perf_file_event *event = perf_header_event(&file->header, bytes);
 	struct perf_record record;
 	struct perf_access access;
+	bool is_access;
 
 	if (!event || !perf_record_parse(bytes.data, bytes.size, &event->attr,
 					 file->header.swapped, &record)) {
 		file->nr_malformed++;
 		return;
 	}
+	is_access =
+		record.type == PERF_RECORD_SAMPLE &&
+		perf_samples_decode(&file->samples, event, &record, &access);
 	if (record.type != PERF_RECORD_SAMPLE || record.sample.aux.size)
 		schedule(file, record.time, event - file->header.events, bytes);
-	if (record.type == PERF_RECORD_SAMPLE &&
-	    perf_samples_decode(&file->samples, event, &record, &access))
+	if (is_access)
 		schedule(file, record.time, ACCESS,
 			 (struct perf_bytes){ (const void *)&access,
 					      sizeof(access) });
@@ -211,8 +212,6 @@ static int take_file_record(struct perf_file *file, uint32_t type,
 			perf_order_release_all(&file->order);
 		return error;
 	default:
-		file->header_changed |=
-			type == PERF_FILE_ATTR || type == PERF_FILE_FEATURE;
 		return perf_header_add(file->in, &file->header, bytes);
 	}
 }
@@ -236,9 +235,6 @@ static int take_records(struct perf_file *file)
 	struct perf_bytes bytes;
 	uint32_t type;
 
-	if (file->header_changed)
-		perf_samples_prepare(&file->samples);
-	file->header_changed = false;
 	for (int i = 0; i < RECORDS_PER_READ; i++) {
 		if (!perf_input_next(&file->current->input, &type, &bytes)) {
 			file->current->ended = true;

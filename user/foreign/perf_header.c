@@ -125,7 +125,9 @@ static int add_ids(struct foreign *in, struct perf_header *header,
 {
 	size_t count = ids.left / sizeof(uint64_t);
 
-	if (header->event_ids.count + count > IDS_MAX)
+	/* Events may all point at one list, so repeats count too. */
+	header->nr_ids += count;
+	if (header->nr_ids > IDS_MAX)
 		return foreign_fail(
 			in,
 			"more than %u event ids; check that the file is not damaged",

@@ -59,6 +59,7 @@ struct perf_header {
 	size_t nr_events;
 	size_t events_capacity;
 	struct map event_ids; /* to 1 + the event's index */
+	size_t nr_ids;
 	size_t nr_rings; /* the most ids that one event has */
 	struct map pmus; /* from an event's type to its enum perf_pmu */
 

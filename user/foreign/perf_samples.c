@@ -10,7 +10,8 @@
 #define LOST_BY_FILTER (1U << 15) /* dropped on purpose, by a BPF filter */
 #define EVENTS_NAMED 6
 
-void perf_samples_prepare(struct perf_samples *samples)
+/* What describes the events comes before the first sample. */
+static void prepare(struct perf_samples *samples)
 {
 	struct perf_header *header = samples->header;
 
@@ -23,6 +24,7 @@ void perf_samples_prepare(struct perf_samples *samples)
 		event->is_ibs = perf_header_pmu(header, &event->attr) ==
 				PERF_PMU_IBS_OP;
 	}
+	samples->nr_prepared = header->nr_events;
 	samples->unit = perf_unit_of(header, PERF_SAMPLE_ADDR);
 	samples->aux_unit = perf_unit_of(header, PERF_SAMPLE_AUX);
 }
@@ -46,6 +48,8 @@ bool perf_samples_decode(struct perf_samples *samples,
 			 const struct perf_record *record,
 			 struct perf_access *access)
 {
+	if (samples->nr_prepared != samples->header->nr_events)
+		prepare(samples);
 	event->nr_samples++;
 	if (!decode(event, record, &access->point))
 		return false;

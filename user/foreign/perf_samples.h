@@ -24,6 +24,7 @@ struct perf_samples {
 	struct perf_header *header;
 	struct perf_places *places;
 
+	size_t nr_prepared; /* of the events */
 	enum mst_unit unit; /* of the period of a point */
 	enum mst_unit aux_unit; /* and of a sample with trace */
 	uint64_t nr_points;
@@ -40,9 +41,6 @@ struct perf_samples {
 	uint64_t lost_otherwise;
 	uint64_t nr_throttles;
 };
-
-/* Call it when the header has changed, before the next sample. */
-void perf_samples_prepare(struct perf_samples *samples);
 
 /* Counts any sample. Returns whether it is of memory, and fills in @access. */
 bool perf_samples_decode(struct perf_samples *samples,
