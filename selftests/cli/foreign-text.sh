@@ -54,6 +54,7 @@ done <<-'EOT'
 	tabs tr ' ,' '\t\t'
 	semicolons tr ' ,' ';;'
 	upper-case sed -E 's/(0x)?[0-9a-f]{6,}/\U&/g'
+	capitals tr a-z A-Z
 	no-0x sed 's/0x//g'
 	0x sed -E 's/\b[0-9a-f]{6,}/0x&/g'
 	no-last-newline head -c -1
@@ -100,7 +101,10 @@ head -c -4 lackey >cut.lackey
 head -n -1 pinatrace >cut.pinatrace
 printf '0 %x\n' {70000..70020} | head -c -3 >cut.dinero
 head -c -9 csv >cut.csv
-for cut in lackey:2 pinatrace:3 dinero:20 csv:2; do
+printf 'window,addr,weight\n0,0x10,256.5\n0,0x20,25' >cut.weight
+head -c -2 csv >cut.weightless
+printf '0x1 0x2 0 1.5 15\n0x1 0x2 0 1.5 1' >cut.memgaze
+for cut in memgaze:1 weight:1 weightless:2 lackey:2 pinatrace:3 dinero:20 csv:2; do
 	check_json "a cut ${cut%:*} file gives what it holds" "(.complete | not) and
 		.seen.accesses == ${cut#*:} and .accesses.high == null" "cut.${cut%:*}"
 	check_match "and says so" "cut short" "$(<report.err)"

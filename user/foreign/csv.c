@@ -226,6 +226,20 @@ static bool is_meant_as_row(const struct csv *csv, size_t count,
 	       span_has_digit(cells[COLUMN_ADDR]);
 }
 
+/* A last line may stop inside its weight, which a window's rows share. */
+static bool has_cut_weight(const struct csv *csv, const struct row *row)
+{
+	const struct header *header = &csv->header;
+	const struct text *text = &csv->text;
+
+	if (!text->in || !text->lines.unfinished || !text->nr_records ||
+	    header->place[COLUMN_WEIGHT] != header->width ||
+	    row->weight >= text->batch->weight)
+		return false;
+	return !row->weight ||
+	       (header->place[COLUMN_WINDOW] && row->window == csv->window);
+}
+
 static enum verdict parse(struct text *text, struct span line, struct row *row)
 {
 	struct csv *csv = (struct csv *)text;
@@ -259,7 +273,7 @@ static enum verdict parse(struct text *text, struct span line, struct row *row)
 		if (header->place[i] && !parse_cell(csv, i, cells[i], row))
 			return complain(csv, i, cells[i]);
 	row->does |= DOES_FETCH;
-	return LINE_RECORD;
+	return has_cut_weight(csv, row) ? LINE_STUMP : LINE_RECORD;
 }
 
 static void begin_window(struct csv *csv, const struct row *row)

@@ -20,6 +20,7 @@
 struct lackey {
 	struct text text;
 	bool has_banner;
+	bool has_accesses; /* of a survey */
 	bool expects_summary;
 	uint64_t last_remark; /* the records before Valgrind's last line */
 };
@@ -97,8 +98,10 @@ static enum verdict parse(struct text *text, struct span line, struct row *row)
 	struct lackey *lackey = (struct lackey *)text;
 	enum verdict verdict = parse_record(line, row);
 
-	if (verdict == LINE_RECORD || parse_tail(line, row))
+	if (verdict == LINE_RECORD || parse_tail(line, row)) {
+		lackey->has_accesses |= row->does != DOES_FETCH;
 		return LINE_RECORD;
+	}
 	if (is_remark(line)) {
 		lackey->has_banner |= span_contains(line, "== Lackey, ");
 		lackey->expects_summary |=
@@ -223,9 +226,15 @@ static bool recognise(const uint8_t *head, size_t size)
 {
 	struct text *text = text_survey(&syntax, head, size);
 	bool has_banner = ((struct lackey *)text)->has_banner;
+	bool has_accesses = ((struct lackey *)text)->has_accesses;
 
 	free(text);
-	return has_banner || text_recognise(&syntax, head, size);
+	if (has_banner)
+		return true;
+	/* Dinero in capitals has the same fetches, and other accesses. */
+	if (!has_accesses && dinero_format.recognise(head, size))
+		return false;
+	return text_recognise(&syntax, head, size);
 }
 
 static int open_lackey(struct foreign *in)

@@ -86,6 +86,12 @@ static void add_module(struct memgaze *memgaze, struct span line)
 		1 + foreign_add_module(in, &module, NULL));
 }
 
+/* Samples count up, so a last one that does not has lost digits. */
+static bool has_cut_sample(const struct memgaze *memgaze, const struct row *row)
+{
+	return memgaze->text.lines.unfinished && row->window < memgaze->sample;
+}
+
 static enum verdict parse(struct text *text, struct span line, struct row *row)
 {
 	struct memgaze *memgaze = (struct memgaze *)text;
@@ -100,7 +106,7 @@ static enum verdict parse(struct text *text, struct span line, struct row *row)
 	    parse_address(fields[FIELD_ADDRESS], &row->addr) &&
 	    span_decimal32(fields[FIELD_CPU], &row->cpu) &&
 	    span_decimal(fields[FIELD_SAMPLE], &row->window))
-		return LINE_RECORD;
+		return has_cut_sample(memgaze, row) ? LINE_STUMP : LINE_RECORD;
 	if (span_is(fields[0], "DSO:") || span_is(fields[0], "TRACE:")) {
 		memgaze->lists_modules = span_is(fields[0], "DSO:");
 		return LINE_IGNORED;
