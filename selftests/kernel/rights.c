@@ -82,6 +82,21 @@ static void as_root_of_a_namespace(void)
 	check_roots_is_out_of_reach("a user namespace's root");
 }
 
+static void look_for_roots(void)
+{
+	check_eq(0, list_sessions(),
+		 "a container's root lists no session of the host");
+	check(request(MEMSAMP_CMD_STOP, WITH(A(ID, roots.id))) < 0,
+	      "and cannot stop one");
+}
+
+static void as_root_of_a_container(void)
+{
+	require(!unshare(CLONE_NEWPID));
+	use_capabilities(0);
+	in_child(look_for_roots);
+}
+
 static void as_perfmon_beside_root(void)
 {
 	become(USER, PERFMON);
@@ -152,6 +167,7 @@ int main(void)
 	require(!session_start(&roots, source, WITH(A(PID, 1))));
 	in_child(as_plain_user);
 	in_child(as_root_of_a_namespace);
+	in_child(as_root_of_a_container);
 	in_child(as_perfmon_beside_root);
 	in_child(as_receiver_of_the_descriptor);
 	check(list_sessions() == 1 && !answer.values[MEMSAMP_A_STOPPED],

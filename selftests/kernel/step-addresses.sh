@@ -25,6 +25,10 @@ check "shares are of time, and totals unknown" report_has walk.mst '
 	any(.functions[]; .name == "walk" and .time_share > 0) and
 	.accesses.value == null and .ratio.actual == null'
 
+record_step -o split.mst -- known split 30 2>/dev/null
+check "time without accesses goes to no function that has them" report_has split.mst \
+	'any(.functions[]; .name == "walk" and .time_share < 0.7)'
+
 record_step -o nops.mst --window 400 -- known nops 100 2>/dev/null
 check "among hundreds of nops, each access lands on the one load" is_exact nops nops.mst
 

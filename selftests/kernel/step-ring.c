@@ -161,6 +161,40 @@ static void check_garbage(void)
 	      "a tail that could be true lets it go on");
 }
 
+/* Room is reserved for a window's worst case, most of this ring. */
+static void check_full_below_watermark(void)
+{
+	require(!session_start(&session, MEMSAMP_SOURCE_STEP,
+			       WITH(A(PID, target), A(WINDOW, 256),
+				    A(BUDGET, MEMSAMP_BUDGET_MAX),
+				    A(RING_SIZE, RING_SIZE),
+				    A(WATERMARK, RING_SIZE))));
+	require(eventually(held_back()) && unread() < RING_SIZE);
+	check_eq(POLLIN, session_poll(&session, 0),
+		 "a ring that holds back wakes its reader below the watermark");
+	session_close(&session);
+}
+
+static void check_suspend(void)
+{
+	uint64_t records;
+
+	if (access("/sys/power/pm_test", W_OK)) {
+		skip("suspend", "this kernel cannot rehearse one");
+		return;
+	}
+	start();
+	write_file("/sys/module/suspend/parameters/pm_test_delay", "0");
+	write_file("/sys/power/pm_test", "freezer");
+	write_file("/sys/power/state", "freeze");
+	write_file("/sys/power/pm_test", "none");
+	records = drain();
+	check(eventually(drain() > records), "sampling outlasts a suspend");
+	check(session_count(&session, MEMSAMP_COUNT_LOST) > 0,
+	      "whose gap is counted as a loss");
+	session_close(&session);
+}
+
 /* Half of its time is in the kernel, where ticks land too. */
 static void call_kernel(void)
 {
@@ -193,6 +227,9 @@ int main(void)
 	start();
 	check_garbage();
 	session_close(&session);
+
+	check_full_below_watermark();
+	check_suspend();
 	end_process(target);
 
 	check_kernel_addresses();

@@ -15,6 +15,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <linux/perf_event.h>
+
 #include "lib/abi.h"
 #include "lib/system.h"
 #include "lib/tap.h"
@@ -22,6 +24,7 @@
 #define TRAP_FLAG 0x100
 #define ANY_END (-1)
 #define WINDOWS 20
+#define UPROBE_TYPE "/sys/bus/event_source/devices/uprobe/type"
 
 /* Ends the hazard's process, which the test takes for a failure. */
 #define expect(condition) ((condition) ? (void)0 : _exit(1))
@@ -211,6 +214,36 @@ static void debug(void)
 	expect(!ptrace(PTRACE_DETACH, tracee, 0, 0));
 }
 
+__attribute__((noinline)) static void probed(void)
+{
+	static volatile int calls;
+
+	calls++;
+}
+
+/* The kernel runs the displaced instruction under a trap flag of its own. */
+static void probe_a_function(void)
+{
+	extern const char __executable_start[];
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = read_number(UPROBE_TYPE, ""),
+		.uprobe_path = (uintptr_t) "/proc/self/exe",
+		.probe_offset =
+			(uintptr_t)probed - (uintptr_t)__executable_start,
+	};
+	int counter = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	uint64_t hits;
+
+	for (uint64_t calls = 1;; calls++) {
+		run_up();
+		probed();
+		expect(read(counter, &hits, sizeof(hits)) == sizeof(hits) &&
+		       hits == calls);
+	}
+}
+
+/* No watchpoint: QEMU 7.2 hangs on a step onto one, even without the module. */
 static const struct hazard {
 	const char *name;
 	void (*round)(void);
@@ -226,6 +259,7 @@ static const struct hazard {
 	{ "short threads", churn_threads, ANY_END },
 	{ "stepping itself", step_itself, MEMSAMP_END_INSTRUCTION },
 	{ "a debugger that comes and goes", debug, MEMSAMP_END_DEBUGGER },
+	{ "a uprobe", probe_a_function, MEMSAMP_END_INSTRUCTION },
 }, *hazard;
 
 static struct session session;

@@ -3,6 +3,7 @@
  * Loops whose every access is known, and the judge of a trace of them.
  *
  * known walk|nops N     runs N batches of that loop, or for ever if N is 0
+ * known split N         walks, but nine in ten instructions access nothing
  * known walk|nops judge reads "msctl dump", prints "GOOD good, BAD bad"
  *
  * A batch takes about a millisecond under emulation. It ends with an empty
@@ -57,6 +58,15 @@ asm("	.text\n"
     "	ret\n"
     "	.size	nops, . - nops\n");
 /* clang-format on */
+
+static void split(void)
+{
+	walk();
+	asm volatile("mov %0, %%ecx; 1: add $64, %%rdi; dec %%ecx; jnz 1b"
+		     :
+		     : "i"(18 * CELLS)
+		     : "rcx", "rdi");
+}
 
 struct access {
 	uint64_t window, ip, address;
@@ -141,6 +151,8 @@ int main(int argc, char **argv)
 		      walks ? fits_walk : fits_nops);
 		return 0;
 	}
+	if (!strcmp(argv[1], "split"))
+		loop = split;
 	batches = atol(argv[2]);
 	do {
 		for (int i = 0; i < 50; i++)
