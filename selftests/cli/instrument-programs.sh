@@ -120,6 +120,9 @@ with gfortran "Fortran: -O0" built heat.F90 -O0
 with gfortran "Fortran: -O3" built heat.F90 -O3 -fno-backtrace
 with gfortran "Fortran: emulated" runs_copies program
 
+check "unwinding passes a function that starts with a loop" built pads.S
+check "a label in a table equals its copy elsewhere" built labels.S -fno-pie -no-pie
+
 check "awkward code still works" built awkward.S
 check "a retpoline is listed" left function retpoline "calls into itself"
 check "data in code is listed" left function holds_data "holds data"

@@ -33,6 +33,14 @@ void program_mark(struct program *program, uint64_t address, enum mark mark)
 		*marks |= mark;
 }
 
+void program_unmark(struct program *program, uint64_t address, enum mark mark)
+{
+	uint8_t *marks = marks_at(program, address);
+
+	if (marks)
+		*marks &= ~mark;
+}
+
 unsigned int program_marks(const struct program *program, uint64_t address)
 {
 	const uint8_t *marks = marks_at(program, address);

@@ -112,8 +112,9 @@ struct program {
 
 void program_free(struct program *program);
 
-/* Both ignore an address that is not in the file. */
+/* These ignore an address that is not in the file. */
 void program_mark(struct program *program, uint64_t address, enum mark mark);
+void program_unmark(struct program *program, uint64_t address, enum mark mark);
 unsigned int program_marks(const struct program *program, uint64_t address);
 
 uint64_t program_offset(const struct program *program, uint64_t address);

@@ -4,6 +4,7 @@
 #include "instrument/body.h"
 #include "instrument/switches.h"
 #include "util/alloc.h"
+#include "util/map.h"
 #include "x86/operation.h"
 
 /* A register, as it is before instruction @end of @block. */
@@ -211,14 +212,44 @@ void switches_find(struct program *program, struct routine *routine)
 	body_free(&body);
 }
 
+struct sharing {
+	struct program *program;
+	struct map entries; /* the places of those that hold whole addresses */
+};
+
+/* The program may compare the two, so both keep their value. */
+static void demote_if_shared(void *context, uint64_t place, uint64_t value)
+{
+	struct sharing *sharing = context;
+
+	if (program_marks(sharing->program, value) & MARK_CASE &&
+	    !map_get(&sharing->entries, place))
+		program_unmark(sharing->program, value, MARK_CASE);
+}
+
+/* A case that data outside the tables points to is a computed goto's label. */
+static void demote_shared_cases(struct program *program)
+{
+	struct sharing sharing = { .program = program };
+
+	for (size_t i = 0; i < program->nr_cases; i++)
+		if (!program->cases[i].base)
+			map_put(&sharing.entries, program->cases[i].entry, 1);
+	image_pointers(&program->image, demote_if_shared, &sharing);
+	map_clear(&sharing.entries);
+}
+
 void switches_redirect(struct program *program)
 {
+	demote_shared_cases(program);
 	for (size_t i = 0; i < program->nr_cases; i++) {
 		const struct jump_case *entry = &program->cases[i];
 		uint64_t value =
 			program_translate(program, entry->target) - entry->base;
 
-		image_patch(&program->image, entry->entry, &value,
-			    entry->base ? sizeof(int32_t) : sizeof(value));
+		if (program_marks(program, entry->target) & MARK_CASE)
+			image_patch(&program->image, entry->entry, &value,
+				    entry->base ? sizeof(int32_t) :
+						  sizeof(value));
 	}
 }

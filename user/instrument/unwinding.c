@@ -60,6 +60,15 @@ static uint32_t boundary(const struct routine *routine, uint64_t offset)
 	return piece->to - piece->padding;
 }
 
+/* 0 stands for none, even where the copy starts with padding. */
+static uint32_t landing_pad(const struct routine *routine,
+			    const struct lsda_site *site)
+{
+	return site->landing_pad ?
+		       routine_piece(routine, site->landing_pad)->to :
+		       0;
+}
+
 /*
  * The table of types stays where it is, with its relocations: the distance to
  * it is unsigned, but wraps around.
@@ -77,8 +86,7 @@ static void write_handlers(struct part *part, const struct program *program,
 
 		buffer_put_varint(&sites, start);
 		buffer_put_varint(&sites, boundary(routine, site.end) - start);
-		buffer_put_varint(&sites,
-				  routine_piece(routine, site.landing_pad)->to);
+		buffer_put_varint(&sites, landing_pad(routine, &site));
 		buffer_put_varint(&sites, site.action);
 	}
 	put(part, DW_EH_PE_omit, 1);
