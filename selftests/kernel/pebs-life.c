@@ -55,7 +55,8 @@ static void check_guest(void)
 	got = read_rings();
 	check(got.guest_turns == 1 && !got.loads && !got.counted_loads,
 	      "PEBS stops before a thread enters a guest");
-	check(samples_on(0), "and is back in its next turn");
+	check(samples_on(0),
+	      "and is back in its next turn, though KVM has reset the DS area");
 }
 
 static void check_suspend(void)

@@ -164,6 +164,17 @@ static void on_threshold(struct memsamp_cpu *cpu)
 	perfmon_resume(&pebs->perfmon);
 }
 
+/*
+ * For each turn: the exit from any task's guest can load perf's values, and a
+ * record would then go through a null pointer.
+ */
+static void point_at_buffer(const struct pebs *pebs)
+{
+	hw_wrmsr(MSR_IA32_DS_AREA, (unsigned long)&pebs->buffer->ds);
+	if (is_adaptive(pebs))
+		hw_wrmsr(MSR_PEBS_DATA_CFG, PEBS_DATACFG_MEMINFO);
+}
+
 static void pebs_enter(struct memsamp_cpu *cpu)
 {
 	struct pebs *pebs = memsamp_source_data(cpu);
@@ -180,6 +191,7 @@ static void pebs_enter(struct memsamp_cpu *cpu)
 	pebs->batch.start_ns = cpu->entered_ns;
 	__this_cpu_write(running_pebs, pebs);
 
+	point_at_buffer(pebs);
 	hw_wrmsr(MSR_IA32_PEBS_ENABLE, pebs->plan.enable);
 	pmi_allow(cpu);
 	perfmon_resume(&pebs->perfmon);
@@ -207,14 +219,6 @@ static void before_guest(void)
 		pebs_leave(pebs->cpu, MEMSAMP_END_SYSCALL);
 }
 
-static u64 exchange_msr(u32 msr, u64 value)
-{
-	u64 old = hw_rdmsr(msr);
-
-	hw_wrmsr(msr, value);
-	return old;
-}
-
 static void program(struct pebs *pebs)
 {
 	const struct memsamp_settings *settings = &pebs->cpu->session->settings;
@@ -225,14 +229,13 @@ static void program(struct pebs *pebs)
 		1;
 
 	pebs_buffer_init(pebs->buffer, plan, settings->window);
-	pebs->saved_ds_area = exchange_msr(MSR_IA32_DS_AREA,
-					   (unsigned long)&pebs->buffer->ds);
+	pebs->saved_ds_area = hw_rdmsr(MSR_IA32_DS_AREA);
 	if (is_adaptive(pebs))
-		pebs->saved_data_config =
-			exchange_msr(MSR_PEBS_DATA_CFG, PEBS_DATACFG_MEMINFO);
-	if (is_timing(pebs))
-		pebs->saved_threshold =
-			exchange_msr(MSR_PEBS_LD_LAT_THRESHOLD, threshold);
+		pebs->saved_data_config = hw_rdmsr(MSR_PEBS_DATA_CFG);
+	if (is_timing(pebs)) {
+		pebs->saved_threshold = hw_rdmsr(MSR_PEBS_LD_LAT_THRESHOLD);
+		hw_wrmsr(MSR_PEBS_LD_LAT_THRESHOLD, threshold);
+	}
 	if (plan->needs_auxiliary)
 		perfmon_program(&pebs->perfmon, PEBS_AUXILIARY_COUNTER,
 				PEBS_AUXILIARY_EVENT);

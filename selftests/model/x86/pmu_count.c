@@ -91,7 +91,14 @@ void model_pmu_count(const struct model_access *access)
 
 void model_pmu_enter_guest(void)
 {
-	if (model_pmu()->now.pebs_enable)
+	struct pmu *pmu = model_pmu();
+
+	if (pmu->now.pebs_enable) {
 		model_object(&model_pebs_sheet, 4,
 			     "PEBS would write through a guest's page tables");
+		return;
+	}
+	/* At the exit, KVM loads what perf believes that the host had. */
+	pmu->now.ds_area = pmu->first.ds_area;
+	pmu->now.data_config = pmu->first.data_config;
 }
