@@ -9,6 +9,7 @@
 #define MEMSAMP_X86_HW_H
 
 #include <linux/sched/smt.h>
+#include <linux/string.h>
 #include <linux/types.h>
 
 #include <asm/apic.h>
@@ -124,6 +125,14 @@ static inline void hw_release_counter(unsigned int n)
 }
 
 #endif
+
+static inline bool hw_is_intel(void)
+{
+	struct hw_cpuid id = hw_cpuid(0, 0);
+	u32 vendor[] = { id.ebx, id.edx, id.ecx };
+
+	return !memcmp(vendor, "GenuineIntel", sizeof(vendor));
+}
 
 static inline bool hw_has_hypervisor(void)
 {

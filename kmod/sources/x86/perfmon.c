@@ -38,14 +38,6 @@ static const struct generation {
 	{ { 0xaf, 0xb6 }, MEMSAMP_INTEL_CRESTMONT },
 };
 
-static bool is_intel(void)
-{
-	struct hw_cpuid id = hw_cpuid(0, 0);
-	u32 vendor[] = { id.ebx, id.edx, id.ecx };
-
-	return !memcmp(vendor, "GenuineIntel", sizeof(vendor));
-}
-
 static bool is_small_core(void)
 {
 	return hw_cpuid(7, 0).edx & CPUID_7_EDX_HYBRID &&
@@ -85,7 +77,7 @@ int perfmon_identify(struct perfmon_id *id, const char **why)
 {
 	union cpuid10_eax counters;
 
-	if (!is_intel())
+	if (!hw_is_intel())
 		return memsamp_refuse(
 			why, -ENODEV,
 			"this CPU is not Intel's; use --source perf");

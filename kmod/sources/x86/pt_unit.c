@@ -19,6 +19,10 @@ int pt_unit_init(struct pt_unit *unit, const char **why)
 {
 	struct hw_cpuid features;
 
+	if (!hw_is_intel())
+		return memsamp_refuse(
+			why, -ENODEV,
+			"this CPU is not Intel's; use --source burst");
 	if (hw_has_hypervisor())
 		return memsamp_refuse(
 			why, -ENODEV,
