@@ -23,6 +23,14 @@ cp program original
 instrument program program.pt 2>said
 check_match "it says what it did" "wrote program.pt: functions [1-9]" "$(cat said)"
 
+msctl record -o wrapped.mst -- sh -c './program.pt; exit $?' >target.out 2>said
+if ! ./program.pt >target.out 2>&1; then
+	check_match "record explains a SIGILL behind a wrapper" \
+		"program.pt is instrumented.*died of SIGILL" "$(cat said)"
+else
+	skip "record explains a SIGILL behind a wrapper" "this CPU has PTWRITE"
+fi
+
 check_refusal "no output" 2 "-o" msctl instrument program
 check_refusal "no input" 2 "one program" msctl instrument -o out
 check_refusal "an unknown option" 2 "--fast" msctl instrument program -o out --fast

@@ -30,7 +30,8 @@ instrument nops --nop
 refuses "a plain program is refused" "not instrumented.*msctl instrument" -- traced
 refuses "and one with nops" "without --nop" -- ./nops
 refuses "and stores that are not instrumented" "--stores" --event stores -- ./loads
-for case in "haswell:no Intel PT" "icelake:no PTWRITE" "hypervisor:a hypervisor"; do
+for case in "amd:not Intel" "haswell:no Intel PT" "icelake:no PTWRITE" \
+	"hypervisor:a hypervisor"; do
 	set_model cpu "${case%:*}"
 	check_match "doctor says why not on ${case%:*}" "pt +no +[^;]*${case#*:}[^;]*; " \
 		"$(msctl doctor | grep '^pt')"
@@ -39,6 +40,16 @@ set_model cpu alderlake
 set_model pt_rival tracer
 refuses "another's trace is left alone" "is using Intel PT; end" -- ./loads
 set_model pt_rival none
+
+record --source pt --ratio 1 -- sh -c './loads run 1; true'
+check_match "a wrapper may start the instrumented program" \
+	"^wrong=0 threads=2 accesses=512 gaps=0 " "$(verdict 2)"
+record --source pt -- env true
+check_match "one that does not gets a warning" "no instrumented code" "$(cat said)"
+msctl start --all -o all.mst >id 2>said
+check_match "auto passes over a model that would see nothing" \
+	"source step [(]not pebs: its model" "$(cat said)"
+msctl stop "$(cat id)" 2>said
 
 ./loads after go 4 >ready &
 target=$!

@@ -24,6 +24,7 @@ check_match "and has the counter's total, and no loss" \
 check_eq "loads that have no ptwrite are in no weight" 7700 "$(weights)"
 check_match "sites are the original's, and implied loads are constant" \
 	"name:walk0,[^}]*classes:[{]constant:0[.]33" "$(cat json)"
+check_match "it says that stores were not traced" "guard:loadsonly" "$(cat json)"
 check_match "it says that the hardware was a model" "notice:[^,]*model" "$(cat json)"
 
 for turn in first second; do

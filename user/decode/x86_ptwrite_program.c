@@ -88,13 +88,11 @@ static const char *next_string(const struct dynamic *dynamic, int64_t tag,
 	return NULL;
 }
 
-static void add_libraries(struct files *files, const char *user, int fd)
+static struct dynamic open_dynamic(int fd)
 {
 	struct dynamic dynamic = { .elf = elf_begin(fd, ELF_C_READ, NULL) };
-	const char *name, *folders[3];
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
-	int index = 0;
 
 	while ((section = elf_nextscn(dynamic.elf, section)))
 		if (gelf_getshdr(section, &header) &&
@@ -102,6 +100,15 @@ static void add_libraries(struct files *files, const char *user, int fd)
 			dynamic.entries = elf_getdata(section, NULL);
 			dynamic.strings = header.sh_link;
 		}
+	return dynamic;
+}
+
+static void add_libraries(struct files *files, const char *user, int fd)
+{
+	struct dynamic dynamic = open_dynamic(fd);
+	const char *name, *folders[3];
+	int index = 0;
+
 	folders[2] = next_string(&dynamic, DT_RUNPATH, &(int){ 0 });
 	folders[1] = getenv("LD_LIBRARY_PATH");
 	folders[0] = folders[2] ? NULL :
@@ -148,4 +155,72 @@ char *ptwrite_find_in_program(const char *command)
 		free(files.paths[--files.count]);
 	free(files.paths);
 	return found;
+}
+
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+	for (; name && *prefixes; prefixes++)
+		if (!strncmp(name, *prefixes, strlen(*prefixes)))
+			return true;
+	return false;
+}
+
+static bool needs_only_runtimes(const struct dynamic *dynamic)
+{
+	static const char *const runtimes[] = { "libc.so", "libm.so",
+						"libgcc_s.so", "libstdc++.so",
+						NULL };
+	const char *name;
+	int index = 0;
+
+	while ((name = next_string(dynamic, DT_NEEDED, &index)))
+		if (!starts_with_any(name, runtimes))
+			return false;
+	return true;
+}
+
+/* False for a file without symbols too, such as a script. */
+static bool lacks_starters(Elf *elf)
+{
+	static const char *const starters[] = { "execl",   "execv",
+						"fexecve", "system",
+						"popen",   "posix_spawn",
+						"dlopen",  NULL };
+	bool has_symbols = false;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while ((section = elf_nextscn(elf, section))) {
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB &&
+		     header.sh_type != SHT_DYNSYM))
+			continue;
+		for (int i = 1;
+		     gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
+			has_symbols = true;
+			if (starts_with_any(elf_strptr(elf, header.sh_link,
+						       symbol.st_name),
+					    starters))
+				return false;
+		}
+	}
+	return has_symbols;
+}
+
+bool ptwrite_may_come_later(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct dynamic dynamic;
+	bool is_closed;
+
+	if (fd < 0)
+		return true;
+	elf_version(EV_CURRENT);
+	dynamic = open_dynamic(fd);
+	is_closed =
+		needs_only_runtimes(&dynamic) && lacks_starters(dynamic.elf);
+	elf_end(dynamic.elf);
+	close(fd);
+	return !is_closed;
 }

@@ -141,6 +141,14 @@ static void supervise(struct front *front)
 	}
 }
 
+/* Itself, or a child that it reports on as a shell does. */
+static bool ended_by(int status, int number)
+{
+	return WIFEXITED(status) ?
+		       WEXITSTATUS(status) == EXIT_SIGNAL_BASE + number :
+		       WTERMSIG(status) == number;
+}
+
 static int pass_on_status(int status)
 {
 	sigset_t fatal;
@@ -205,6 +213,9 @@ static int run(struct front *front, const char *path, char **words)
 		launch_cancel(&front->launch);
 	} else {
 		supervise(front);
+		if (ended_by(front->status, SIGILL) &&
+		    pt_explain_sigill(words, &why))
+			message("%s", why.text);
 	}
 	relay_close(&front->relay);
 	return error ? cannot_run(words[0], error) :

@@ -84,14 +84,16 @@ void choose_named(const struct source_entry *entry,
 		  const struct source_request *request,
 		  const struct registry_list *sessions, struct choice *choice)
 {
+	struct source_request named = *request;
 	struct source_reason why;
 
+	named.is_named = true;
 	*choice = (struct choice){ 0 };
 	if (!entry->source) {
 		say_unusable(choice, entry->name, entry->absence);
 		return;
 	}
-	switch (judge(entry->source, request, sessions, &why)) {
+	switch (judge(entry->source, &named, sessions, &why)) {
 	case VERDICT_LACKS_OPTION:
 		say(choice,
 		    "source %s cannot honour %s; leave that out, or let --source auto choose",

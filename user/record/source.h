@@ -42,6 +42,7 @@ struct source_request {
 	 * and waits for start() to return. Recording begins at its exec.
 	 */
 	bool launched;
+	bool is_named; /* for honours(): the user has asked for this source */
 	bool has_mode; /* --mode was given; else @mode is the default */
 	enum record_mode mode;
 	double ratio; /* share of accesses; 0: start dense and halve */

@@ -4,6 +4,7 @@
 
 #include "decode/pebs.h"
 #include "record/module/driver.h"
+#include "record/module/offer.h"
 #include "record/perf/shape.h"
 #include "record/point.h"
 #include "util/alloc.h"
@@ -220,7 +221,7 @@ static void take_points(struct sampling *sampling,
 	window.end = MST_CAUSE_NONE;
 	window.weight /= record->head->count;
 	if (window.unit == MST_UNIT_ACCESSES)
-		window.rate = 1.0 / batch->period;
+		window.rate = 1 / window.weight;
 	if (sampling->feed->request->ratio &&
 	    batch->period != record->head->ratio)
 		sink_warn(
@@ -272,6 +273,11 @@ static bool honours(const struct source_request *request,
 		return source_refuse(
 			why, "PEBS times loads up to latency:%u; ask for less",
 			MAX_LATENCY);
+	if (!request->is_named && request->event == EVENT_ACCESSES &&
+	    module_is_model())
+		return source_refuse(
+			why,
+			"its model sees only accesses that a program announces; ask for it with --source pebs");
 	if (uses_latency(request))
 		sampled.event = EVENT_LATENCY;
 	return module_honours(&driver, &sampled, why);

@@ -7,6 +7,7 @@
 #include <linux/memsamp_pt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "decode/x86_ptwrite_program.h"
@@ -16,10 +17,13 @@
 #include "record/module/x86_pt_windows.h"
 #include "record/proc.h"
 #include "record/target.h"
+#include "util/alloc.h"
 
 #define CPUID_PT_LEAF 0x14
 #define MIN_AUX_SIZE (4 << 20)
 #define WINDOWS_PER_AUX 8
+#define MAX_GUARD_SIZE 1024
+#define SHELL_BREAKS " \t\n;&|()<>'\""
 
 /* What a target's files have been instrumented for. */
 struct survey {
@@ -90,6 +94,11 @@ static struct survey survey_target(const struct source_request *request)
 	return survey;
 }
 
+static bool lacks_stores(const struct survey *survey)
+{
+	return survey->has_ptwrites && !survey->has_stores;
+}
+
 static void configure(const struct source_request *request,
 		      struct module_settings *settings)
 {
@@ -113,6 +122,13 @@ static bool probe(struct source_reason *why)
 	return module_probe(&driver, why);
 }
 
+/* What a wrapper will run is not known yet, so the user's word must do. */
+static bool may_be_wrapper(const struct source_request *request)
+{
+	return request->is_named &&
+	       (!request->program || ptwrite_may_come_later(request->program));
+}
+
 static bool honours(const struct source_request *request,
 		    struct source_reason *why)
 {
@@ -122,22 +138,39 @@ static bool honours(const struct source_request *request,
 		return source_refuse(
 			why,
 			"the target has nops in place of ptwrite; instrument it without --nop");
-	if (!survey.has_ptwrites)
+	if (!survey.has_ptwrites && !may_be_wrapper(request))
 		return source_refuse(
 			why,
 			"the target is not instrumented; see 'msctl instrument'");
-	if (!request->loads && !survey.has_stores)
+	if (!request->loads && lacks_stores(&survey))
 		return source_refuse(
 			why,
 			"the target's stores are not instrumented; use 'msctl instrument --stores'");
 	return module_honours(&driver, request, why);
 }
 
+/* Or a report would show the loads as all accesses, and no stores as a fact. */
+static void narrow_guard(struct mst_info *info, const char *limit)
+{
+	static char guard[MAX_GUARD_SIZE];
+	bool has_guard = info->guard && *info->guard;
+
+	snprintf(guard, sizeof(guard), "%s%s%s", limit, has_guard ? " " : "",
+		 has_guard ? info->guard : "");
+	info->guard = guard;
+}
+
 static void describe(const struct source_request *request,
 		     struct mst_info *info)
 {
-	if (!survey_target(request).has_stores)
+	struct survey survey = survey_target(request);
+
+	if (lacks_stores(&survey))
 		info->capabilities &= ~MST_CAN_STORES;
+	if (request->loads && request->stores && !survey.has_stores)
+		narrow_guard(info, survey.has_ptwrites ?
+					   "loads only" :
+					   "instrumented accesses");
 	module_describe(request, info);
 }
 
@@ -180,7 +213,9 @@ static bool cpu_has_ptwrite(void)
 	       ebx & bit_PTWRITE;
 }
 
-bool pt_program_can_run(const char *program, struct source_reason *why)
+/* @fate is what the lack of ptwrite does to it. */
+static bool can_run(const char *program, const char *fate,
+		    struct source_reason *why)
 {
 	char *path;
 
@@ -193,8 +228,27 @@ bool pt_program_can_run(const char *program, struct source_reason *why)
 	}
 	source_refuse(
 		why,
-		"%s is instrumented with ptwrite, which this CPU lacks, and would die of SIGILL; record the original instead",
-		path);
+		"%s is instrumented with ptwrite, which this CPU lacks, and %s of SIGILL; record the original instead",
+		path, fate);
 	free(path);
 	return false;
+}
+
+bool pt_program_can_run(const char *program, struct source_reason *why)
+{
+	return can_run(program, "would die", why);
+}
+
+bool pt_explain_sigill(char **command, struct source_reason *why)
+{
+	bool is_explained = false;
+
+	for (; *command && !is_explained; command++) {
+		char *words = xstrdup(*command), *rest = words, *word;
+
+		while (!is_explained && (word = strsep(&rest, SHELL_BREAKS)))
+			is_explained = *word && !can_run(word, "has died", why);
+		free(words);
+	}
+	return is_explained;
 }

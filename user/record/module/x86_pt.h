@@ -4,9 +4,11 @@
 
 #include "record/source.h"
 
-/* False if @program is instrumented, and would die at its first ptwrite here. */
 #ifdef __x86_64__
+/* False if @program is instrumented, and would die at its first ptwrite here. */
 bool pt_program_can_run(const char *program, struct source_reason *why);
+/* After a SIGILL: whether a wrapper's @command names such a program. */
+bool pt_explain_sigill(char **command, struct source_reason *why);
 #else
 static inline bool pt_program_can_run(const char *program,
 				      struct source_reason *why)
@@ -14,6 +16,13 @@ static inline bool pt_program_can_run(const char *program,
 	(void)program;
 	(void)why;
 	return true;
+}
+
+static inline bool pt_explain_sigill(char **command, struct source_reason *why)
+{
+	(void)command;
+	(void)why;
+	return false;
 }
 #endif
 

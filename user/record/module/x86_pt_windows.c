@@ -309,6 +309,10 @@ static void tell_doubts(struct pt_windows *self)
 		sink_warn(
 			sink,
 			"no load counter could be had, so the weights are times and the actual ratio is unknown; 'msctl doctor' says why");
+	if (!counts->packets)
+		sink_warn(
+			sink,
+			"no instrumented code ran during a window; see 'msctl instrument', or try a denser --ratio");
 	if (self->pairing.unknown)
 		sink_warn(
 			sink,
