@@ -201,11 +201,15 @@ lint-format:
 lint-shell:
 	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
+# How far the analyzer follows each function. Its own 225000 takes 5 times as long.
+TIDY_NODES ?= 25000
+
 # clang-tidy counts the warnings that it hid in system headers: show its
 # output only when it fails.
 $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS)
 	$(call step,TIDY,$<)
-	$(Q)clang-tidy --quiet $< -- $(BASE_FLAGS) >$@ 2>&1 || { cat $@; false; }
+	$(Q)clang-tidy --quiet $< -- $(BASE_FLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) >$@ 2>&1 || { cat $@; false; }
 
 clean:
 	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy logs tour msctl \

@@ -48,5 +48,6 @@ build_module() {
 	[ "$1" = shipped ] || model=y
 	module=$BUILD/guests/$guest/$1/memsamp.ko
 	"$ROOT/scripts/build-module" "$unpacked/kbuild" "${module%/*}" -s -j"$JOBS" \
-		CROSS_COMPILE="$cross" MEMSAMP_MODEL=$model "${@:2}" </dev/null >&2
+		KCFLAGS="-Werror -g0" CROSS_COMPILE="$cross" MEMSAMP_MODEL=$model \
+		"${@:2}" </dev/null >&2
 }
