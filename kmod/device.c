@@ -74,8 +74,7 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	if (!smp_load_acquire(&session->running) ||
 	    memsamp_target_is_gone(&session->target))
 		events |= EPOLLHUP;
-	memsamp_for_each_cpu(cpu, session, id)
-	{
+	memsamp_for_each_cpu(cpu, session, id) {
 		if (is_spoilt(&cpu->ring.data) || is_spoilt(&cpu->ring.aux))
 			events |= EPOLLERR;
 		else if (memsamp_ring_is_due(cpu))

@@ -73,7 +73,8 @@ static bool put_cpus(struct sk_buff *msg, const struct memsamp_session *session)
 	if (!attr)
 		return false;
 	words = memset(nla_data(attr), 0, size);
-	memsamp_for_each_cpu(cpu, session, id) words[id / 32] |= BIT(id % 32);
+	memsamp_for_each_cpu(cpu, session, id)
+		words[id / 32] |= BIT(id % 32);
 	return true;
 }
 

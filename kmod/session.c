@@ -111,8 +111,7 @@ static int charge(struct memsamp_session *session, u64 bytes, const char **why)
 	unsigned int nr = 0;
 	unsigned long id;
 
-	xa_for_each(&sessions, id, other)
-	{
+	xa_for_each(&sessions, id, other) {
 		if (uid_eq(other->target.cred->euid, user)) {
 			total += other->ring_bytes;
 			nr++;
@@ -160,8 +159,7 @@ static int alloc_cpus(struct memsamp_session *session, const char **why)
 	err = charge(session, each * num_present_cpus(), why);
 	if (err)
 		return err;
-	for_each_present_cpu(id)
-	{
+	for_each_present_cpu(id) {
 		err = alloc_cpu(session, id);
 		if (err)
 			return memsamp_refuse(
@@ -176,8 +174,7 @@ static void free_session(struct memsamp_session *session)
 	unsigned int id;
 
 	irq_work_sync(&session->wakeup);
-	memsamp_for_each_cpu(cpu, session, id)
-	{
+	memsamp_for_each_cpu(cpu, session, id) {
 		memsamp_ring_free(&cpu->ring);
 		kfree(cpu);
 	}
@@ -322,7 +319,7 @@ u64 memsamp_session_count(const struct memsamp_session *session,
 		return atomic64_read(&session->target.missed);
 	if (count == MEMSAMP_COUNT_LOST)
 		sum = atomic_read(&session->nr_suspends);
-	memsamp_for_each_cpu(cpu, session, id) sum +=
-		READ_ONCE(cpu->counts[count]);
+	memsamp_for_each_cpu(cpu, session, id)
+		sum += READ_ONCE(cpu->counts[count]);
 	return sum;
 }

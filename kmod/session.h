@@ -92,8 +92,8 @@ struct memsamp_request {
 };
 
 #define memsamp_for_each_cpu(cpu, session, id)                                 \
-	for_each_possible_cpu(id) for (cpu = (session)->cpus[id]; cpu;         \
-				       cpu = NULL)
+	for_each_possible_cpu(id)                                              \
+		for (cpu = (session)->cpus[id]; cpu; cpu = NULL)
 
 static inline struct memsamp_cpu *
 memsamp_this_cpu(const struct memsamp_session *session)

@@ -164,8 +164,9 @@ int memsamp_target_populate(struct memsamp_target *target, const char **why)
 		add_member(target, task,
 			   target->on_exec ? MEMBER_WAITING : MEMBER_SAMPLED);
 	/* The list is in order of birth, so parents come before children. */
-	for_each_process(task) memsamp_target_fork(
-		target, rcu_dereference(task->real_parent), task);
+	for_each_process(task)
+		memsamp_target_fork(target, rcu_dereference(task->real_parent),
+				    task);
 	rcu_read_unlock();
 	if (xa_empty(&target->members))
 		return memsamp_refuse(why, -ESRCH, "the process has ended");

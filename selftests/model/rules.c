@@ -60,8 +60,7 @@ static bool print_stray_objections(struct seq_file *out)
 	unsigned int rule;
 
 	for (size_t i = 0; model_sheets[i]; i++) {
-		for_each_set_bit(rule, &objections[i], BITS_PER_LONG)
-		{
+		for_each_set_bit(rule, &objections[i], BITS_PER_LONG) {
 			seq_printf(out, "# unexpected objection: %s rule %u\n",
 				   model_sheets[i]->name, rule);
 			any = true;

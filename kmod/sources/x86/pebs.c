@@ -285,8 +285,7 @@ static void free_buffers(struct memsamp_session *session)
 	struct memsamp_cpu *cpu;
 	unsigned int id;
 
-	memsamp_for_each_cpu(cpu, session, id)
-	{
+	memsamp_for_each_cpu(cpu, session, id) {
 		struct pebs *pebs = memsamp_source_data(cpu);
 
 		pebs_buffer_free(pebs->buffer);
@@ -299,8 +298,7 @@ static int alloc_buffers(struct memsamp_session *session, const char **why)
 	struct memsamp_cpu *cpu;
 	unsigned int id;
 
-	memsamp_for_each_cpu(cpu, session, id)
-	{
+	memsamp_for_each_cpu(cpu, session, id) {
 		struct pebs *pebs = memsamp_source_data(cpu);
 
 		pebs->cpu = cpu;
@@ -374,8 +372,9 @@ static int pebs_probe(u32 *events, const char **why)
 	int err;
 
 	cpus_read_lock();
-	for_each_online_cpu(id) if (!survey.err)
-		smp_call_function_single(id, survey_cpu, &survey, true);
+	for_each_online_cpu(id)
+		if (!survey.err)
+			smp_call_function_single(id, survey_cpu, &survey, true);
 	cpus_read_unlock();
 	err = survey.err ?: perfmon_reserve(why);
 	if (err)

@@ -39,7 +39,8 @@ int pmi_register(u64 status_bits, void (*handle)(struct memsamp_cpu *))
 {
 	unsigned int id;
 
-	for_each_possible_cpu(id) per_cpu(pmi_states, id).expected = false;
+	for_each_possible_cpu(id)
+		per_cpu(pmi_states, id).expected = false;
 	pmi_status = status_bits;
 	pmi_handle = handle;
 	return hw_register_nmi(on_nmi);

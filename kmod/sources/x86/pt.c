@@ -301,8 +301,7 @@ static void free_tracers(struct memsamp_session *session)
 	struct memsamp_cpu *cpu;
 	unsigned int id;
 
-	memsamp_for_each_cpu(cpu, session, id)
-	{
+	memsamp_for_each_cpu(cpu, session, id) {
 		struct tracer *tracer = memsamp_source_data(cpu);
 
 		irq_work_sync(&tracer->interrupt);
@@ -316,8 +315,7 @@ static int init_tracers(struct memsamp_session *session)
 	unsigned int id;
 	int err = 0;
 
-	memsamp_for_each_cpu(cpu, session, id)
-	{
+	memsamp_for_each_cpu(cpu, session, id) {
 		struct tracer *tracer = memsamp_source_data(cpu);
 
 		tracer->cpu = cpu;

@@ -97,8 +97,9 @@ void model_pmi_init(void)
 {
 	unsigned int id;
 
-	for_each_possible_cpu(id) init_irq_work(
-		&per_cpu(model_pmus, id).straggler, deliver_straggler);
+	for_each_possible_cpu(id)
+		init_irq_work(&per_cpu(model_pmus, id).straggler,
+			      deliver_straggler);
 }
 
 void model_pmi_exit(void)

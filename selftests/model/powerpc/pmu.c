@@ -170,8 +170,8 @@ int hw_reserve_pmu(perf_irq_t handler)
 
 	if (err)
 		return err;
-	for_each_possible_cpu(id) per_cpu(model_pmus, id).found =
-		per_cpu(model_pmus, id).now;
+	for_each_possible_cpu(id)
+		per_cpu(model_pmus, id).found = per_cpu(model_pmus, id).now;
 	model_pmi_set_handler(handler);
 	reserved = true;
 	return 0;

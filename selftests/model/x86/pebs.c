@@ -41,10 +41,9 @@ static u64 groups_of(const struct pmu *pmu, unsigned long counters)
 {
 	unsigned int n;
 
-	for_each_set_bit(n, &counters,
-			 PMU_MAX_COUNTERS) if (pmu->now.selects[n] &
-					       SELECT_ADAPTIVE) return pmu->now
-		.data_config;
+	for_each_set_bit(n, &counters, PMU_MAX_COUNTERS)
+		if (pmu->now.selects[n] & SELECT_ADAPTIVE)
+			return pmu->now.data_config;
 	return 0;
 }
 
@@ -66,10 +65,9 @@ void model_pebs_begin(struct pmu *pmu)
 	const struct pmu_ds *ds = find_ds(pmu);
 	unsigned int n;
 
-	for_each_set_bit(n, &counters,
-			 PMU_MAX_COUNTERS) if (pmu->now.selects[n] &
-					       SELECT_INTERRUPT)
-		object(6, "PEBS counter %u has INT set", n);
+	for_each_set_bit(n, &counters, PMU_MAX_COUNTERS)
+		if (pmu->now.selects[n] & SELECT_INTERRUPT)
+			object(6, "PEBS counter %u has INT set", n);
 	if (!ds)
 		return;
 	pmu->index = ds->index;
@@ -98,8 +96,9 @@ static bool auxiliary_runs(const struct pmu *pmu)
 {
 	unsigned int n;
 
-	for_each_set_bit(n, &pmu->running, 4) if ((u16)pmu->now.selects[n] ==
-						  EVENT_AUXILIARY) return true;
+	for_each_set_bit(n, &pmu->running, 4)
+		if ((u16)pmu->now.selects[n] == EVENT_AUXILIARY)
+			return true;
 	return false;
 }
 
@@ -199,7 +198,8 @@ void model_pebs_record(struct pmu *pmu, unsigned long counters,
 	atomic_inc(&nr_records);
 	ds->index += size;
 	pmu->index = ds->index;
-	for_each_set_bit(n, &counters, PMU_MAX_COUNTERS) reload(pmu, ds, n);
+	for_each_set_bit(n, &counters, PMU_MAX_COUNTERS)
+		reload(pmu, ds, n);
 	if (ds->index >= ds->threshold)
 		model_pmi_raise(STATUS_PEBS_BIT);
 }

@@ -224,6 +224,7 @@ void model_pmi_exit(void)
 {
 	unsigned int id;
 
-	for_each_possible_cpu(id) irq_work_sync(per_cpu_ptr(&late_work, id));
+	for_each_possible_cpu(id)
+		irq_work_sync(per_cpu_ptr(&late_work, id));
 	unregister_nmi_handler(NMI_LOCAL, NMI_NAME);
 }

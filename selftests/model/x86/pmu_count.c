@@ -82,9 +82,9 @@ void model_pmu_count(const struct model_access *access)
 	unsigned long due = 0;
 	unsigned int n;
 
-	for_each_set_bit(n, &pmu->running,
-			 PMU_MAX_COUNTERS) if (counts(pmu, n, access) &&
-					       advance(pmu, n)) due |= BIT(n);
+	for_each_set_bit(n, &pmu->running, PMU_MAX_COUNTERS)
+		if (counts(pmu, n, access) && advance(pmu, n))
+			due |= BIT(n);
 	if (due)
 		model_pebs_record(pmu, due, access);
 }

@@ -165,8 +165,7 @@ static void read_capabilities(struct nlmsghdr *reply, void *result)
 	struct nlattr *attribute;
 	int left;
 
-	nlmsg_for_each_attr(attribute, reply, GENL_HDRLEN, left)
-	{
+	nlmsg_for_each_attr(attribute, reply, GENL_HDRLEN, left) {
 		if (nla_type(attribute) == MEMSAMP_A_SOURCE_INFO)
 			read_source(attribute, query);
 		else if (nla_type(attribute) == MEMSAMP_A_MODEL)
@@ -207,9 +206,9 @@ static void read_counts(struct nlattr *nest, struct module_session *session)
 	struct nlattr *count;
 	int left;
 
-	nla_for_each_nested(count, nest,
-			    left) if (nla_type(count) <= MEMSAMP_COUNT_MAX)
-		session->counts[nla_type(count)] = nla_get_u64(count);
+	nla_for_each_nested(count, nest, left)
+		if (nla_type(count) <= MEMSAMP_COUNT_MAX)
+			session->counts[nla_type(count)] = nla_get_u64(count);
 }
 
 static void read_session(struct nlmsghdr *reply, void *result)
