@@ -101,6 +101,20 @@ for view in summary,functions lines instructions; do
 		"$(grep -E ' share |share of accesses' <<<"$said")"
 done
 
+{
+	echo "site load 1 f"
+	for _ in {1..100}; do
+		printf 'idle 900\nwindow 1 1 0 100 ns 0 0\n0 64\n'
+	done
+} | ./make-trace >idle.mst
+check_json "time with no access is part of the whole" '.seen.windows == 100 and
+	.seen.threads == 1 and .time_without_accesses == 0.9 and (.functions[0] |
+	.time_share == 0.1 and .time_share_low > 0.02 and .time_share_high == 1)' idle.mst
+check_json "but not under a filter of sites" \
+	'.time_without_accesses == null and .functions[0].time_share == 1' idle.mst --loads
+check_match "and text says how much" "90.0% of the time .* no access" \
+	"$("$MSCTL" report idle.mst --view lines)"
+
 ./make-trace >proxy.mst <<-EOT
 	proxy 2 framed
 	site load 2 bare

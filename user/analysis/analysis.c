@@ -32,7 +32,7 @@ bool is_from_model(const struct mst_reader *trace)
 {
 	const char *mode = mst_get_info(trace)->mode;
 
-	return mode && strcmp(mode, "model") == 0;
+	return mode && strcmp(mode, MST_MODE_MODEL) == 0;
 }
 
 struct analysis *analysis_begin(const struct mst_reader *trace,
@@ -104,6 +104,7 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 	context->census.complete = mst_is_complete(context->trace);
 	context->census.filtered = sieve_can_drop(analysis->sieve);
 	context->sites.are_points = census_has_only_points(&context->census);
+	result->idle_share = census_idle_share(&context->census);
 	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;
 	if (context->census.all.seen &&
 	    context->census.unit != MST_UNIT_ACCESSES)

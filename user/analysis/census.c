@@ -122,6 +122,10 @@ void census_add_window(struct census *census, struct sample *sample)
 		tally_add(&census->all, sample, window_count(sample),
 			  window_count(sample));
 	}
+	if (sample->is_idle) {
+		census->idle_ns += window->weight;
+		census->idle_squares += window->weight * window->weight;
+	}
 	if (sample->count)
 		count_kept(census, thread, sample);
 	if (window->end == MST_CAUSE_EXIT)
@@ -234,6 +238,30 @@ struct doubt census_doubt(const struct census *census)
 	    census->counted > census->all.weight)
 		doubt.uncovered = 1 - census->all.weight / census->counted;
 	return doubt;
+}
+
+double census_idle_share(const struct census *census)
+{
+	if (!(census->idle_ns > 0))
+		return NAN;
+	return census->idle_ns / (census->idle_ns + census->kept.time_ns);
+}
+
+struct estimate census_time_share(const struct census *census,
+				  const struct tally *part)
+{
+	struct tally whole = census->kept;
+	struct estimate share = { NAN, NAN, NAN, NULL };
+
+	whole.weight += census->idle_ns;
+	whole.squares += census->idle_squares;
+	if (census->unit == MST_UNIT_NANOSECONDS)
+		share = share_estimate(part, &whole, census_doubt(census));
+	/* Code with few accesses has empty windows too. */
+	if (census->idle_ns > 0 && !isnan(share.high))
+		share.high = fmin(share.high + census_idle_share(census), 1);
+	share.value = part->time_ns / (whole.time_ns + census->idle_ns);
+	return share;
 }
 
 /* Two standard errors of the sum of weights, as a share of it. */

@@ -25,6 +25,8 @@ struct census {
 	struct tally all;
 	struct tally kept_of_all;
 	struct tally kept;
+	double idle_ns; /* in windows with no access */
+	double idle_squares;
 
 	/* Of the windows that the filters kept something of: */
 	uint64_t nr_implied;
@@ -66,6 +68,12 @@ bool census_has_only_points(const struct census *census);
 const char *census_share_of(const struct census *census);
 /* For the share of any part. */
 struct doubt census_doubt(const struct census *census);
+
+/* The share of time that had no access, or NAN if the trace cannot tell. */
+double census_idle_share(const struct census *census);
+/* Of all the time, idle or not. Bounds need weights that are in time. */
+struct estimate census_time_share(const struct census *census,
+				  const struct tally *part);
 
 /* Of the accesses that the filters would keep. */
 struct estimate census_accesses(const struct census *census);

@@ -127,8 +127,12 @@ static uint64_t count_implied(const struct sieve *sieve, const uint32_t *site,
 void sieve_apply(struct sieve *sieve, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
+	bool in_time = takes_time(sieve, window->start_ns);
 
-	sample->count = takes_time(sieve, window->start_ns) ? window->count : 0;
+	sample->is_idle = in_time && !window->count &&
+			  window->unit == MST_UNIT_NANOSECONDS &&
+			  !looks_at_sites(sieve->filter);
+	sample->count = in_time ? window->count : 0;
 	sample->site = window->site;
 	sample->addr = window->addr;
 	sample->latency = window->latency;

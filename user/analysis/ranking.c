@@ -127,24 +127,13 @@ static int hotter_first(const void *a, const void *b)
 	return left->hottest < right->hottest ? -1 : 1;
 }
 
-/* Of whatever the weights are in, if that is time just as @of_time says. */
-static struct estimate share_of(const struct rank *rank, bool of_time)
-{
-	const struct census *census = &rank->context->census;
-
-	if (of_time != (census->unit == MST_UNIT_NANOSECONDS))
-		return (struct estimate){ NAN, NAN, NAN, NULL };
-	return share_estimate(&rank->group->tally, &census->kept,
-			      census_doubt(census));
-}
-
 /* Three cells. */
 static void add_bounds(struct table *table, const struct rank *rank,
 		       const struct estimate *share)
 {
 	table_add_real(table, share->low);
 	table_add_real(table, share->high);
-	if (census_saw_all(&rank->context->census) || isnan(share->value))
+	if (census_saw_all(&rank->context->census) || isnan(share->low))
 		table_add_null(table);
 	else
 		table_add_format(table, "%.0f-%.0f%%", floor(100 * share->low),
@@ -155,10 +144,10 @@ static void add_last_columns(struct table *table, const struct rank *rank)
 {
 	const struct census *census = &rank->context->census;
 	const struct group *group = rank->group;
-	struct estimate time_share = share_of(rank, true);
+	struct estimate time_share = census_time_share(census, &group->tally);
 
 	table_add_real(table, group->cycles / (double)group->nr_latencies);
-	table_add_text(table, isnan(time_share.value) ?
+	table_add_text(table, census->unit != MST_UNIT_NANOSECONDS ?
 				      census_share_of(census) :
 				      NULL);
 	add_bounds(table, rank, &time_share);
@@ -217,11 +206,14 @@ void rank_add_share(struct table *table, const struct rank *rank)
 {
 	const struct census *census = &rank->context->census;
 	const struct tally *tally = &rank->group->tally;
-	struct estimate share = share_of(rank, false);
+	struct estimate share = { NAN, NAN, NAN, NULL };
 
+	if (census->unit != MST_UNIT_NANOSECONDS)
+		share = share_estimate(tally, &census->kept,
+				       census_doubt(census));
 	table_add_real(table, share.value);
 	add_bounds(table, rank, &share);
-	table_add_real(table, tally->time_ns / census->kept.time_ns);
+	table_add_real(table, census_time_share(census, tally).value);
 	table_add_count(table, tally->seen - rank->group->nr_implied);
 }
 

@@ -14,6 +14,9 @@ struct site_use {
 struct sample {
 	const struct mst_window *window; /* as it was recorded */
 
+	/* It stands for time with no access, which the filters keep. */
+	bool is_idle;
+
 	/* The accesses that the filters kept: one or more. */
 	uint32_t count;
 	const uint32_t *site;

@@ -64,6 +64,7 @@ struct result {
 	struct table *first;
 	const char *notice; /* what every form of it must say, or NULL */
 	const char *share_of; /* in place of accesses, or NULL */
+	double idle_share; /* of the time, with no access; 0 or NAN for none */
 };
 
 /* NAN stands for what is not known. */

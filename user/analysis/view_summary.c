@@ -56,6 +56,7 @@ static const struct column columns[] = {
 	{ "block", NULL, STYLE_BYTES },
 	{ "filtered", NULL, STYLE_FLAG },
 	{ "weight_unit", NULL, STYLE_TEXT },
+	{ "time_without_accesses", NULL, STYLE_SHARE },
 
 	{ "seen.accesses", NULL, STYLE_NUMBER },
 	{ "seen.loads", NULL, STYLE_NUMBER },
@@ -177,6 +178,7 @@ static void add_recording(struct table *table, const struct context *context)
 	table_add_count(table,
 			census->filtered || context->options->filter.nr_tids);
 	table_add_text(table, unit_name(census->unit));
+	table_add_real(table, census_idle_share(census));
 }
 
 static void add_seen(struct table *table, const struct summary *summary)

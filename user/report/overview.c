@@ -302,5 +302,11 @@ bool print_overview(FILE *out, const struct result *result, size_t width)
 		fprintf(out, "are of %s here, not of accesses\n",
 			result->share_of);
 	}
-	return has_summary || result->notice || result->share_of;
+	if (result->idle_share > 0) {
+		print_label(out, result->share_of ? "" : "Shares");
+		fprintf(out, "%s of the time was in windows with no access\n",
+			words_percent(result->idle_share).text);
+	}
+	return has_summary || result->notice || result->share_of ||
+	       result->idle_share > 0;
 }

@@ -8,6 +8,7 @@
  *   constant LINE FUNCTION           a load that its source knows for constant
  *   window SPACE TID MILLISECOND WEIGHT counted|timed|ns|events CONTINUES END
  *   SITE ADDRESS [LATENCY LEVEL]     an access of that window, with WEIGHT
+ *   idle NS                          a window with no access
  *   totals TID ACCESSES counted|timed
  *   unseen CAUSE COUNT NS
  */
@@ -93,6 +94,16 @@ static bool take_window(const char *line)
 	return true;
 }
 
+static bool take_idle(const char *line)
+{
+	struct mst_window idle = { .unit = MST_UNIT_NANOSECONDS };
+
+	if (sscanf(line, "idle %lf", &idle.weight) != 1)
+		return false;
+	must(mst_writer_add_window(writer, &idle));
+	return true;
+}
+
 static bool take_event(const char *line)
 {
 	struct mst_event event = { .type = MST_EVENT_TOTALS };
@@ -141,7 +152,8 @@ int main(int argc, char **argv)
 		if (take_access(line))
 			continue;
 		end_window();
-		if (!take_site(line) && !take_window(line) && !take_event(line))
+		if (!take_site(line) && !take_window(line) &&
+		    !take_idle(line) && !take_event(line))
 			errx(1, "cannot understand '%s'", line);
 	}
 	end_window();
