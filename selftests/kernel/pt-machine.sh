@@ -46,6 +46,8 @@ check_match "a wrapper may start the instrumented program" \
 	"^wrong=0 threads=2 accesses=512 gaps=0 " "$(verdict 2)"
 record --source pt -- env true
 check_match "one that does not gets a warning" "no instrumented code" "$(cat said)"
+record --source pt --event stores --ratio 1 -- env ./loads run 1
+check_match "and so does one whose program reports no stores" "--stores" "$(cat said)"
 msctl start --all -o all.mst >id 2>said
 check_match "auto passes over a model that would see nothing" \
 	"source step [(]not pebs: its model" "$(cat said)"

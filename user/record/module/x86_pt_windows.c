@@ -313,6 +313,9 @@ static void tell_doubts(struct pt_windows *self)
 		sink_warn(
 			sink,
 			"no instrumented code ran during a window; see 'msctl instrument', or try a denser --ratio");
+	else if (!self->feed->request->loads && !self->has_stores)
+		sink_warn(sink,
+			  "no store was seen; see 'msctl instrument --stores'");
 	if (self->pairing.unknown)
 		sink_warn(
 			sink,
