@@ -52,6 +52,31 @@ START_TEST(mappings_match_a_table_of_addresses)
 }
 END_TEST
 
+START_TEST(mappings_past_the_limits_are_left_out)
+{
+	struct spaces *spaces = spaces_new();
+	struct address_space *space = spaces_get(spaces, 1);
+	struct mapping mapping = {
+		.file = spaces_file(spaces, &(struct file_identity){ 0 }),
+	};
+
+	for (uint64_t i = 0; i < SPACE_MAPPINGS_MAX + 10; i++) {
+		if (i == SPACE_MAPPINGS_MAX)
+			ck_assert(!spaces_overflowed(spaces));
+		mapping.start = (UINT64_C(1) << 40) - 4096 * i;
+		mapping.end = mapping.start + 4096;
+		space_map(space, &mapping);
+	}
+	ck_assert(spaces_overflowed(spaces));
+	ck_assert_ptr_nonnull(space_find(space, UINT64_C(1) << 40));
+	ck_assert_ptr_null(space_find(space, mapping.start));
+	for (uint32_t pid = 2; pid < 1000; pid++)
+		spaces_fork(spaces, pid, pid, 1);
+	ck_assert_uint_eq(mapping.file->nr_mappings, SPACES_MAPPINGS_MAX);
+	spaces_free(spaces);
+}
+END_TEST
+
 START_TEST(a_space_lasts_from_fork_or_exec_to_the_last_exit)
 {
 	struct spaces *spaces = spaces_new();
@@ -148,6 +173,7 @@ int main(void)
 	struct source_reason why;
 
 	tcase_add_test(tests, mappings_match_a_table_of_addresses);
+	tcase_add_test(tests, mappings_past_the_limits_are_left_out);
 	tcase_add_test(tests, a_space_lasts_from_fork_or_exec_to_the_last_exit);
 	if (sideband_is_allowed(&(struct source_request){ 0 }, &why))
 		tcase_add_test(tests, a_function_is_found_in_a_live_child);

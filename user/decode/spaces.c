@@ -13,6 +13,8 @@ struct spaces {
 	struct address_space *processes[NR_BUCKETS];
 	struct mapped_file *files[NR_BUCKETS];
 	uint32_t last_id;
+	size_t nr_mappings;
+	bool overflowed;
 };
 
 struct spaces *spaces_new(void)
@@ -20,11 +22,27 @@ struct spaces *spaces_new(void)
 	return xcalloc(1, sizeof(struct spaces));
 }
 
+bool spaces_overflowed(const struct spaces *spaces)
+{
+	return spaces->overflowed;
+}
+
+static bool is_full(struct address_space *space)
+{
+	struct spaces *spaces = space->spaces;
+	bool full = space->nr_mappings >= SPACE_MAPPINGS_MAX ||
+		    spaces->nr_mappings >= SPACES_MAPPINGS_MAX;
+
+	spaces->overflowed |= full;
+	return full;
+}
+
 static void free_space(struct address_space *space)
 {
 	for (size_t i = 0; i < space->nr_mappings; i++)
 		space->mappings[i].file->nr_mappings--;
-	free(space->mappings);
+	space->spaces->nr_mappings -= space->nr_mappings;
+	free(space->room);
 	free(space->threads);
 	free(space);
 }
@@ -75,6 +93,7 @@ struct address_space *spaces_get(struct spaces *spaces, uint32_t pid)
 		*link = xcalloc(1, sizeof(**link));
 		(*link)->id = ++spaces->last_id;
 		(*link)->pid = pid;
+		(*link)->spaces = spaces;
 	}
 	return *link;
 }
@@ -143,7 +162,7 @@ struct address_space *spaces_fork(struct spaces *spaces, uint32_t pid,
 	if (!parent)
 		return space;
 	memcpy(space->name, parent->name, sizeof(space->name));
-	for (size_t i = 0; i < parent->nr_mappings; i++)
+	for (size_t i = 0; i < parent->nr_mappings && !is_full(space); i++)
 		space_map(space, &parent->mappings[i]);
 	return space;
 }
@@ -246,23 +265,50 @@ static size_t first_ending_after(const struct address_space *space,
 	return low;
 }
 
-/* Puts @count mappings in the place of those from @first up to @last. */
+/* Makes sure of room for two more mappings at either end. */
+static void make_room(struct address_space *space)
+{
+	size_t count = space->nr_mappings, margin = count / 4 + 8;
+	size_t before = space->room ? space->mappings - space->room : 0;
+	struct mapping *room;
+
+	if (before >= 2 && space->room_size - before - count >= 2)
+		return;
+	space->room_size = count + 2 * margin;
+	room = xreallocarray(NULL, space->room_size, sizeof(*room));
+	if (count)
+		memcpy(room + margin, space->mappings, count * sizeof(*room));
+	free(space->room);
+	space->room = room;
+	space->mappings = room + margin;
+}
+
+/*
+ * Puts @count mappings in the place of those from @first up to @last. The
+ * shorter side moves, since the kernel hands out addresses downwards.
+ */
 static void replace_mappings(struct address_space *space, size_t first,
 			     size_t last, const struct mapping *with,
 			     size_t count)
 {
+	ptrdiff_t growth = (ptrdiff_t)(first + count - last);
 	size_t nr_after = space->nr_mappings - last;
 
 	for (size_t i = first; i < last; i++)
 		space->mappings[i].file->nr_mappings--;
 	for (size_t i = 0; i < count; i++)
 		with[i].file->nr_mappings++;
-	space->nr_mappings = first + count + nr_after;
-	space->mappings = xgrow(space->mappings, &space->mappings_capacity,
-				space->nr_mappings, sizeof(*with));
-	memmove(&space->mappings[first + count], &space->mappings[last],
-		nr_after * sizeof(*with));
+	make_room(space);
+	if (first < nr_after)
+		space->mappings =
+			memmove(space->mappings - growth, space->mappings,
+				first * sizeof(*with));
+	else
+		memmove(&space->mappings[first + count], &space->mappings[last],
+			nr_after * sizeof(*with));
 	memcpy(&space->mappings[first], with, count * sizeof(*with));
+	space->nr_mappings += growth;
+	space->spaces->nr_mappings += growth;
 }
 
 void space_map(struct address_space *space, const struct mapping *mapping)
@@ -276,6 +322,11 @@ void space_map(struct address_space *space, const struct mapping *mapping)
 	while (last < space->nr_mappings &&
 	       space->mappings[last].start < mapping->end)
 		last++;
+	/* A full space forgets what lay there, which would now be wrong. */
+	if (is_full(space)) {
+		replace_mappings(space, first, last, pieces, 0);
+		return;
+	}
 	if (first < last && space->mappings[first].start < mapping->start) {
 		pieces[count] = space->mappings[first];
 		pieces[count++].end = mapping->start;

@@ -11,6 +11,11 @@
 #include <memsamp/model.h>
 
 #define FILE_BUILD_ID_MAX 20
+/* Four times what Linux allows a process by default; and of all processes. */
+#define SPACE_MAPPINGS_MAX (1 << 18)
+#define SPACES_MAPPINGS_MAX (1 << 22)
+#define SPACES_OVERFLOW                                                        \
+	"some code may lack names: the limit is 262,144 mappings for a process, and 4,194,304 in all"
 
 /* What a mapping shows, with zero for what is not known. */
 struct file_identity {
@@ -49,7 +54,9 @@ struct address_space {
 	struct mapping *mappings; /* in order of address */
 	size_t nr_mappings;
 
-	size_t mappings_capacity;
+	struct spaces *spaces;
+	struct mapping *room; /* around them, at both ends */
+	size_t room_size;
 	size_t last_found;
 	uint32_t *threads;
 	size_t nr_threads;
@@ -61,6 +68,8 @@ struct spaces;
 
 struct spaces *spaces_new(void);
 void spaces_free(struct spaces *spaces);
+/* Whether a mapping was ever left out, for being past a limit. */
+bool spaces_overflowed(const struct spaces *spaces);
 
 /* A space lasts until its process exits or calls exec. NULL if unknown. */
 struct address_space *spaces_find(struct spaces *spaces, uint32_t pid);

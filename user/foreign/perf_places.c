@@ -369,6 +369,8 @@ void perf_places_finish(struct perf_places *places)
 {
 	char name[128] = "";
 
+	if (spaces_overflowed(places->spaces))
+		foreign_warn(places->in, SPACES_OVERFLOW);
 	if (places->in->binary && !places->used_binary) {
 		foreign_warn(
 			places->in,

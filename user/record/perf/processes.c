@@ -33,6 +33,8 @@ void processes_init(struct processes *processes,
 
 void processes_finish(struct processes *processes)
 {
+	if (spaces_overflowed(processes->spaces))
+		sink_warn(processes->files.sink, SPACES_OVERFLOW);
 	code_files_finish(&processes->files);
 	spaces_free(processes->spaces);
 }
