@@ -28,7 +28,7 @@ double actual_ratio(const struct session_state *state)
 			     figures_accesses(&state->figures,
 					      state->end != END_NONE) :
 			     (double)state->events;
-	double known = (double)(state->figures.seen + state->figures.implied);
+	double known = (double)(state->figures.seen + state->implied);
 
 	return all > 0 ? fmin(known / all, 1) : 0;
 }

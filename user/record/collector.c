@@ -164,6 +164,7 @@ static void tell(struct collector *collector, int listener)
 	if (state->end == END_NONE) {
 		sink_get_figures(collector->plan->sink, &state->figures);
 		state->events = sink_get_events(collector->plan->sink);
+		state->implied = sink_get_implied(collector->plan->sink);
 		state->elapsed_ns = now_ns() - collector->start_ns;
 	}
 	if (listener >= 0)
@@ -261,6 +262,7 @@ static void finish(struct collector *collector, enum session_end end)
 	state->elapsed_ns = now_ns() - collector->start_ns;
 	state->end = end;
 	state->events = sink_get_events(plan->sink);
+	state->implied = sink_get_implied(plan->sink);
 	sink_close(plan->sink, &state->figures);
 	/* A network file system may keep an error back until now. */
 	if (close(plan->output) && !state->figures.write_error)

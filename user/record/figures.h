@@ -10,7 +10,6 @@
 
 struct figures {
 	uint64_t seen;
-	uint64_t implied; /* constant loads that those stand for */
 	uint64_t windows;
 	uint64_t totals; /* accesses, as threads have reported them */
 	double weights; /* accesses, as the windows stand for them */

@@ -27,6 +27,7 @@ struct sink {
 	struct queue queue;
 	struct figures figures;
 	int64_t events;
+	uint64_t implied;
 	bool is_closing;
 	uint32_t nr_modules;
 	struct sink_site *sites;
@@ -146,9 +147,12 @@ void sink_count_events(struct sink *sink, int64_t count)
 
 void sink_count_implied(struct sink *sink, uint64_t count)
 {
-	pthread_mutex_lock(&sink->lock);
-	sink->figures.implied += count;
-	pthread_mutex_unlock(&sink->lock);
+	__atomic_add_fetch(&sink->implied, count, __ATOMIC_RELAXED);
+}
+
+uint64_t sink_get_implied(struct sink *sink)
+{
+	return __atomic_load_n(&sink->implied, __ATOMIC_RELAXED);
 }
 
 uint64_t sink_get_events(struct sink *sink)

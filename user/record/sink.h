@@ -57,6 +57,7 @@ int sink_open(int fd, const struct mst_info *info, struct sink **opened);
 int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);
 uint64_t sink_get_events(struct sink *sink);
+uint64_t sink_get_implied(struct sink *sink);
 /* Completes the file and frees @sink; @figures has the error, if any. */
 void sink_close(struct sink *sink, struct figures *figures);
 

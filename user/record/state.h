@@ -42,6 +42,7 @@ struct session_state {
 	uint32_t event; /* enum record_event */
 	double budget; /* requested, or 0 */
 	uint64_t events; /* sampled or not, if they are not accesses; or 0 */
+	uint64_t implied; /* constant loads that those seen stand for */
 };
 
 /* Through a packet socket or a file. */
