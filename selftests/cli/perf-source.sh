@@ -8,7 +8,7 @@
 FAULTS=(--source perf --event page-faults)
 "$MSCTL" record "${FAULTS[@]}" -o /dev/null true 2>said ||
 	! grep -q 'denied\|CONFIG_PERF' said || skip_all "$(cat said)"
-gcc -O1 -g -pthread -o faults "$WORKLOADS/perf/faults.c" &&
+gcc -O1 -g -pthread -o faults "$WORKLOADS/perf/touch-pages.c" &&
 	gcc -I"$ROOT/include" -o list-faults "$WORKLOADS/perf/list-faults.c" \
 		"$BUILD/libmemsamp.a" -lzstd &&
 	gcc -o deny-perf "$WORKLOADS/tools/deny-perf.c" || exit 1

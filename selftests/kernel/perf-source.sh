@@ -4,7 +4,7 @@
 # addresses.
 #
 # boot: x86-6.1
-# programs: perf/faults
+# programs: perf/touch-pages
 
 # shellcheck source=lib/lib.sh
 . "$WORK/lib.sh"
@@ -18,7 +18,7 @@ start() {
 	ID=$(msctl start --source perf --event page-faults --ratio 1 -o t.mst "$@" 2>said)
 }
 
-# The numbers of the pages that faults.c stored to, in order.
+# The numbers of the pages that touch-pages.c stored to, in order.
 pages() {
 	msctl dump t.mst 2>/dev/null | awk -F, '$5 ~ /^0x1000...008$/ && $7 == "store" {
 		print "0x" substr($5, 7, 3) }' | uniq | xargs -r printf '%d\n' | xargs
@@ -46,21 +46,21 @@ has_events() {
 # Everything
 
 echo 0 >$ONLINE
-faults hold early store 2 &
+touch-pages hold early store 2 &
 wait_until test -e early
 start --all --function store_pages
 check_match "--all starts" 'recording all processes' "$(cat said)"
 check_match "status shows it" "$ID +all +perf +page-faults" "$(msctl status)"
 rm early
 wait $!
-faults skip 2 child 2
+touch-pages skip 2 child 2
 echo 1 >$ONLINE
 wait_until has_events 6
-faults cpu 1 skip 4 store 2
+touch-pages cpu 1 skip 4 store 2
 echo 0 >$ONLINE
 echo 1 >$ONLINE
 wait_until has_events 9
-faults cpu 1 skip 6 thread 2
+touch-pages cpu 1 skip 6 thread 2
 msctl stop 2>said
 check_eq "old and new processes, and a CPU that comes, goes and comes back" \
 	"0 1 2 3 4 5 6 7" "$(pages)"
@@ -73,9 +73,9 @@ check_refusal "a user is told of the setting" 1 'perf_event_paranoid is [1-9].*s
 # The kernel hands out the perf_event controller along with the first other one.
 echo +pids >$GROUPS_ROOT/cgroup.subtree_control
 mkdir -p $JOB/task
-faults hold member store 1 &
+touch-pages hold member store 1 &
 member=$!
-faults hold joiner skip 1 store 1 hold seen &
+touch-pages hold joiner skip 1 store 1 hold seen &
 joiner=$!
 wait_until test -e member -a -e joiner
 echo $member >$JOB/task/cgroup.procs
@@ -85,7 +85,7 @@ check_match "status --json shows a cgroup" '"target": "cgroup",.*"pid": null,.*/
 	"$(msctl status --json | tr -d '\n')"
 rm member
 wait $member
-faults skip 9 store 1
+touch-pages skip 9 store 1
 echo $joiner >$JOB/cgroup.procs
 rm joiner
 # What it had mapped before it joined is known only from /proc.
@@ -93,7 +93,7 @@ wait_until has_pages "0 1"
 wait_until test -e seen
 rm seen
 wait $joiner
-sh -c "echo 0 >$JOB/cgroup.procs; exec faults skip 2 child 1"
+sh -c "echo 0 >$JOB/cgroup.procs; exec touch-pages skip 2 child 1"
 rmdir $JOB/task $JOB
 check "the session ends with its cgroup" wait_until has_ended
 msctl stop 2>said

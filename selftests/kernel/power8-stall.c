@@ -42,6 +42,7 @@ static void set_tails(const struct session *session, uint64_t tail)
 
 static void check_records(struct session *session, uint32_t ratio)
 {
+	uint64_t held_back = session_count(session, MEMSAMP_COUNT_HELD_BACK);
 	uint64_t records = 0, points = 0, wrong = 0, loads = 0;
 	const struct memsamp_record *record;
 
@@ -57,15 +58,13 @@ static void check_records(struct session *session, uint32_t ratio)
 		wrong += record->count && (point->sdar != (uintptr_t)&planted ||
 					   point->siar >> 63);
 	}
-	check_eq(read_number(PRODUCED, ""),
-		 (long long)(points +
-			     session_count(session, MEMSAMP_COUNT_HELD_BACK)),
+	check_eq(read_number(PRODUCED, ""), points + held_back,
 		 "1/%u: produced = read + held back", ratio);
 	check(points && !wrong &&
 		      records == session_count(session, MEMSAMP_COUNT_WINDOWS),
 	      "1/%u: no record is lost, and no unusable sample kept", ratio);
-	check_eq(read_number(COUNTED, ""), (long long)loads,
-		 "1/%u: the loads add up", ratio);
+	check_eq(read_number(COUNTED, ""), loads, "1/%u: the loads add up",
+		 ratio);
 }
 
 static void stall(uint32_t ratio)

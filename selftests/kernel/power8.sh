@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
 # msctl shows what a workload has planted in the POWER8 model.
 #
 # boot: ppc64le --model

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * list-faults FILE [sum]: what a trace holds of the pages that faults.c touches.
+ * list-faults FILE [sum]: what a trace holds of the pages that touch-pages.c touches.
  * With "sum", the number of points and their summed weight. Otherwise each
  * run of neighbouring pages, from one thread and one instruction, is a line:
  *
