@@ -62,7 +62,7 @@ check "the whole machine can be watched" start_step --all -o all.mst
 let_run $inside
 let_run $outside
 msctl stop --all 2>/dev/null
-check "which names both programs" report_has all.mst \
-	'[.functions[].name] | contains(["walk", "nops"])'
 end_process $inside $outside
 rmdir $GROUP
+check "which names both programs" report_has all.mst \
+	'[.functions[].name] | contains(["walk", "nops"])'
