@@ -47,7 +47,11 @@ LIBS := -lzstd -ldw -lelf -ldeflate -liberty -ljansson -larchive -llzma -lz \
 X86_ONLY := user/x86/* user/instrument/* user/record/burst/* */step*.c */x86*.c \
 	$(patsubst %,selftests/unit/test_%*,x86 burst step instrument)
 
+# A part with rules of its own keeps them in a build.mk beside its sources. Those
+# that go into a file other than msctl are in a folder called plugin.
 EVERY_SOURCE := $(sort $(wildcard user/*/*.[cS] user/*/*/*.[cS] selftests/unit/*.c))
+PLUGIN_SOURCES := $(wildcard user/*/plugin/*.[cS])
+EVERY_SOURCE := $(filter-out $(PLUGIN_SOURCES),$(EVERY_SOURCE))
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 LIBS += -lZydis -lipt
 else
@@ -169,6 +173,8 @@ check: tools unit-tests
 bench: tools
 	$(Q)$(TEST_ENV) PEERS="$(PEERS)" selftests/bench/run
 
+include $(wildcard user/*/build.mk user/*/*/build.mk selftests/*/build.mk)
+
 # Linters
 
 C_FILES = $(shell find include kmod user selftests examples \
@@ -176,7 +182,7 @@ C_FILES = $(shell find include kmod user selftests examples \
 SCRIPTS = $(shell grep -rlE '^\#(!.*(ba)?sh$$| shellcheck shell=)' \
 	.ci scripts selftests)
 TIDY_SOURCES := $(filter %.c,$(SOURCES)) $(UNIT_SOURCES) $(UNIT_HELPERS) \
-	$(KERNEL_TEST_SOURCES) $(wildcard examples/*.c)
+	$(KERNEL_TEST_SOURCES) $(wildcard examples/*.c) $(TIDY_ALSO)
 HEADERS := $(wildcard include/*/*.h include/*/*/*.h user/*/*.h user/*/*/*.h \
 	selftests/unit/*.h selftests/kernel/lib/*.h)
 
@@ -213,7 +219,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS)
 
 clean:
 	$(RM) -r $(addprefix $(BUILD)/,obj pic san unit tidy logs tour msctl \
-		libmemsamp.* kbuild memsamp.ko guest guests ppc64le lock)
+		libmemsamp.* kbuild memsamp.ko guest guests ppc64le lock $(CLEAN_ALSO))
 
 -include $(patsubst %.o,%.d, \
 	$(OBJECTS) $(LIB_OBJECTS) $(SAN_OBJECTS) $(UNIT_OBJECTS))

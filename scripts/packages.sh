@@ -8,6 +8,7 @@
 LIBRARY_PACKAGES=(
 	libc6-dev:stdio.h
 	libarchive-dev:archive.h
+	libbpf-dev:bpf/libbpf.h
 	libdeflate-dev:libdeflate.h
 	libdw-dev:elfutils/libdw.h
 	libelf-dev:gelf.h
@@ -44,9 +45,11 @@ TEST_PACKAGES=(
 	gfortran:gfortran
 	golang-go:go
 	jq:jq
+	libopenmpi-dev:mpicc
 	linux-perf:perf
 	lld:ld.lld
 	nodejs:node
+	openmpi-bin:mpirun
 	perl-base:perl
 	pkgconf:pkg-config
 	shellcheck:shellcheck

@@ -67,9 +67,7 @@ while read -r pattern arguments; do
 	check_refusal "report $arguments" 2 "$pattern" \
 		"$MSCTL" report good.mst $arguments
 done <<-EOT
-	not.available --view summary,mrc
 	not.available --html out.html
-	not.available --object grid
 	not.available good.mst
 	no.view --view nonsense
 	one.of --json --csv

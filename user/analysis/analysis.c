@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/recency.h"
 #include "util/alloc.h"
 
 const struct view *const all_views[] = {
-	&summary_view,	    &functions_view, &lines_view,
-	&instructions_view, &reuse_view,     NULL,
+	&summary_view, &functions_view, &lines_view,   &instructions_view,
+	&objects_view, &metrics_view,	&reuse_view,   &footprint_view,
+	&mrc_view,     &time_view,	&regions_view, &paths_view,
+	&pairs_view,   &sharing_view,	&flow_view,    NULL,
 };
 
 #define NR_VIEWS (ARRAY_SIZE(all_views) - 1)
@@ -15,7 +18,8 @@ const struct view *const all_views[] = {
 struct analysis {
 	struct context context;
 	struct sieve *sieve;
-	bool needs_sites;
+	struct recency *recency;
+	unsigned int needs;
 	bool had_accesses;
 	void *states[NR_VIEWS]; /* NULL for a view that does not run */
 };
@@ -26,6 +30,15 @@ view_set view_by_name(const char *name)
 		if (strcmp(all_views[i]->name, name) == 0)
 			return 1u << i;
 	return 0;
+}
+
+const char *setting_text(const struct analysis_options *options,
+			 const struct setting *setting)
+{
+	for (size_t i = 0; i < SETTINGS_MAX; i++)
+		if (options->settings[i].setting == setting)
+			return options->settings[i].text;
+	return NULL;
 }
 
 bool is_from_model(const struct mst_reader *trace)
@@ -44,13 +57,19 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 	analysis->context.trace = trace;
 	analysis->context.options = options;
 	analysis->context.sites.trace = trace;
-	analysis->sieve = sieve_new(trace, &options->filter);
-	for (size_t i = 0; i < NR_VIEWS; i++) {
-		if (!(views & 1u << i))
-			continue;
-		analysis->states[i] = all_views[i]->begin(&analysis->context);
-		analysis->needs_sites |= all_views[i]->needs_sites;
-	}
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (views & 1u << i)
+			analysis->needs |= all_views[i]->needs;
+	if (analysis->needs & NEEDS_OBJECTS || options->filter.nr_objects)
+		analysis->context.objects = objects_new(trace);
+	if (analysis->needs & NEEDS_DISTANCES)
+		analysis->recency = recency_new(options->block_shift);
+	analysis->sieve =
+		sieve_new(trace, &options->filter, analysis->context.objects);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (views & 1u << i && all_views[i]->begin)
+			analysis->states[i] =
+				all_views[i]->begin(&analysis->context);
 	return analysis;
 }
 
@@ -67,31 +86,57 @@ static void feed_window(struct analysis *analysis,
 	census_add_window(&context->census, &sample);
 	if (!sample.count)
 		return;
-	if (analysis->needs_sites)
+	if (analysis->needs & NEEDS_SITES)
 		sites_add(&context->sites, &sample);
+	if (analysis->recency)
+		recency_add(analysis->recency, &sample);
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		if (analysis->states[i])
 			all_views[i]->sample(analysis->states[i], &sample);
 }
 
+static void feed_hashed(struct analysis *analysis,
+			const struct mst_hashed *hashed)
+{
+	struct context *context = &analysis->context;
+	struct sample sample = { .window = hashed->accesses };
+
+	if (!filter_takes_thread(&context->options->filter, sample.window->tid))
+		return;
+	sieve_apply(analysis->sieve, &sample);
+	if (!sample.count)
+		return;
+	census_identify(&context->census, &sample);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i] && all_views[i]->hashed)
+			all_views[i]->hashed(analysis->states[i], hashed,
+					     &sample);
+}
+
 static void feed_event(struct analysis *analysis, const struct mst_event *event)
 {
 	struct context *context = &analysis->context;
+	uint32_t space;
 
 	/* What could not be seen may hide any thread, so only totals drop out. */
 	if (event->type == MST_EVENT_TOTALS &&
 	    !filter_takes_thread(&context->options->filter, event->tid))
 		return;
 	census_add_event(&context->census, event);
+	space = census_space(&context->census, event->host, event->space);
+	if (context->objects)
+		objects_add_event(context->objects, event);
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		if (analysis->states[i] && all_views[i]->event)
-			all_views[i]->event(analysis->states[i], event);
+			all_views[i]->event(analysis->states[i], event, space);
 }
 
 void analysis_feed(struct analysis *analysis, const struct mst_record *record)
 {
 	if (record->type == MST_RECORD_WINDOW)
 		feed_window(analysis, record->window);
+	else if (record->type == MST_RECORD_HASHED)
+		feed_hashed(analysis, record->hashed);
 	else if (record->type == MST_RECORD_EVENT)
 		feed_event(analysis, record->event);
 }
@@ -114,6 +159,8 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 			all_views[i]->finish(analysis->states[i], result);
 	census_free(&context->census);
 	sites_free(&context->sites);
+	objects_free(context->objects);
+	recency_free(analysis->recency);
 	sieve_free(analysis->sieve);
 	free(analysis);
 	return matched;

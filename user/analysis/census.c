@@ -39,14 +39,17 @@ static uint32_t dense_id(struct map *ids, uint32_t outer, uint32_t inner)
 	return ids->count - 1;
 }
 
-static struct census_thread *identify(struct census *census,
-				      struct sample *sample)
+uint32_t census_space(struct census *census, uint32_t host, uint32_t space)
+{
+	return dense_id(&census->space_ids, host, space);
+}
+
+void census_identify(struct census *census, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
 	size_t known = census->thread_ids.count;
 
-	sample->space =
-		dense_id(&census->space_ids, window->host, window->space);
+	sample->space = census_space(census, window->host, window->space);
 	sample->thread =
 		dense_id(&census->thread_ids, sample->space, window->tid);
 	if (sample->thread == known) {
@@ -55,7 +58,6 @@ static struct census_thread *identify(struct census *census,
 			      known + 1, sizeof(*census->threads));
 		census->threads[known] = (struct census_thread){ 0 };
 	}
-	return &census->threads[sample->thread];
 }
 
 static uint64_t window_count(const struct sample *sample)
@@ -109,8 +111,10 @@ static void count_kept(struct census *census, struct census_thread *thread,
 void census_add_window(struct census *census, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
-	struct census_thread *thread = identify(census, sample);
+	struct census_thread *thread;
 
+	census_identify(census, sample);
+	thread = &census->threads[sample->thread];
 	if (!window->continues)
 		thread->stretch = 0;
 	if (was_cut(window->end))

@@ -53,6 +53,10 @@ struct census {
 	size_t thread_capacity;
 };
 
+/* The number by which samples know this address space. */
+uint32_t census_space(struct census *census, uint32_t host, uint32_t space);
+/* Sets the space and the thread of @sample. */
+void census_identify(struct census *census, struct sample *sample);
 /* Takes a sample that the sieve has filled, and fills in all but its uses. */
 void census_add_window(struct census *census, struct sample *sample);
 void census_add_event(struct census *census, const struct mst_event *event);

@@ -8,6 +8,7 @@
 struct sieve {
 	const struct mst_reader *trace;
 	const struct filter *filter;
+	struct objects *objects;
 	bool *takes_site;
 	size_t nr_sites;
 	size_t capacity;
@@ -16,6 +17,10 @@ struct sieve {
 	uint64_t addr[MST_WINDOW_MAX];
 	uint32_t latency[MST_WINDOW_MAX];
 	uint32_t level[MST_WINDOW_MAX];
+	uint32_t outcome[MST_WINDOW_MAX];
+	uint32_t size[MST_WINDOW_MAX];
+	uint32_t object[MST_WINDOW_MAX];
+	uint32_t index[MST_WINDOW_MAX];
 };
 
 bool filter_takes_thread(const struct filter *filter, uint32_t tid)
@@ -64,12 +69,13 @@ static bool looks_at_sites(const struct filter *filter)
 }
 
 struct sieve *sieve_new(const struct mst_reader *trace,
-			const struct filter *filter)
+			const struct filter *filter, struct objects *objects)
 {
 	struct sieve *sieve = xcalloc(1, sizeof(*sieve));
 
 	sieve->trace = trace;
 	sieve->filter = filter;
+	sieve->objects = objects;
 	return sieve;
 }
 
@@ -93,25 +99,35 @@ static void judge_new_sites(struct sieve *sieve)
 	}
 }
 
+static void keep_column(const struct sample *sample, const uint32_t **column,
+			uint32_t *kept)
+{
+	if (!*column)
+		return;
+	for (uint32_t i = 0; i < sample->count; i++)
+		kept[i] = (*column)[sample->index[i]];
+	*column = kept;
+}
+
 static void keep_sites(struct sieve *sieve, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; i < sample->count; i++) {
-		sieve->site[kept] = window->site[i];
+		sieve->index[kept] = i;
 		sieve->addr[kept] = window->addr[i];
-		if (window->latency)
-			sieve->latency[kept] = window->latency[i];
-		if (window->level)
-			sieve->level[kept] = window->level[i];
 		kept += sieve->takes_site[window->site[i]];
 	}
 	sample->count = kept;
-	sample->site = sieve->site;
+	sample->index = sieve->index;
 	sample->addr = sieve->addr;
-	sample->latency = window->latency ? sieve->latency : NULL;
-	sample->level = window->level ? sieve->level : NULL;
+	keep_column(sample, &sample->site, sieve->site);
+	keep_column(sample, &sample->latency, sieve->latency);
+	keep_column(sample, &sample->level, sieve->level);
+	keep_column(sample, &sample->outcome, sieve->outcome);
+	keep_column(sample, &sample->size, sieve->size);
+	keep_column(sample, &sample->object, sieve->object);
 }
 
 static uint64_t count_implied(const struct sieve *sieve, const uint32_t *site,
@@ -137,6 +153,10 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 	sample->addr = window->addr;
 	sample->latency = window->latency;
 	sample->level = window->level;
+	sample->outcome = window->outcome;
+	sample->size = window->size;
+	if (sieve->objects && sample->count)
+		sample->object = objects_locate(sieve->objects, window);
 	judge_new_sites(sieve);
 	if (looks_at_sites(sieve->filter))
 		keep_sites(sieve, sample);

@@ -7,12 +7,15 @@
 
 #include <memsamp/trace.h>
 
+#include "analysis/objects.h"
 #include "analysis/sample.h"
 
 /* All zero takes everything. */
 struct filter {
 	const char **functions;
 	size_t nr_functions;
+	const char **objects;
+	size_t nr_objects;
 	uint32_t *tids;
 	size_t nr_tids;
 	/* Windows that start in [from, to) after the recording did. */
@@ -24,9 +27,9 @@ struct filter {
 
 bool filter_takes_thread(const struct filter *filter, uint32_t tid);
 
-/* Applies the other parts of a filter. */
+/* Applies the other parts of a filter. @objects is NULL if none are needed. */
 struct sieve *sieve_new(const struct mst_reader *trace,
-			const struct filter *filter);
+			const struct filter *filter, struct objects *objects);
 bool sieve_can_drop(const struct sieve *sieve);
 /* Sets the count and columns of @sample, which last until the next call. */
 void sieve_apply(struct sieve *sieve, struct sample *sample);

@@ -23,6 +23,11 @@ struct sample {
 	const uint64_t *addr;
 	const uint32_t *latency; /* or NULL; 0 is unknown */
 	const uint32_t *level; /* or NULL */
+	const uint32_t *outcome; /* or NULL */
+	const uint32_t *size; /* NULL: the site's */
+	const uint32_t *index; /* in the window; NULL if all were kept */
+	const uint32_t *object; /* only for views that ask for objects */
+	const uint32_t *distance; /* likewise; DISTANCE_COLD at a first use */
 
 	/* The constant loads that proxies imply: of those, and of the window. */
 	uint64_t implied;

@@ -6,17 +6,40 @@
 #include <memsamp/trace.h>
 
 #include "analysis/census.h"
+#include "analysis/distance.h"
 #include "analysis/filter.h"
+#include "analysis/objects.h"
 #include "analysis/sample.h"
 #include "analysis/sites.h"
 #include "analysis/table.h"
+
+#define SETTINGS_MAX 32
+
+/* A view's own command-line option. Views may share one. */
+struct setting {
+	const char *name;
+	const char *argument; /* for the help, such as "N" */
+	const char *help;
+	/* NULL if @text will do; else what is needed, as "a number above 0". */
+	const char *(*check)(const char *text);
+};
+
+struct given_setting {
+	const struct setting *setting;
+	const char *text; /* has passed the check; NULL if it was not given */
+};
 
 struct analysis_options {
 	struct filter filter;
 	unsigned int block_shift;
 	size_t top; /* the most rows that a ranking shows */
 	bool brief; /* several views share one screen */
+	struct given_setting settings[SETTINGS_MAX];
 };
+
+/* What the user gave for @setting, or NULL. */
+const char *setting_text(const struct analysis_options *options,
+			 const struct setting *setting);
 
 /* What views share. The census and the sites are final only at finish(). */
 struct context {
@@ -24,17 +47,30 @@ struct context {
 	const struct analysis_options *options;
 	struct census census;
 	struct sites sites;
+	struct objects *objects; /* NULL unless a view or a filter needs them */
+};
+
+/* Work that is done once for all views that ask for it. */
+enum need {
+	NEEDS_SITES = 1 << 0, /* context->sites and sample->uses */
+	NEEDS_DISTANCES = 1 << 1, /* sample->distance */
+	NEEDS_OBJECTS = 1 << 2, /* context->objects and sample->object */
 };
 
 struct view {
 	const char *name;
 	const char *purpose;
-	bool needs_sites; /* context->sites and sample->uses */
+	unsigned int needs;
+	const struct setting *const *settings; /* NULL, or ending in NULL */
 
 	void *(*begin)(const struct context *context);
 	void (*sample)(void *state, const struct sample *sample);
-	/* Optional. */
-	void (*event)(void *state, const struct mst_event *event);
+	/* Optional. @space is numbered as in samples. */
+	void (*event)(void *state, const struct mst_event *event,
+		      uint32_t space);
+	/* Optional. Its accesses are filtered, but have no distances or uses. */
+	void (*hashed)(void *state, const struct mst_hashed *hashed,
+		       const struct sample *sample);
 	/* Adds its tables to @result and frees @state. */
 	void (*finish)(void *state, struct result *result);
 };
@@ -43,7 +79,17 @@ extern const struct view summary_view;
 extern const struct view functions_view;
 extern const struct view lines_view;
 extern const struct view instructions_view;
+extern const struct view objects_view;
+extern const struct view metrics_view;
 extern const struct view reuse_view;
+extern const struct view footprint_view;
+extern const struct view mrc_view;
+extern const struct view time_view;
+extern const struct view regions_view;
+extern const struct view paths_view;
+extern const struct view pairs_view;
+extern const struct view sharing_view;
+extern const struct view flow_view;
 
 /* In the order in which they are shown, and ending in NULL. */
 extern const struct view *const all_views[];

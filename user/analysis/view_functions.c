@@ -55,7 +55,7 @@ static void *begin(const struct context *context)
 const struct view functions_view = {
 	.name = "functions",
 	.purpose = "the hottest functions and their access patterns",
-	.needs_sites = true,
+	.needs = NEEDS_SITES,
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,

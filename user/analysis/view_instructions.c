@@ -61,7 +61,7 @@ static void *begin(const struct context *context)
 const struct view instructions_view = {
 	.name = "instructions",
 	.purpose = "the hottest loads and stores",
-	.needs_sites = true,
+	.needs = NEEDS_SITES,
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,

@@ -52,7 +52,7 @@ static void *begin(const struct context *context)
 const struct view lines_view = {
 	.name = "lines",
 	.purpose = "the hottest source lines and their strides",
-	.needs_sites = true,
+	.needs = NEEDS_SITES,
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,

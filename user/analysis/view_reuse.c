@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/distance.h"
 #include "analysis/view.h"
 #include "util/alloc.h"
 
@@ -19,20 +18,9 @@ struct bin {
 	double weight;
 };
 
-struct thread {
-	struct lru_stack *stack;
-	uint64_t stretch;
-	bool has_point; /* the stretch so far, which the stack has not seen */
-	uint64_t point;
-};
-
 struct reuse {
 	const struct context *context;
-	struct thread *threads;
-	size_t nr_threads;
-	size_t capacity;
 	struct bin bins[NR_BINS];
-	uint32_t distance[MST_WINDOW_MAX];
 };
 
 static const struct column cold_columns[] = {
@@ -105,68 +93,31 @@ static void *begin(const struct context *context)
 	return reuse;
 }
 
-static struct thread *thread_of(struct reuse *reuse,
-				const struct sample *sample)
+static void add_count(struct bin *bin, uint32_t count, double weight)
 {
-	reuse->threads = xgrow(reuse->threads, &reuse->capacity,
-			       sample->thread + 1, sizeof(*reuse->threads));
-	while (reuse->nr_threads <= sample->thread)
-		reuse->threads[reuse->nr_threads++] = (struct thread){ 0 };
-	return &reuse->threads[sample->thread];
+	bin->count += count;
+	bin->weight += count * weight;
 }
 
-static void begin_stretch(struct reuse *reuse, struct thread *thread)
-{
-	if (!thread->stack)
-		thread->stack =
-			lru_stack_new(reuse->context->options->block_shift);
-	else
-		lru_stack_clear(thread->stack);
-}
-
-static void add_distances(struct reuse *reuse, struct thread *thread,
-			  const struct sample *sample)
+static void add_window(struct reuse *reuse, const struct sample *sample)
 {
 	uint32_t counts[NR_BINS] = { 0 };
 
-	if (thread->stretch != sample->stretch) {
-		begin_stretch(reuse, thread);
-	} else if (thread->has_point) {
-		begin_stretch(reuse, thread);
-		lru_stack_touch(thread->stack, &thread->point, 1,
-				reuse->distance);
-	}
-	lru_stack_touch(thread->stack, sample->addr, sample->count,
-			reuse->distance);
 	for (uint32_t i = 0; i < sample->count; i++)
-		counts[bin_of(reuse->distance[i])]++;
-	for (int i = 0; i < NR_BINS; i++) {
-		reuse->bins[i].count += counts[i];
-		reuse->bins[i].weight += counts[i] * sample->weight;
-	}
+		counts[bin_of(sample->distance[i])]++;
+	for (int i = 0; i < NR_BINS; i++)
+		add_count(&reuse->bins[i], counts[i], sample->weight);
 }
 
 static void add_sample(void *state, const struct sample *sample)
 {
 	struct reuse *reuse = state;
-	struct thread *thread = thread_of(reuse, sample);
-	/* It is a first use, and needs no stack unless more follows. */
-	bool is_point =
-		sample->count == 1 && thread->stretch != sample->stretch;
 
-	if (is_point) {
-		thread->point = *sample->addr;
-		reuse->bins[BIN_COLD].count++;
-		reuse->bins[BIN_COLD].weight += sample->weight;
-	} else {
-		add_distances(reuse, thread, sample);
-	}
-	thread->has_point = is_point;
-	thread->stretch = sample->stretch;
-	if (sample->window->end == MST_CAUSE_EXIT) {
-		lru_stack_free(thread->stack);
-		thread->stack = NULL;
-	}
+	if (sample->count == 1)
+		add_count(&reuse->bins[bin_of(*sample->distance)], 1,
+			  sample->weight);
+	else
+		add_window(reuse, sample);
 }
 
 /* One past the last bin of distances that is not empty. */
@@ -277,15 +228,13 @@ static void finish(void *state, struct result *result)
 	table = result_add_table(result, &text_layout);
 	fill_for_people(table, reuse);
 
-	for (size_t i = 0; i < reuse->nr_threads; i++)
-		lru_stack_free(reuse->threads[i].stack);
-	free(reuse->threads);
 	free(reuse);
 }
 
 const struct view reuse_view = {
 	.name = "reuse",
 	.purpose = "the histogram of reuse distances",
+	.needs = NEEDS_DISTANCES,
 	.begin = begin,
 	.sample = add_sample,
 	.finish = finish,

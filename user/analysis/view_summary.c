@@ -266,7 +266,7 @@ static void finish(void *state, struct result *result)
 const struct view summary_view = {
 	.name = "summary",
 	.purpose = "totals, the ratio, and what could not be seen",
-	.needs_sites = true,
+	.needs = NEEDS_SITES,
 	.begin = begin,
 	.sample = add_sample,
 	.finish = finish,

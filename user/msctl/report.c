@@ -36,7 +36,10 @@ struct request {
 	bool help;
 };
 
-static const struct option long_options[] = {
+/* Above any character: the option for setting i is this plus i. */
+#define OPTION_SETTING 0x100
+
+static const struct option own_options[] = {
 	{ "view", required_argument, NULL, 'v' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "csv", no_argument, NULL, 'c' },
@@ -50,16 +53,9 @@ static const struct option long_options[] = {
 	{ "stores", no_argument, NULL, 's' },
 	{ "top", required_argument, NULL, 'n' },
 	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
 };
 
-/* Names that the interface keeps for views to come. */
-static const char *const reserved_views[] = {
-	"objects", "footprint", "mrc",	   "time", "regions",
-	"paths",   "pairs",	"sharing", "flow", "advice",
-};
-
-static void print_help(void)
+static void print_help(const struct analysis_options *options)
 {
 	fputs("Usage: msctl report [FILE] [OPTION...]\n"
 	      "Show how the program in FILE (default " DEFAULT_TRACE
@@ -71,6 +67,7 @@ static void print_help(void)
 	      "  --block BYTES    the unit of reuse and data size: a power of two (default 64)\n"
 	      "\nFilters, which hide all other accesses:\n"
 	      "  --function NAME  this function, with what was inlined into it (repeatable)\n"
+	      "  --object NAME    this object, by its name or its site in the objects view (repeatable)\n"
 	      "  --tid TID        this thread (repeatable)\n"
 	      "  --time FROM:TO   windows that start in this time, such as 2:3.5 or 100ms:\n"
 	      "  --loads          loads\n"
@@ -79,6 +76,15 @@ static void print_help(void)
 	      stdout);
 	for (const struct view *const *view = all_views; *view; view++)
 		printf("  %-16s %s\n", (*view)->name, (*view)->purpose);
+	fputs("\nOptions of single views:\n", stdout);
+	for (size_t i = 0; i < SETTINGS_MAX && options->settings[i].setting;
+	     i++) {
+		const struct setting *setting = options->settings[i].setting;
+
+		printf("  --%s %-*s %s\n", setting->name,
+		       13 - (int)strlen(setting->name), setting->argument,
+		       setting->help);
+	}
 	fputs("\nExamples:\n"
 	      "  msctl report\n"
 	      "  msctl report run.mst --view lines --function solve\n"
@@ -92,12 +98,6 @@ static int add_view(struct request *request, const char *name)
 	request->views |= view_by_name(name);
 	if (view_by_name(name))
 		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(reserved_views); i++)
-		if (strcmp(name, reserved_views[i]) == 0)
-			return usage_error(
-				"report",
-				"the %s view is not available in this version",
-				name);
 	return usage_error("report", "there is no view called '%s'", name);
 }
 
@@ -170,6 +170,17 @@ static int set_time(struct filter *filter, const char *text)
 	return 0;
 }
 
+static int take_setting(struct given_setting *given, const char *text)
+{
+	const char *needed = given->setting->check(text);
+
+	if (needed)
+		return usage_error("report", "--%s needs %s, not '%s'",
+				   given->setting->name, needed, text);
+	given->text = text;
+	return 0;
+}
+
 static int take_option(struct request *request, int option, char **argv)
 {
 	struct filter *filter = &request->options.filter;
@@ -182,10 +193,11 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'c':
 		return set_format(request, FORMAT_CSV);
 	case 'H':
-	case 'O':
 		return usage_error("report",
-				   "--%s is not available in this version",
-				   option == 'H' ? "html" : "object");
+				   "--html is not available in this version");
+	case 'O':
+		filter->objects[filter->nr_objects++] = optarg;
+		return 0;
 	case 'b':
 		return take_block_option("report", optarg,
 					 &request->options.block_shift);
@@ -207,6 +219,10 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'h':
 		request->help = true;
 		return 0;
+	case OPTION_SETTING ... OPTION_SETTING + SETTINGS_MAX - 1:
+		return take_setting(
+			&request->options.settings[option - OPTION_SETTING],
+			optarg);
 	default:
 		return option_error(argv, option);
 	}
@@ -229,10 +245,35 @@ static void fill_in_defaults(struct request *request)
 		options->top = options->brief ? TOP_BRIEF : TOP_TEXT;
 }
 
+static void admit_setting(struct given_setting *given, struct option *options,
+			  const struct setting *setting)
+{
+	int i = 0;
+
+	while (given[i].setting && given[i].setting != setting)
+		i++;
+	given[i].setting = setting;
+	options[i] = (struct option){ setting->name, required_argument, NULL,
+				      OPTION_SETTING + i };
+}
+
+static void admit_settings(struct given_setting *given, struct option *options)
+{
+	for (const struct view *const *view = all_views; *view; view++)
+		for (size_t i = 0; (*view)->settings && (*view)->settings[i];
+		     i++)
+			admit_setting(given, options, (*view)->settings[i]);
+}
+
 static int parse(struct request *request, int argc, char **argv)
 {
+	struct option long_options[ARRAY_SIZE(own_options) + SETTINGS_MAX +
+				   1] = { 0 };
 	int option, status = 0;
 
+	memcpy(long_options, own_options, sizeof(own_options));
+	admit_settings(request->options.settings,
+		       long_options + ARRAY_SIZE(own_options));
 	while (!status && (option = getopt_long(argc, argv, ":h", long_options,
 						NULL)) != -1)
 		status = take_option(request, option, argv);
@@ -299,13 +340,15 @@ int cmd_report(int argc, char **argv)
 	int status;
 
 	filter->functions = xcalloc(argc, sizeof(*filter->functions));
+	filter->objects = xcalloc(argc, sizeof(*filter->objects));
 	filter->tids = xcalloc(argc, sizeof(*filter->tids));
 	status = parse(&request, argc, argv);
 	if (!status && request.help)
-		print_help();
+		print_help(&request.options);
 	else if (!status)
 		status = report(&request);
 	free(filter->functions);
+	free(filter->objects);
 	free(filter->tids);
 	return status;
 }

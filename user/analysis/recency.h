@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gives samples their reuse distances, for a private cache for each thread. */
+#ifndef ANALYSIS_RECENCY_H
+#define ANALYSIS_RECENCY_H
+
+#include "analysis/distance.h"
+#include "analysis/sample.h"
+
+struct recency *recency_new(unsigned int block_shift);
+/* Sets the distances of @sample, which last until the next call. */
+void recency_add(struct recency *recency, struct sample *sample);
+void recency_free(struct recency *recency);
+
+#endif

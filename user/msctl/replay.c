@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "msctl/commands.h"
+
+int cmd_replay(int argc, char **argv)
+{
+	(void)argc;
+	return usage_error(*argv, "not available in this version");
+}
