@@ -73,6 +73,14 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 	return analysis;
 }
 
+static bool wants(const struct analysis *analysis, size_t view,
+		  const struct sample *sample)
+{
+	return analysis->states[view] &&
+	       (sample->count || (sample->window->count &&
+				  all_views[view]->needs & NEEDS_DROPPED));
+}
+
 static void feed_window(struct analysis *analysis,
 			const struct mst_window *window)
 {
@@ -84,14 +92,12 @@ static void feed_window(struct analysis *analysis,
 		return;
 	sieve_apply(analysis->sieve, &sample);
 	census_add_window(&context->census, &sample);
-	if (!sample.count)
-		return;
-	if (analysis->needs & NEEDS_SITES)
+	if (sample.count && analysis->needs & NEEDS_SITES)
 		sites_add(&context->sites, &sample);
-	if (analysis->recency)
+	if (sample.count && analysis->recency)
 		recency_add(analysis->recency, &sample);
 	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i])
+		if (wants(analysis, i, &sample))
 			all_views[i]->sample(analysis->states[i], &sample);
 }
 
@@ -104,11 +110,9 @@ static void feed_hashed(struct analysis *analysis,
 	if (!filter_takes_thread(&context->options->filter, sample.window->tid))
 		return;
 	sieve_apply(analysis->sieve, &sample);
-	if (!sample.count)
-		return;
 	census_identify(&context->census, &sample);
 	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i] && all_views[i]->hashed)
+		if (wants(analysis, i, &sample) && all_views[i]->hashed)
 			all_views[i]->hashed(analysis->states[i], hashed,
 					     &sample);
 }

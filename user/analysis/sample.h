@@ -17,7 +17,7 @@ struct sample {
 	/* It stands for time with no access, which the filters keep. */
 	bool is_idle;
 
-	/* The accesses that the filters kept: one or more. */
+	/* The accesses that the filters kept: one or more, but see NEEDS_DROPPED. */
 	uint32_t count;
 	const uint32_t *site;
 	const uint64_t *addr;

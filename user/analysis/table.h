@@ -15,6 +15,7 @@ enum style {
 	STYLE_BYTES,
 	STYLE_SHARE,
 	STYLE_BAR, /* a share, drawn */
+	STYLE_PICTURE, /* text that must not be shortened */
 };
 
 struct column {

@@ -55,6 +55,8 @@ enum need {
 	NEEDS_SITES = 1 << 0, /* context->sites and sample->uses */
 	NEEDS_DISTANCES = 1 << 1, /* sample->distance */
 	NEEDS_OBJECTS = 1 << 2, /* context->objects and sample->object */
+	/* Also the windows that the filters emptied, but for those of --tid. */
+	NEEDS_DROPPED = 1 << 3,
 };
 
 struct view {

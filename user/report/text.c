@@ -97,7 +97,8 @@ static void print_row(FILE *out, const struct grid *grid, size_t row)
 
 	for (size_t i = 0; i < grid->layout->nr_columns; i++) {
 		enum style style = grid->layout->columns[i].style;
-		bool flush_left = style == STYLE_TEXT || style == STYLE_BAR;
+		bool flush_left = style == STYLE_TEXT || style == STYLE_BAR ||
+				  style == STYLE_PICTURE;
 		char *text = *cell_at(grid, row, i);
 		size_t padding;
 
