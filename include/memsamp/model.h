@@ -205,6 +205,7 @@ struct mst_window {
 enum mst_hash {
 	MST_HASH_UNKNOWN,
 	MST_HASH_CRC32C, /* of the 64-bit block number, starting from the seed */
+	MST_HASH_CRC32C_LOW, /* likewise, of its low 32 bits */
 };
 
 /* All of a thread's accesses to the blocks whose hash is in the lowest part. */

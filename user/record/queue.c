@@ -36,6 +36,19 @@ static size_t window_parts(struct mst_window *window, struct part *parts)
 	return MAX_PARTS;
 }
 
+static size_t block_parts(struct mst_code_block *block, struct part *parts)
+{
+	const struct part all[] = {
+		{ &block->instructions,
+		  block->nr_instructions * sizeof(struct mst_instruction) },
+		{ &block->sites, block->nr_sites * sizeof(uint32_t) },
+		{ &block->successors, block->nr_successors * sizeof(uint64_t) },
+	};
+
+	memcpy(parts, all, sizeof(all));
+	return ARRAY_SIZE(all);
+}
+
 /* A string's size is taken from the string. */
 static size_t event_parts(struct mst_event *event, struct part *parts)
 {
@@ -57,7 +70,9 @@ static size_t event_parts(struct mst_event *event, struct part *parts)
 
 static size_t list_parts(struct item *item, struct part *parts)
 {
-	if (item->type == ITEM_WINDOW)
+	if (item->type == ITEM_CODE_BLOCK)
+		return block_parts(&item->block, parts);
+	if (item->type == ITEM_WINDOW || item->type == ITEM_HASHED)
 		return window_parts(&item->window, parts);
 	return item->type == ITEM_EVENT ? event_parts(&item->event, parts) : 0;
 }
@@ -110,6 +125,20 @@ void queue_add_module(struct queue *queue, struct symbol_file *module)
 void queue_add_site(struct queue *queue, const struct sink_site *site)
 {
 	append(queue, &(struct item){ .type = ITEM_SITE, .site = *site });
+}
+
+void queue_add_code_block(struct queue *queue,
+			  const struct mst_code_block *block)
+{
+	append(queue,
+	       &(struct item){ .type = ITEM_CODE_BLOCK, .block = *block });
+}
+
+void queue_add_hashed(struct queue *queue, const struct mst_hashed *hashed)
+{
+	append(queue, &(struct item){ .type = ITEM_HASHED,
+				      .window = *hashed->accesses,
+				      .hashed = *hashed });
 }
 
 void queue_add_window(struct queue *queue, const struct mst_window *window)

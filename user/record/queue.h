@@ -8,7 +8,9 @@
 enum item_type {
 	ITEM_MODULE,
 	ITEM_SITE,
+	ITEM_CODE_BLOCK,
 	ITEM_WINDOW,
+	ITEM_HASHED,
 	ITEM_EVENT,
 };
 
@@ -18,7 +20,11 @@ struct item {
 	union {
 		struct symbol_file *module;
 		struct sink_site site;
-		struct mst_window window;
+		struct mst_code_block block;
+		struct {
+			struct mst_window window;
+			struct mst_hashed hashed; /* of that window */
+		};
 		struct mst_event event;
 	};
 };
@@ -32,6 +38,9 @@ struct queue {
 
 void queue_add_module(struct queue *queue, struct symbol_file *module);
 void queue_add_site(struct queue *queue, const struct sink_site *site);
+void queue_add_code_block(struct queue *queue,
+			  const struct mst_code_block *block);
+void queue_add_hashed(struct queue *queue, const struct mst_hashed *hashed);
 void queue_add_window(struct queue *queue, const struct mst_window *window);
 void queue_add_event(struct queue *queue, const struct mst_event *event);
 

@@ -112,6 +112,28 @@ static int write_window(struct scribe *scribe, const struct mst_window *window)
 	return error ? error : mst_writer_add_window(scribe->writer, window);
 }
 
+/* Blocks are added only as paths need them, so they keep their ids. */
+static int write_block(struct scribe *scribe, struct mst_code_block *block)
+{
+	int error = renumber(scribe, (uint32_t *)block->sites, block->nr_sites);
+
+	block->module =
+		block->module < scribe->nr_modules ?
+			module_id(scribe, &scribe->modules[block->module]) :
+			MST_NO_ID;
+	return error ? error : mst_writer_add_code_block(scribe->writer, block);
+}
+
+static int write_hashed(struct scribe *scribe, struct item *item)
+{
+	int error = renumber(scribe, (uint32_t *)item->window.site,
+			     item->window.count);
+
+	item->hashed.accesses = &item->window;
+	return error ? error :
+		       mst_writer_add_hashed(scribe->writer, &item->hashed);
+}
+
 static int renumber_pair(struct scribe *scribe, uint32_t *site,
 			 uint32_t *caller)
 {
@@ -142,6 +164,10 @@ int scribe_write(struct scribe *scribe, struct item *item)
 	case ITEM_SITE:
 		remember_site(scribe, &item->site);
 		return 0;
+	case ITEM_CODE_BLOCK:
+		return write_block(scribe, &item->block);
+	case ITEM_HASHED:
+		return write_hashed(scribe, item);
 	case ITEM_WINDOW:
 		return write_window(scribe, &item->window);
 	default:

@@ -34,6 +34,7 @@ struct sink {
 	size_t nr_sites;
 	size_t sites_capacity;
 	struct map site_ids; /* a site's hash to 1 + its id */
+	struct map block_ids; /* likewise */
 
 	int news_fd;
 	bool has_thread;
@@ -101,6 +102,34 @@ uint32_t sink_add_site(struct sink *sink, const struct sink_site *site)
 	return found - 1;
 }
 
+/* Its place and extent tell its instructions. */
+static uint64_t hash_code_block(const struct mst_code_block *block)
+{
+	uint64_t hash = mix64(block->ip ^ mix64(block->offset));
+
+	hash = mix64(hash +
+		     ((uint64_t)block->module << 32 | block->nr_instructions));
+	for (uint32_t i = 0; i < block->nr_sites; i++)
+		hash = mix64(hash + block->sites[i] + 1);
+	return hash;
+}
+
+uint32_t sink_add_code_block(struct sink *sink,
+			     const struct mst_code_block *block)
+{
+	uint64_t hash = hash_code_block(block), found;
+
+	pthread_mutex_lock(&sink->lock);
+	found = map_get(&sink->block_ids, hash);
+	if (!found) {
+		found = sink->block_ids.count + 1;
+		map_put(&sink->block_ids, hash, found);
+		queue_add_code_block(&sink->queue, block);
+	}
+	pthread_mutex_unlock(&sink->lock);
+	return found - 1;
+}
+
 /* Takes the lock; false if nothing more can be written. */
 static bool begin_adding(struct sink *sink, size_t limit)
 {
@@ -127,6 +156,13 @@ void sink_add_window(struct sink *sink, const struct mst_window *window)
 		queue_add_window(&sink->queue, window);
 		figures_add_window(&sink->figures, window);
 	}
+	end_adding(sink);
+}
+
+void sink_add_hashed(struct sink *sink, const struct mst_hashed *hashed)
+{
+	if (begin_adding(sink, FULL_BYTES))
+		queue_add_hashed(&sink->queue, hashed);
 	end_adding(sink);
 }
 
@@ -317,6 +353,7 @@ void sink_close(struct sink *sink, struct figures *figures)
 
 	scribe_free(&sink->scribe);
 	map_clear(&sink->site_ids);
+	map_clear(&sink->block_ids);
 	free(sink->sites);
 	free(sink->queue.bytes);
 	free(sink);

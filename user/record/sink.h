@@ -28,9 +28,13 @@ struct sink_site {
 uint32_t sink_add_module(struct sink *sink, struct symbol_file *file);
 /* Equal sites get the same id. */
 uint32_t sink_add_site(struct sink *sink, const struct sink_site *site);
+/* So do equal code blocks. Their module and sites are the sink's ids. */
+uint32_t sink_add_code_block(struct sink *sink,
+			     const struct mst_code_block *block);
 
 /* Waits while the queue is full. After a write error it discards. */
 void sink_add_window(struct sink *sink, const struct mst_window *window);
+void sink_add_hashed(struct sink *sink, const struct mst_hashed *hashed);
 void sink_add_event(struct sink *sink, const struct mst_event *event);
 
 /* For `status`: events other than accesses that happened, sampled or not. */
