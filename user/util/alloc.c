@@ -40,3 +40,14 @@ void *xgrow(void *array, size_t *capacity, size_t needed, size_t size)
 	*capacity = needed > 2 * *capacity ? needed : 2 * *capacity;
 	return xreallocarray(array, *capacity, size);
 }
+
+void *xextend(void *array, size_t *capacity, size_t needed, size_t size)
+{
+	size_t before = *capacity;
+
+	if (needed <= before)
+		return array;
+	array = xgrow(array, capacity, needed, size);
+	memset((char *)array + before * size, 0, (*capacity - before) * size);
+	return array;
+}

@@ -16,5 +16,7 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 
 /* Returns @array with room for @needed elements; new ones are not cleared. */
 void *xgrow(void *array, size_t *capacity, size_t needed, size_t size);
+/* The same, but new ones are zero. */
+void *xextend(void *array, size_t *capacity, size_t needed, size_t size);
 
 #endif
