@@ -60,6 +60,47 @@ void scratch_end(struct scratch *scratch, struct mst_reader *reader)
 	close(scratch->fd);
 }
 
+struct result scratch_analyse(struct scratch scratch,
+			      const struct analysis_options *options,
+			      view_set views)
+{
+	struct mst_reader *reader = scratch_read(&scratch);
+	struct analysis *analysis = analysis_begin(reader, options, views);
+	const struct mst_record *record;
+	struct result result = { 0 };
+
+	while (mst_next(reader, &record) > 0)
+		analysis_feed(analysis, record);
+	ck_assert(analysis_finish(analysis, &result));
+	scratch_end(&scratch, reader);
+	return result;
+}
+
+static const struct mst_cell *result_cell(const struct result *result,
+					  const char *key, size_t row,
+					  const char *column)
+{
+	const struct table *table = result_find(result, key);
+
+	if (!table || row >= table_nr_rows(table))
+		ck_abort_msg("no row %zu in table '%s'", row, key);
+	return table_get(table, row, column);
+}
+
+double result_number(const struct result *result, const char *table, size_t row,
+		     const char *column)
+{
+	return cell_number(result_cell(result, table, row, column));
+}
+
+const char *result_text(const struct result *result, const char *table,
+			size_t row, const char *column)
+{
+	const struct mst_cell *cell = result_cell(result, table, row, column);
+
+	return cell->type == MST_CELL_TEXT ? cell->text : NULL;
+}
+
 uint64_t next_random(uint64_t *state)
 {
 	return mix64(*state += UINT64_C(0x9e3779b97f4a7c15));

@@ -8,6 +8,7 @@
 #include <check.h>
 #include <memsamp/trace.h>
 
+#include "analysis/analysis.h"
 #include "trace/writer.h"
 
 #define assert_ok(call) ck_assert_int_eq(call, 0)
@@ -23,6 +24,16 @@ struct scratch scratch_from_bytes(const void *bytes, size_t size);
 struct mst_reader *scratch_read(struct scratch *scratch);
 uint8_t *scratch_bytes(struct scratch *scratch, size_t *size);
 void scratch_end(struct scratch *scratch, struct mst_reader *reader);
+
+/* Runs @views over @scratch, which it ends. */
+struct result scratch_analyse(struct scratch scratch,
+			      const struct analysis_options *options,
+			      view_set views);
+/* A cell of the first table with that key: NAN or NULL if it is null. */
+double result_number(const struct result *result, const char *table, size_t row,
+		     const char *column);
+const char *result_text(const struct result *result, const char *table,
+			size_t row, const char *column);
 
 uint64_t next_random(uint64_t *state);
 

@@ -17,6 +17,7 @@
 
 struct row {
 	struct span span;
+	struct contents contents;
 	struct usage cells[COLUMNS_MAX];
 };
 
@@ -230,6 +231,9 @@ static void fill_rows(struct drawing *drawing)
 {
 	const struct tiles *tiles = &drawing->heatmap->tiles;
 
+	for (size_t i = 0; i < drawing->nr_rows; i++)
+		drawing->rows[i].contents =
+			atlas_contents(drawing->atlas, drawing->rows[i].span);
 	for (size_t i = 0, at = 0; i < tiles->count && at < drawing->nr_rows;) {
 		const struct tile *tile = &tiles->list[i];
 		struct row *row = &drawing->rows[at];
@@ -260,8 +264,7 @@ static void add_data(const struct drawing *drawing, struct result *result)
 	table_add_real(axis, heatmap->has_clock ? NAN : width);
 	for (size_t i = 0; i < drawing->nr_rows; i++) {
 		const struct row *row = &drawing->rows[i];
-		struct contents contents =
-			atlas_contents(drawing->atlas, row->span);
+		struct contents contents = row->contents;
 
 		table_add_count(rows,
 				drawing->atlas->pages[row->span.first].space);
@@ -295,14 +298,42 @@ static char shade(double weight, double most)
 	return shades[(size_t)fmin(steps, sizeof(shades) - 2)];
 }
 
-/* Joins @height rows from @first, and columns by @width. Returns the most. */
-static double join(const struct drawing *drawing, size_t first, size_t height,
+/* The end of the line of text that starts at row @first. */
+static size_t line_end(const struct drawing *drawing, size_t first,
+		       size_t height)
+{
+	const struct row *rows = drawing->rows;
+	size_t end = first + 1;
+
+	/* Only where rows are few can each object have lines of its own. */
+	while (end < drawing->nr_rows && end < first + height &&
+	       (rows[end].contents.object == rows[first].contents.object ||
+		height > EVEN_ROWS / 4))
+		end++;
+	return end;
+}
+
+static size_t line_height(const struct drawing *drawing)
+{
+	for (size_t height = 1;; height++) {
+		size_t nr_lines = 0;
+
+		for (size_t i = 0; i < drawing->nr_rows;
+		     i = line_end(drawing, i, height))
+			nr_lines++;
+		if (nr_lines <= TEXT_ROWS)
+			return height;
+	}
+}
+
+/* Joins those rows, and columns by @width. Returns the most in one place. */
+static double join(const struct drawing *drawing, size_t first, size_t end,
 		   uint32_t width, double weights[TEXT_COLUMNS])
 {
 	double most = 0;
 
 	memset(weights, 0, TEXT_COLUMNS * sizeof(*weights));
-	for (size_t i = first; i < first + height && i < drawing->nr_rows; i++)
+	for (size_t i = first; i < end; i++)
 		for (uint32_t j = 0; j < drawing->heatmap->nr_columns; j++) {
 			weights[j / width] += drawing->rows[i].cells[j].weight;
 			most = fmax(most, weights[j / width]);
@@ -315,20 +346,23 @@ static void add_picture(const struct drawing *drawing, struct table *table)
 	const struct context *context = drawing->context;
 	uint32_t nr_columns = drawing->heatmap->nr_columns;
 	uint32_t width = (nr_columns + TEXT_COLUMNS - 1) / TEXT_COLUMNS;
-	size_t height = (drawing->nr_rows + TEXT_ROWS - 1) / TEXT_ROWS;
+	size_t height = line_height(drawing), end;
 	double weights[TEXT_COLUMNS], most = 0;
 
-	for (size_t i = 0; i < drawing->nr_rows; i += height)
-		most = fmax(most, join(drawing, i, height, width, weights));
-	for (size_t i = 0; i < drawing->nr_rows; i += height) {
-		size_t end = i + height < drawing->nr_rows ? i + height :
-							     drawing->nr_rows;
-		struct span span = { drawing->rows[i].span.first,
-				     drawing->rows[end - 1].span.end, 0 };
-		struct contents contents = atlas_contents(drawing->atlas, span);
+	for (size_t i = 0; i < drawing->nr_rows; i = end) {
+		end = line_end(drawing, i, height);
+		most = fmax(most, join(drawing, i, end, width, weights));
+	}
+	for (size_t i = 0; i < drawing->nr_rows; i = end) {
 		char line[TEXT_COLUMNS + 1] = "";
+		struct contents contents;
 
-		join(drawing, i, height, width, weights);
+		end = line_end(drawing, i, height);
+		contents = atlas_contents(
+			drawing->atlas,
+			(struct span){ drawing->rows[i].span.first,
+				       drawing->rows[end - 1].span.end, 0 });
+		join(drawing, i, end, width, weights);
 		for (uint32_t j = 0; j * width < nr_columns; j++)
 			line[j] = shade(weights[j], most);
 		table_add_count(table,
