@@ -122,6 +122,8 @@ struct mst_site {
 	uint32_t nr_callers;
 	const struct mst_frame *callers;
 	uint32_t implied_loads; /* constant loads that a proxy stands for */
+	const char
+		*field; /* "type.member", where the code proves it; or NULL */
 };
 
 /* Register sets have one bit for each DWARF register number. Fixed. */
@@ -131,6 +133,16 @@ struct mst_instruction {
 	uint64_t uses[2];
 	uint64_t address_uses[2]; /* those of the uses that form an address */
 	uint64_t defines[2];
+};
+
+/* What the last instruction of a code block is. */
+enum mst_ending {
+	MST_ENDING_UNKNOWN,
+	MST_ENDING_NEXT, /* no transfer: the code runs on */
+	MST_ENDING_BRANCH, /* a conditional one */
+	MST_ENDING_JUMP,
+	MST_ENDING_CALL,
+	MST_ENDING_RETURN,
 };
 
 /* Straight-line code. */
@@ -144,6 +156,10 @@ struct mst_code_block {
 	const struct mst_instruction *instructions;
 	const uint32_t *sites; /* in program order */
 	const uint64_t *successors; /* known targets, as offsets in the file */
+	enum mst_ending ending;
+	/* The innermost places of its first and last instructions. */
+	struct mst_frame first;
+	struct mst_frame last;
 };
 
 /* Where an access was served. */
@@ -281,6 +297,18 @@ enum mst_storage {
 	MST_STORAGE_MMAP,
 };
 
+/*
+ * A node of a type's tree. The first is the type, and each is followed by its
+ * members, with theirs. Fixed.
+ */
+struct mst_field {
+	const char *name; /* NULL if it is anonymous */
+	uint64_t offset; /* in one element of its parent */
+	uint64_t size; /* 0 for an array with no bound */
+	uint64_t element_size; /* 0 unless it is an array */
+	uint32_t nr_descendants;
+};
+
 /* An object that a sample touched. It lives from the event's time. */
 struct mst_allocation {
 	enum mst_storage storage;
@@ -291,6 +319,11 @@ struct mst_allocation {
 	uint32_t
 		caller; /* the site that called the site's function, likewise */
 	const char *name; /* NULL if it has none */
+	const char *declared; /* "file:line" of a variable, or NULL */
+	uint32_t nr_fields; /* 0 unless it holds structures of a known type */
+	const struct mst_field *fields;
+	/* It begins at this access of the thread's next window. */
+	uint32_t first_access;
 };
 
 /* What a site allocated, touched or not, since its last such event. */

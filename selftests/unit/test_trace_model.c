@@ -38,11 +38,11 @@ static const struct mst_frame callers[] = {
 
 static const struct mst_site sites[] = {
 	{ 0, 0x1200, 0x555555555200, 8, MST_LOAD, MST_CLASS_STRIDED, "dot",
-	  "vector.h", 12, 2, callers, 3 },
+	  "vector.h", 12, 2, callers, 3, NULL },
 	{ 0, 0x1100, 0x555555555100, 64, MST_STORE, MST_CLASS_CONSTANT,
-	  "solve", "solve.c", 7, 0, NULL, 0 },
+	  "solve", "solve.c", 7, 0, NULL, 0, NULL },
 	{ MST_NO_ID, 0, UINT64_MAX, 0, MST_LOAD, MST_CLASS_UNKNOWN, NULL, NULL,
-	  0, 0, NULL, 0 },
+	  0, 0, NULL, 0, NULL },
 };
 
 static const struct mst_instruction instructions[] = {
@@ -52,7 +52,7 @@ static const struct mst_instruction instructions[] = {
 
 static const struct mst_code_block block = {
 	0, 0x1200, 0x555555555200, 2, 2, 2, instructions, U32S(0, 1),
-	U64S(0x120b, 0x1100),
+	U64S(0x120b, 0x1100), .ending = MST_ENDING_UNKNOWN,
 };
 
 static const struct mst_window windows[] = {
@@ -91,7 +91,7 @@ static const struct mst_event events[] = {
 	{ MST_EVENT_RESIDENT, .resident = { 0x1000, 0x9000, 0x3000 } },
 	{ MST_EVENT_ALLOCATION,
 	  .allocation = { MST_STORAGE_MMAP, 0x10000, 4096, 9000, 1, MST_NO_ID,
-			  "grid" } },
+			  "grid", NULL, 0, NULL, 0 } },
 	{ MST_EVENT_ALLOCATION_TOTALS, .allocation_totals = { 1, 2, 3, 4 } },
 	{ MST_EVENT_PROCESS, .process = { "node8", "solver", 29, 3 } },
 };

@@ -32,7 +32,7 @@ bool filter_takes_thread(const struct filter *filter, uint32_t tid)
 }
 
 /* "solve" also names "solve(int)", "solve<4>" and the clone "solve.cold". */
-static bool takes_function(const struct filter *filter, const char *name)
+bool filter_takes_function(const struct filter *filter, const char *name)
 {
 	for (size_t i = 0; name && i < filter->nr_functions; i++) {
 		size_t length = strlen(filter->functions[i]);
@@ -49,9 +49,10 @@ static bool takes_site(const struct filter *filter, const struct mst_site *site)
 	if (site->kind == MST_LOAD ? filter->no_loads : filter->no_stores)
 		return false;
 	for (uint32_t i = 0; i < site->nr_callers; i++)
-		if (takes_function(filter, site->callers[i].function))
+		if (filter_takes_function(filter, site->callers[i].function))
 			return true;
-	return !filter->nr_functions || takes_function(filter, site->function);
+	return !filter->nr_functions ||
+	       filter_takes_function(filter, site->function);
 }
 
 static bool takes_time(const struct sieve *sieve, uint64_t ns)

@@ -26,6 +26,8 @@ struct filter {
 };
 
 bool filter_takes_thread(const struct filter *filter, uint32_t tid);
+/* Whether @name, which may be NULL, is one of the filter's functions. */
+bool filter_takes_function(const struct filter *filter, const char *name);
 
 /* Applies the other parts of a filter. @objects is NULL if none are needed. */
 struct sieve *sieve_new(const struct mst_reader *trace,

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "symbol/binary.h"
@@ -50,6 +52,7 @@ struct binary *binary_open(int fd)
 	}
 	read_segments(binary);
 	read_build_id(binary);
+	binary->frames = dwarf_getcfi_elf(binary->elf);
 	return binary;
 }
 
@@ -57,6 +60,8 @@ void binary_close(struct binary *binary)
 {
 	if (!binary)
 		return;
+	if (binary->frames)
+		dwarf_cfi_end(binary->frames);
 	elf_end(binary->elf);
 	close(binary->fd);
 	free(binary->code);
@@ -101,6 +106,41 @@ bool binary_offset(const struct binary *binary, uint64_t address,
 		}
 	}
 	return false;
+}
+
+bool binary_image(const struct binary *binary, uint64_t *start, uint64_t *end)
+{
+	GElf_Phdr segment;
+
+	*start = UINT64_MAX;
+	*end = 0;
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		*start = MIN(*start, segment.p_vaddr);
+		*end = MAX(*end, segment.p_vaddr + segment.p_memsz);
+	}
+	*start -= *start % getpagesize();
+	return *start < *end;
+}
+
+struct frame_rule binary_frame_rule(const struct binary *binary,
+				    uint64_t address)
+{
+	struct frame_rule rule = { .reg = -1 };
+	Dwarf_Frame *frame = NULL;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_cfi_addrframe(binary->frames, address, &frame) &&
+	    dwarf_frame_info(frame, NULL, &rule.end, NULL) >= 0 &&
+	    !dwarf_frame_cfa(frame, &ops, &count) && count == 1 &&
+	    ops->atom == DW_OP_bregx) {
+		rule.reg = (uint8_t)ops->number;
+		rule.offset = (int64_t)ops->number2;
+	}
+	free(frame);
+	return rule;
 }
 
 Elf_Scn *binary_next_section(const struct binary *binary, Elf_Scn *section,

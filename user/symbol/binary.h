@@ -3,6 +3,7 @@
 #ifndef SYMBOL_BINARY_H
 #define SYMBOL_BINARY_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 #include <stdbool.h>
 #include <sys/stat.h>
@@ -15,6 +16,14 @@ struct binary {
 	size_t nr_code;
 	uint8_t build_id[64];
 	size_t build_id_size;
+	Dwarf_CFI *frames; /* or NULL */
+};
+
+/* The canonical frame address is a register plus an offset, up to an address. */
+struct frame_rule {
+	int reg; /* DWARF's number; -1 if there is no such rule */
+	int64_t offset;
+	uint64_t end;
 };
 
 /* Takes over @fd, which may be -1. NULL if it is not an ELF file. */
@@ -29,6 +38,12 @@ bool binary_address(const struct binary *binary, uint64_t offset,
 		    uint64_t *address);
 bool binary_offset(const struct binary *binary, uint64_t address,
 		   uint64_t *offset);
+
+/* As symbol_image(). */
+bool binary_image(const struct binary *binary, uint64_t *start, uint64_t *end);
+
+struct frame_rule binary_frame_rule(const struct binary *binary,
+				    uint64_t address);
 
 /* Walks the sections, starting from a NULL @section. */
 Elf_Scn *binary_next_section(const struct binary *binary, Elf_Scn *section,

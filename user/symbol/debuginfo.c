@@ -101,13 +101,6 @@ struct debuginfo *debuginfo_open(struct binary *binary)
 	return info;
 }
 
-static void free_strings(struct map *strings)
-{
-	for (size_t i = 0; i < strings->capacity; i++)
-		free((char *)strings->entries[i].value);
-	map_clear(strings);
-}
-
 void debuginfo_close(struct debuginfo *info)
 {
 	if (!info)
@@ -118,8 +111,8 @@ void debuginfo_close(struct debuginfo *info)
 	}
 	free(info->units);
 	spans_free(&info->code);
-	free_strings(&info->names);
-	free_strings(&info->paths);
+	map_free_values(&info->names);
+	map_free_values(&info->paths);
 	dwarf_end(info->dwarf);
 	inflated_free(info->inflated);
 	free(info);
@@ -322,6 +315,30 @@ size_t debuginfo_resolve(struct debuginfo *info, uint64_t address,
 						   scope->call_line };
 	}
 	return last + 1;
+}
+
+Dwarf *debuginfo_dwarf(const struct debuginfo *info)
+{
+	return info->dwarf;
+}
+
+Dwarf_Die *debuginfo_function(struct debuginfo *info, uint64_t address)
+{
+	const struct span *span = spans_find(&info->code, address);
+	struct scope *scope;
+	struct unit *unit;
+
+	if (!span)
+		return NULL;
+	unit = &info->units[span->item];
+	read_unit(unit);
+	span = spans_find(&unit->code, address);
+	if (!span)
+		return NULL;
+	scope = &unit->scopes[span->item];
+	while (scope->caller != NO_SCOPE)
+		scope = &unit->scopes[scope->caller];
+	return &scope->die;
 }
 
 static bool section_holds(const struct binary *binary, const char *name,

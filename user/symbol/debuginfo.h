@@ -3,6 +3,8 @@
 #ifndef SYMBOL_DEBUGINFO_H
 #define SYMBOL_DEBUGINFO_H
 
+#include <elfutils/libdw.h>
+
 #include "symbol/functions.h"
 #include "symbol/symbol.h"
 
@@ -16,6 +18,10 @@ void debuginfo_close(struct debuginfo *info);
 size_t debuginfo_resolve(struct debuginfo *info, uint64_t address,
 			 struct mst_frame frames[SYMBOL_MAX_FRAMES],
 			 bool *fortran);
+
+Dwarf *debuginfo_dwarf(const struct debuginfo *info);
+/* The function, not an inlined one, that holds @address; or NULL. */
+Dwarf_Die *debuginfo_function(struct debuginfo *info, uint64_t address);
 
 /* Finds functions and inlined copies; only the former are called entries. */
 void debuginfo_search(struct debuginfo *info, const struct name_query *query,

@@ -20,6 +20,7 @@ struct functions {
 	Elf_Data *table;
 	size_t strings;
 	struct spans symbols;
+	struct spans data;
 	struct spans
 		labels; /* symbols without a size, up to the section's end */
 
@@ -51,10 +52,15 @@ static void add_symbol(struct functions *functions, const GElf_Sym *symbol,
 	uint64_t start = symbol->st_value;
 	GElf_Shdr section;
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    !symbol->st_name ||
+	if (!symbol->st_name ||
 	    !gelf_getshdr(elf_getscn(functions->table_elf, symbol->st_shndx),
-			  &section) ||
+			  &section))
+		return;
+	if (type == STT_OBJECT && symbol->st_size &&
+	    section.sh_flags & SHF_ALLOC)
+		spans_add(&functions->data, start, start + symbol->st_size,
+			  index);
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	if (symbol->st_size)
@@ -86,6 +92,7 @@ static bool read_table(struct functions *functions, const struct binary *binary,
 	for (int i = 0; gelf_getsym(functions->table, i, &symbol); i++)
 		add_symbol(functions, &symbol, i, type == SHT_SYMTAB);
 	spans_sort(&functions->symbols);
+	spans_sort(&functions->data);
 	spans_sort(&functions->labels);
 	return true;
 }
@@ -107,10 +114,9 @@ void functions_close(struct functions *functions)
 {
 	if (!functions)
 		return;
-	for (size_t i = 0; i < functions->names.capacity; i++)
-		free((char *)functions->names.entries[i].value);
-	map_clear(&functions->names);
+	map_free_values(&functions->names);
 	spans_free(&functions->symbols);
+	spans_free(&functions->data);
 	spans_free(&functions->labels);
 	spans_free(&functions->unwind);
 	spans_free(&functions->stubs);
@@ -161,6 +167,23 @@ static const char *best_alias(const struct functions *functions,
 		}
 	}
 	return best;
+}
+
+bool functions_datum(const struct functions *functions, uint64_t address,
+		     struct datum *datum)
+{
+	const struct spans *data = &functions->data;
+	const struct span *span = spans_find(data, address);
+
+	if (span)
+		*datum = (struct datum){ span->start, span->end,
+					 best_alias(functions, data, span,
+						    address) };
+	else
+		*datum =
+			(struct datum){ spans_last_end(data, address),
+					spans_next_start(data, address), NULL };
+	return span;
 }
 
 /* A label lasts until anything else begins, or to its unwind entry's end. */

@@ -15,6 +15,13 @@ struct function {
 	const char *name;
 };
 
+/* A variable's symbol, or with none the gap between two. */
+struct datum {
+	uint64_t start;
+	uint64_t end;
+	const char *symbol;
+};
+
 /* Told of one range of link-time addresses. */
 typedef void code_found(void *context, uint64_t start, uint64_t end,
 			bool is_entry);
@@ -31,6 +38,9 @@ bool functions_locate(struct functions *functions, uint64_t address,
 /* With @fortran, the name loses the underscore that the compiler added. */
 bool functions_at(struct functions *functions, uint64_t address, bool fortran,
 		  struct function *function);
+/* The symbol table that has the functions has the variables too. */
+bool functions_datum(const struct functions *functions, uint64_t address,
+		     struct datum *datum);
 void functions_search(struct functions *functions,
 		      const struct name_query *query, code_found *found,
 		      void *context);

@@ -92,6 +92,17 @@ uint64_t spans_next_start(const struct spans *spans, uint64_t address)
 	return next < spans->count ? spans->all[next].start : UINT64_MAX;
 }
 
+uint64_t spans_last_end(const struct spans *spans, uint64_t address)
+{
+	uint64_t end = 0;
+
+	for (size_t place = count_started(spans, address); place;
+	     place = spans->all[place - 1].outer)
+		if (spans->all[place - 1].end > end)
+			end = spans->all[place - 1].end;
+	return end;
+}
+
 void spans_free(struct spans *spans)
 {
 	free(spans->all);

@@ -28,6 +28,8 @@ void spans_sort(struct spans *spans);
 const struct span *spans_find(const struct spans *spans, uint64_t address);
 /* The lowest start above @address, or UINT64_MAX. */
 uint64_t spans_next_start(const struct spans *spans, uint64_t address);
+/* The highest end before an @address that no span holds, or 0. */
+uint64_t spans_last_end(const struct spans *spans, uint64_t address);
 void spans_free(struct spans *spans);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "symbol/debugfile.h"
 #include "symbol/debuginfo.h"
+#include "symbol/members.h"
 #include "symbol/symbol.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -23,6 +24,9 @@ struct symbol_file {
 	struct binary *debug;
 	struct functions *functions;
 	struct debuginfo *debuginfo;
+	struct types types;
+	struct variables *variables;
+	struct members members;
 };
 
 struct search {
@@ -46,6 +50,10 @@ void symbol_close(struct symbol_file *file)
 {
 	if (!file)
 		return;
+	map_clear(&file->members.followed);
+	map_free_values(&file->members.names);
+	variables_close(file->variables);
+	types_free(&file->types);
 	debuginfo_close(file->debuginfo);
 	functions_close(file->functions);
 	binary_close(file->debug);
@@ -86,6 +94,14 @@ static bool load_tables(struct symbol_file *file)
 	described = file->debug ? file->debug : file->binary;
 	if (binary_has_dwarf(described))
 		file->debuginfo = debuginfo_open(described);
+	file->variables = variables_open(
+		file->functions,
+		file->debuginfo ? debuginfo_dwarf(file->debuginfo) : NULL,
+		&file->types);
+	file->members = (struct members){ .binary = file->binary,
+					  .debuginfo = file->debuginfo,
+					  .variables = file->variables,
+					  .types = &file->types };
 	return true;
 }
 
@@ -217,6 +233,80 @@ size_t symbol_find_function(struct symbol_file *file, const char *name,
 	remove_overlaps(&search);
 	*ranges = search.ranges;
 	return search.count;
+}
+
+bool symbol_image(struct symbol_file *file, uint64_t *start, uint64_t *end)
+{
+	bool found;
+
+	pthread_mutex_lock(&file->lock);
+	found = load_binary(file) && binary_image(file->binary, start, end);
+	pthread_mutex_unlock(&file->lock);
+	return found;
+}
+
+bool symbol_find_variable(struct symbol_file *file, uint64_t address,
+			  struct mst_allocation *variable)
+{
+	bool found;
+
+	*variable = (struct mst_allocation){
+		.storage = MST_STORAGE_STATIC,
+		.bytes = UINT64_MAX,
+		.site = MST_NO_ID,
+		.caller = MST_NO_ID,
+	};
+	pthread_mutex_lock(&file->lock);
+	found = load_tables(file) &&
+		variables_find(file->variables, address, variable);
+	pthread_mutex_unlock(&file->lock);
+	return found;
+}
+
+static void follow_function(struct symbol_file *file, uint64_t address)
+{
+	Dwarf_Die *function = debuginfo_function(file->debuginfo, address);
+	struct map *followed = &file->members.followed;
+	GElf_Ehdr header;
+
+	if (!function || map_get(followed, (uintptr_t)function->addr) ||
+	    !gelf_getehdr(file->binary->elf, &header))
+		return;
+	map_put(followed, (uintptr_t)function->addr, true);
+#ifdef __x86_64__
+	if (header.e_machine == EM_X86_64 &&
+	    header.e_ident[EI_CLASS] == ELFCLASS64)
+		x86_members_follow(&file->members, function);
+#endif
+}
+
+const char *symbol_name_field(struct symbol_file *file, uint64_t offset,
+			      enum mst_kind kind)
+{
+	const char *name = NULL;
+	uint64_t address;
+
+	pthread_mutex_lock(&file->lock);
+	if (load_tables(file) && file->debuginfo &&
+	    binary_address(file->binary, offset, &address)) {
+		follow_function(file, address);
+		name = (const char *)map_get(&file->members.names,
+					     member_key(address, kind));
+	}
+	pthread_mutex_unlock(&file->lock);
+	return name;
+}
+
+int symbol_frame_register(struct symbol_file *file, uint64_t offset)
+{
+	uint64_t address;
+	int reg = -1;
+
+	pthread_mutex_lock(&file->lock);
+	if (load_binary(file) && binary_address(file->binary, offset, &address))
+		reg = binary_frame_rule(file->binary, address).reg;
+	pthread_mutex_unlock(&file->lock);
+	return reg;
 }
 
 bool symbol_find_section(struct symbol_file *file, const char *name,

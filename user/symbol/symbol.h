@@ -47,6 +47,26 @@ size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
 size_t symbol_find_function(struct symbol_file *file, const char *name,
 			    struct symbol_range **ranges);
 
+/* The link-time extent of all segments, from the start of the first page. */
+bool symbol_image(struct symbol_file *file, uint64_t *start, uint64_t *end);
+
+/*
+ * The variable at a link-time @address, with its fields where DWARF has them.
+ * If there is none, the start and bytes of @variable give the gap.
+ */
+bool symbol_find_variable(struct symbol_file *file, uint64_t address,
+			  struct mst_allocation *variable);
+
+/*
+ * The member of a structure that the instruction at @offset loads or stores, as
+ * "type.member". NULL unless that follows from DWARF and the function's code.
+ */
+const char *symbol_name_field(struct symbol_file *file, uint64_t offset,
+			      enum mst_kind kind);
+
+/* DWARF's number of the register that leads to the frame at @offset, or -1. */
+int symbol_frame_register(struct symbol_file *file, uint64_t offset);
+
 /* The link-time address and size of a section; false if there is none. */
 bool symbol_find_section(struct symbol_file *file, const char *name,
 			 uint64_t *address, uint64_t *size);

@@ -46,6 +46,12 @@ static inline bool coder_reads(const struct coder *coder)
 	return !coder->out;
 }
 
+/* False where an older file's record ends, before fields that were added. */
+static inline bool coder_has_more(const struct coder *coder)
+{
+	return !coder_reads(coder) || cursor_left(&coder->in);
+}
+
 void code_require(struct coder *coder, bool condition);
 
 void code_u64(struct coder *coder, uint64_t *value);

@@ -51,6 +51,13 @@ void code_module(struct coder *coder, struct mst_module *module)
 		buffer_put(coder->out, id, module->build_id_size);
 }
 
+static void code_frame(struct coder *coder, struct mst_frame *frame)
+{
+	code_text(coder, &frame->function);
+	code_text(coder, &frame->file);
+	code_u32(coder, &frame->line);
+}
+
 static void code_callers(struct coder *coder, struct mst_site *site)
 {
 	struct mst_frame *callers;
@@ -58,11 +65,8 @@ static void code_callers(struct coder *coder, struct mst_site *site)
 	code_u32(coder, &site->nr_callers);
 	callers = code_list(coder, site->callers, site->nr_callers,
 			    sizeof(*callers));
-	for (uint32_t i = 0; i < site->nr_callers && !coder->error; i++) {
-		code_text(coder, &callers[i].function);
-		code_text(coder, &callers[i].file);
-		code_u32(coder, &callers[i].line);
-	}
+	for (uint32_t i = 0; i < site->nr_callers && !coder->error; i++)
+		code_frame(coder, &callers[i]);
 	site->callers = callers;
 }
 
@@ -81,6 +85,8 @@ void code_site(struct coder *coder, struct mst_site *site,
 	code_delta32(coder, &site->line, last->line);
 	code_callers(coder, site);
 	code_u32(coder, &site->implied_loads);
+	if (coder_has_more(coder))
+		code_text(coder, &site->field);
 }
 
 static void code_instructions(struct coder *coder, struct mst_code_block *block)
@@ -121,6 +127,11 @@ void code_code_block(struct coder *coder, struct mst_code_block *block)
 	for (uint32_t i = 0; i < block->nr_successors && !coder->error; i++)
 		code_delta64(coder, &successors[i], block->offset);
 	block->successors = successors;
+	if (!coder_has_more(coder))
+		return;
+	code_u32(coder, &block->ending);
+	code_frame(coder, &block->first);
+	code_frame(coder, &block->last);
 }
 
 static void code_column(struct coder *coder, const uint32_t **column,
@@ -184,6 +195,25 @@ static void code_mapping(struct coder *coder, struct mst_mapping *mapping)
 	code_name(coder, &mapping->path);
 }
 
+static void code_fields(struct coder *coder, struct mst_allocation *object)
+{
+	struct mst_field *fields;
+
+	code_u32(coder, &object->nr_fields);
+	fields = code_list(coder, object->fields, object->nr_fields,
+			   sizeof(*fields));
+	for (uint32_t i = 0; i < object->nr_fields && !coder->error; i++) {
+		code_text(coder, &fields[i].name);
+		code_u64(coder, &fields[i].offset);
+		code_u64(coder, &fields[i].size);
+		code_u64(coder, &fields[i].element_size);
+		code_u32(coder, &fields[i].nr_descendants);
+		code_require(coder,
+			     fields[i].nr_descendants < object->nr_fields - i);
+	}
+	object->fields = fields;
+}
+
 static void code_allocation(struct coder *coder, struct mst_allocation *object)
 {
 	code_u32(coder, &object->storage);
@@ -193,6 +223,11 @@ static void code_allocation(struct coder *coder, struct mst_allocation *object)
 	code_optional_id(coder, &object->site, coder->defined->sites);
 	code_optional_id(coder, &object->caller, coder->defined->sites);
 	code_text(coder, &object->name);
+	if (!coder_has_more(coder))
+		return;
+	code_text(coder, &object->declared);
+	code_fields(coder, object);
+	code_u32(coder, &object->first_access);
 }
 
 static void code_allocation_totals(struct coder *coder,

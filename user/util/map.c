@@ -47,3 +47,10 @@ void map_clear(struct map *map)
 	free(map->entries);
 	*map = (struct map){ 0 };
 }
+
+void map_free_values(struct map *map)
+{
+	for (size_t i = 0; i < map->capacity; i++)
+		free((void *)map->entries[i].value);
+	map_clear(map);
+}

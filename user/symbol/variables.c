@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dwarf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/variables.h"
+#include "util/alloc.h"
+
+#define MAX_NESTING 64
+
+struct variable {
+	char *name;
+	char *declared;
+	const struct type *type;
+};
+
+/* How much of DWARF has been searched. Functions are most of it. */
+enum reach {
+	REACH_NOTHING,
+	REACH_FILE_SCOPE,
+	REACH_FUNCTIONS,
+};
+
+struct variables {
+	const struct functions *functions;
+	Dwarf *dwarf;
+	struct types *types;
+	struct map described; /* by start */
+
+	enum reach reach;
+	struct map die_numbers; /* from an address to 1 + an index */
+	Dwarf_Die *dies;
+	size_t capacity;
+};
+
+struct variables *variables_open(const struct functions *functions,
+				 Dwarf *dwarf, struct types *types)
+{
+	struct variables *variables = xcalloc(1, sizeof(*variables));
+
+	variables->functions = functions;
+	variables->dwarf = dwarf;
+	variables->types = types;
+	return variables;
+}
+
+void variables_close(struct variables *variables)
+{
+	if (!variables)
+		return;
+	for (size_t i = 0; i < variables->described.capacity; i++) {
+		struct variable *variable =
+			(void *)variables->described.entries[i].value;
+
+		if (!variable)
+			continue;
+		free(variable->name);
+		free(variable->declared);
+		free(variable);
+	}
+	map_clear(&variables->described);
+	map_clear(&variables->die_numbers);
+	free(variables->dies);
+	free(variables);
+}
+
+/* 0 if it has no fixed address. */
+static uint64_t address_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute location, indexed;
+	Dwarf_Addr address;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_attr(die, DW_AT_location, &location) ||
+	    dwarf_getlocation(&location, &ops, &count) || count != 1)
+		return 0;
+	if (ops->atom == DW_OP_addr)
+		return ops->number;
+	if ((ops->atom != DW_OP_addrx && ops->atom != DW_OP_GNU_addr_index) ||
+	    dwarf_getlocation_attr(&location, ops, &indexed) ||
+	    dwarf_formaddr(&indexed, &address))
+		return 0;
+	return address;
+}
+
+static void index_variable(struct variables *variables, Dwarf_Die *die)
+{
+	size_t count = variables->die_numbers.count;
+	uint64_t address = address_of(die);
+
+	if (!address || map_get(&variables->die_numbers, address))
+		return;
+	variables->dies = xgrow(variables->dies, &variables->capacity,
+				count + 1, sizeof(*die));
+	variables->dies[count] = *die;
+	map_put(&variables->die_numbers, address, count + 1);
+}
+
+static void index_scope(struct variables *variables, Dwarf_Die *scope,
+			unsigned int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(scope, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_variable)
+			index_variable(variables, &die);
+		else if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+			 (variables->reach == REACH_FUNCTIONS &&
+			  (tag == DW_TAG_subprogram ||
+			   tag == DW_TAG_lexical_block)))
+			index_scope(variables, &die, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static Dwarf_Die *find_die(struct variables *variables, uint64_t address,
+			   enum reach reach)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit, split;
+	uint64_t number;
+
+	if (variables->dwarf && variables->reach < reach) {
+		variables->reach = reach;
+		while (!dwarf_get_units(variables->dwarf, cu, &cu, NULL, NULL,
+					&unit, &split))
+			index_scope(variables, split.addr ? &split : &unit, 0);
+	}
+	number = map_get(&variables->die_numbers, address);
+	return number ? &variables->dies[number - 1] : NULL;
+}
+
+static char *declaration_of(Dwarf_Die *die)
+{
+	const char *file = dwarf_decl_file(die);
+	char *text;
+	int line;
+
+	if (!file || dwarf_decl_line(die, &line))
+		return NULL;
+	if (asprintf(&text, "%s:%d", basename(file), line) < 0)
+		out_of_memory();
+	return text;
+}
+
+static const struct variable *describe(struct variables *variables,
+				       const struct datum *datum)
+{
+	struct variable *variable =
+		(void *)map_get(&variables->described, datum->start);
+	bool is_in_function =
+		strchr(datum->symbol, '.') || !strncmp(datum->symbol, "_ZZ", 3);
+	Dwarf_Die *die;
+
+	if (variable)
+		return variable;
+	variable = xcalloc(1, sizeof(*variable));
+	map_put(&variables->described, datum->start, (uintptr_t)variable);
+	variable->name = name_readable(datum->symbol);
+	die = find_die(variables, datum->start,
+		       is_in_function ? REACH_FUNCTIONS : REACH_FILE_SCOPE);
+	if (!die)
+		return variable;
+	variable->declared = declaration_of(die);
+	variable->type = types_of(variables->types, die);
+	return variable;
+}
+
+bool variables_find(struct variables *variables, uint64_t address,
+		    struct mst_allocation *found)
+{
+	const struct variable *variable;
+	struct datum datum;
+	bool exists = functions_datum(variables->functions, address, &datum);
+
+	found->start = datum.start;
+	found->bytes = datum.end - datum.start;
+	if (!exists)
+		return false;
+	variable = describe(variables, &datum);
+	found->name = variable->name;
+	found->declared = variable->declared;
+	if (variable->type && variable->type->nr_fields > 1) {
+		found->nr_fields = variable->type->nr_fields;
+		found->fields = variable->type->fields;
+	}
+	return true;
+}
+
+const struct type *variables_type(struct variables *variables, uint64_t address,
+				  uint64_t *start)
+{
+	struct datum datum;
+
+	if (!functions_datum(variables->functions, address, &datum))
+		return NULL;
+	*start = datum.start;
+	return describe(variables, &datum)->type;
+}

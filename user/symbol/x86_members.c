@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "symbol/locals.h"
+#include "symbol/members.h"
+#include "symbol/values.h"
+#include "symbol/x86_code.h"
+#include "util/alloc.h"
+
+/* Bounds the memory, at about 40 MiB. */
+#define OPS_MAX (1u << 16)
+
+struct registers {
+	struct value in[NR_REGISTERS];
+};
+
+/* What holds before one instruction. */
+struct point {
+	struct registers registers;
+	bool is_reached;
+	bool is_stale;
+	struct frame_rule cfa;
+	/* The locals that concern it. */
+	const struct local *slot; /* the one that its sum lies in */
+	const struct local *pointers[NR_REGISTERS];
+};
+
+struct walk {
+	struct members *members;
+	struct op *ops;
+	struct point *points;
+	size_t count;
+};
+
+static size_t first_op_from(const struct walk *walk, uint64_t pc)
+{
+	size_t low = 0, high = walk->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (walk->ops[middle].pc < pc)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Where @sum lies from the start of @local, if it has the same register. */
+static bool offset_in(const struct local *local, const struct point *point,
+		      const struct sum *sum, int64_t *offset)
+{
+	bool by_cfa = local->reg == REGISTER_CFA;
+
+	*offset = (int64_t)((uint64_t)sum->constant - local->offset -
+			    (by_cfa ? point->cfa.offset : 0));
+	return sum->base != REGISTER_NONE &&
+	       sum->base == (by_cfa ? point->cfa.reg : local->reg);
+}
+
+static uint64_t size_of(const struct local *local)
+{
+	return local->type->fields->size;
+}
+
+static void place_local(struct point *point, const struct op *op,
+			const struct local *local)
+{
+	uint64_t size = local->form == LOCAL_REFERENCE ? 1 : size_of(local);
+	bool points = local->form == LOCAL_POINTER ||
+		      (local->form == LOCAL_OBJECT && !local->offset);
+	int64_t offset;
+
+	if (points && local->reg < NR_REGISTERS && local->reg != REGISTER_RSP) {
+		const struct local **known = &point->pointers[local->reg];
+
+		/* Of an object and its base or first member, take the whole. */
+		if (!*known || size_of(*known) < size_of(local))
+			*known = local;
+	} else if (local->form != LOCAL_POINTER &&
+		   offset_in(local, point, &op->sum, &offset) &&
+		   (uint64_t)offset < size) {
+		point->slot = local;
+	}
+}
+
+static void place_locals(struct walk *walk, const struct local *locals,
+			 size_t count)
+{
+	struct frame_rule cfa = { 0 };
+
+	for (size_t i = 0; i < walk->count; i++) {
+		if (walk->ops[i].pc >= cfa.end)
+			cfa = binary_frame_rule(walk->members->binary,
+						walk->ops[i].pc);
+		walk->points[i].cfa = cfa;
+	}
+	for (const struct local *local = locals; local < locals + count;
+	     local++)
+		for (size_t i = first_op_from(walk, local->start);
+		     i < walk->count && walk->ops[i].pc < local->end; i++)
+			place_local(&walk->points[i], &walk->ops[i], local);
+}
+
+static struct registers registers_at(const struct walk *walk, size_t i)
+{
+	const struct point *point = &walk->points[i];
+	struct registers registers = point->registers;
+
+	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++) {
+		const struct local *local = point->pointers[reg];
+		struct value *value = &registers.in[reg];
+
+		if (local)
+			*value = (struct value){
+				.type = local->type,
+				.offset =
+					(int64_t)(0 - (uint64_t)local->offset),
+			};
+		else if (value->step && !value->unknown)
+			value->unknown = 1 + i * NR_REGISTERS + reg;
+	}
+	return registers;
+}
+
+/* A number that lies in a variable is that variable's address. */
+static struct value constant_of(const struct walk *walk, int64_t number)
+{
+	struct value value = { .offset = number };
+	uint64_t start;
+
+	value.type = variables_type(walk->members->variables, number, &start);
+	if (value.type)
+		value.offset -= (int64_t)start;
+	return value;
+}
+
+static struct value evaluate(const struct walk *walk, size_t i,
+			     const struct registers *registers)
+{
+	const struct point *point = &walk->points[i];
+	const struct sum *sum = &walk->ops[i].sum;
+	struct value value = { .offset = sum->constant };
+
+	if (point->slot && point->slot->form == LOCAL_OBJECT) {
+		offset_in(point->slot, point, sum, &value.offset);
+		value.type = point->slot->type;
+	} else if (sum->base != REGISTER_NONE) {
+		value = value_add(value, registers->in[sum->base]);
+	} else if (sum->is_address) {
+		value = constant_of(walk, sum->constant);
+	}
+	if (sum->index == REGISTER_NONE)
+		return value;
+	return value_add(value,
+			 value_scale(registers->in[sum->index], sum->scale));
+}
+
+static struct value pointer_to(const struct type *type)
+{
+	return type ? (struct value){ .type = type } : ANY_VALUE;
+}
+
+static struct value load(const struct walk *walk, size_t i,
+			 const struct registers *registers)
+{
+	const struct local *slot = walk->points[i].slot;
+	struct member_path path;
+	struct value address;
+
+	if (slot && slot->form == LOCAL_REFERENCE)
+		return walk->ops[i].sum.index == REGISTER_NONE ?
+			       pointer_to(slot->type) :
+			       ANY_VALUE;
+	address = evaluate(walk, i, registers);
+	if (!value_find_member(address, sizeof(uint64_t), &path) ||
+	    path.offset || path.last != path.at[path.depth])
+		return ANY_VALUE;
+	return pointer_to(
+		types_target(walk->members->types, address.type, path.last));
+}
+
+static struct value returned_by(const struct walk *walk, uint64_t callee)
+{
+	struct types *types = walk->members->types;
+	Dwarf_Die *die = debuginfo_function(walk->members->debuginfo, callee);
+
+	return pointer_to(die ? types_pointee(types, types_of(types, die)) :
+				NULL);
+}
+
+static struct value result_of(const struct walk *walk, size_t i,
+			      const struct registers *registers)
+{
+	const struct op *op = &walk->ops[i];
+	struct value value;
+
+	switch (op->effect) {
+	case EFFECT_LOAD:
+		return load(walk, i, registers);
+	case EFFECT_ADD_LOAD:
+		return value_add(registers->in[op->result],
+				 load(walk, i, registers));
+	case EFFECT_CHOOSE:
+		value = evaluate(walk, i, registers);
+		value_join(&value, registers->in[op->result]);
+		return value;
+	case EFFECT_CALL:
+		return returned_by(walk, op->target);
+	default:
+		return evaluate(walk, i, registers);
+	}
+}
+
+static void reach(struct point *point, const struct registers *registers)
+{
+	if (!point->is_reached) {
+		point->registers = *registers;
+		point->is_reached = point->is_stale = true;
+		return;
+	}
+	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++)
+		point->is_stale |= value_join(&point->registers.in[reg],
+					      registers->in[reg]);
+}
+
+/* Returns the instruction to look at next. */
+static size_t execute(struct walk *walk, size_t i)
+{
+	struct registers before = registers_at(walk, i), after = before;
+	const struct op *op = &walk->ops[i];
+	size_t target;
+
+	walk->points[i].is_stale = false;
+	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++)
+		if (op->written & 1u << reg)
+			after.in[reg] = ANY_VALUE;
+	if (op->effect >= EFFECT_SUM) {
+		struct value value = result_of(walk, i, &before);
+
+		if (!value.type || !op->is_narrow)
+			after.in[op->result] = value;
+	}
+	if (op->runs_on)
+		reach(&walk->points[i + 1], &after);
+	if (!op->target || op->effect == EFFECT_CALL)
+		return i + 1;
+	target = first_op_from(walk, op->target);
+	if (target == walk->count || walk->ops[target].pc != op->target)
+		return i + 1;
+	reach(&walk->points[target], &after);
+	return target <= i && walk->points[target].is_stale ? target : i + 1;
+}
+
+/* Nothing is known at the entry, a switch's case or a landing pad. */
+static void follow_paths(struct walk *walk, size_t entry)
+{
+	struct registers unknown;
+
+	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++)
+		unknown.in[reg] = ANY_VALUE;
+	for (size_t n = 0; n < walk->count; n++) {
+		size_t i = (entry + n) % walk->count;
+
+		if (walk->points[i].is_reached ||
+		    walk->ops[i].effect == EFFECT_NOP)
+			continue;
+		reach(&walk->points[i], &unknown);
+		while (i < walk->count)
+			i = walk->points[i].is_stale ? execute(walk, i) : i + 1;
+	}
+}
+
+static void name_access(struct walk *walk, size_t i)
+{
+	struct registers registers = registers_at(walk, i);
+	struct value address = evaluate(walk, i, &registers);
+	const struct op *op = &walk->ops[i];
+	struct member_path path;
+
+	if (!value_find_member(address, op->size, &path) || !path.depth)
+		return;
+	for (enum mst_kind kind = MST_LOAD; kind <= MST_STORE; kind++) {
+		uint64_t key = member_key(op->pc, kind);
+
+		if (op->kinds & 1u << kind &&
+		    !map_get(&walk->members->names, key))
+			map_put(&walk->members->names, key,
+				(uintptr_t)layout_name(address.type->fields,
+						       &path));
+	}
+}
+
+void x86_members_follow(struct members *members, Dwarf_Die *function)
+{
+	struct walk walk = { .members = members };
+	Dwarf_Addr base, entry = 0, end;
+	struct local *locals;
+	size_t nr_locals;
+
+	walk.count = x86_code_read(members->binary, function, &walk.ops);
+	if (!walk.count || walk.count > OPS_MAX) {
+		free(walk.ops);
+		return;
+	}
+	walk.points = xcalloc(walk.count + 1, sizeof(*walk.points));
+	nr_locals = locals_read(function, members->types, &locals);
+	place_locals(&walk, locals, nr_locals);
+	dwarf_ranges(function, 0, &base, &entry, &end);
+	follow_paths(&walk, first_op_from(&walk, entry));
+	for (size_t i = 0; i < walk.count; i++)
+		if (walk.ops[i].size && walk.points[i].is_reached)
+			name_access(&walk, i);
+	free(locals);
+	free(walk.points);
+	free(walk.ops);
+}
