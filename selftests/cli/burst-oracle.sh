@@ -5,12 +5,7 @@
 # shellcheck source=burst/lib.sh
 . "$(dirname "$0")/burst/lib.sh"
 
-setarch -R true || skip_all "address randomisation cannot be turned off"
-
-# One environment gives one stack.  The oracle knows no AVX-512 masks.
-WRAP=(env -i "MEMSAMP_RUNTIME_DIR=$MEMSAMP_RUNTIME_DIR"
-	"GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW"
-	"$(command -v setarch)" -R)
+fix_addresses
 
 # The size of xsave's area depends on the CPU, so it is left open.
 without_xsave_sizes() {

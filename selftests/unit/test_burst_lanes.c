@@ -4,8 +4,10 @@
  * instruction is interpreted on made-up registers, and its log is read back.
  */
 #include <Zydis/Zydis.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "assembled.h"
 #include "record/burst/log.h"
@@ -105,11 +107,11 @@ static void run_probe(struct machine *m, struct cache *cache, enum tier tier,
 	uint32_t at = emit_offset(&e);
 	ZydisDisassembledInstruction next;
 
-	run->text = &text;
 	run->steps[0].insn = *insn;
 	emit_charge(&e, probe_charge(tier, insn));
 	if (tier == TIER_LOG)
-		probe_log_block(&e, run, run->steps, run->steps + 1);
+		probe_log_block(&e, block_add(cache, &text, run->steps,
+					      run->steps + 1));
 	probe_before(&e, tier, run->steps);
 	for (m->gpr[R11] = -100; at < emit_offset(&e); at += next.info.length) {
 		ck_assert(ZYAN_SUCCESS(ZydisDisassembleIntel(
@@ -155,6 +157,9 @@ static void check_lanes(const struct lanes *want)
 	struct sampling sampling = { .request = &request };
 	struct machine *m = make_machine(want->mask, want->index_size);
 	void *memory = xcalloc(1, TABLES_SIZE + CODE_BYTES);
+	const struct mst_info info = { .source = "burst" };
+	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	struct figures figures;
 	struct sampler sampler;
 	struct cache cache;
 	struct log_reader reader = { .cache = &cache,
@@ -169,14 +174,17 @@ static void check_lanes(const struct lanes *want)
 	ck_assert_uint_eq(m->gpr[R10], BASE);
 	ck_assert_uint_eq(cache.ops[0].access.size, want->size);
 	ck_assert(cache.ops[0].access.store == want->store);
-	cache.ops[0].site = 0;
+	ck_assert(!sink_open(fd, &info, &sampling.sink));
 	sampler_init(&sampler, &sampling, 0, 1, 1);
 	sampler_open(&sampler, 0, 100);
-	ck_assert(log_read(&reader, -100, (int64_t)m->gpr[R11]));
+	reader.slots = (struct log_range){ -100, (int64_t)m->gpr[R11] };
+	ck_assert(log_read(&reader));
 	ck_assert_uint_eq(sampler.window.count, want->count);
 	for (unsigned int i = 0; i < want->count; i++)
 		ck_assert_uint_eq(sampler.addresses[i],
 				  BASE + want->offsets[i]);
+	sink_close(sampling.sink, &figures);
+	close(fd);
 	sampler_free(&sampler);
 	cache_free(&cache);
 	free(memory);

@@ -65,6 +65,20 @@ workload() {
 	compile "$1" "$2" harness.o "${@:3}"
 }
 
+# reader NAME: a program of tools/ that reads traces.
+reader() {
+	compile "$1" "tools/$1.c" "$BUILD/libmemsamp.a" -lzstd
+}
+
+# Gives every run the same addresses.  The oracle knows no AVX-512 masks.
+fix_addresses() {
+	setarch -R true || skip_all "address randomisation cannot be turned off"
+	# One environment gives one stack.
+	WRAP=(env -i "MEMSAMP_RUNTIME_DIR=$MEMSAMP_RUNTIME_DIR"
+		"GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW"
+		"$(command -v setarch)" -R)
+}
+
 # Recording and reading.
 
 msctl() {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * oracle [-c] OUTPUT PROGRAM [ARG...]
+ * oracle [-c | -i] OUTPUT PROGRAM [ARG...]
  *
  * Single-steps one thread and writes its accesses as ip,addr,size,kind, or
- * with -c only their number.  It shares no code with the recorder: addresses
+ * with -c only their number, or with -i the ip of each instruction, once for
+ * each element of a string.  It shares no code with the recorder: addresses
  * come from the live registers, and the processor runs the original bytes.
  */
 #include <Zydis/Zydis.h>
@@ -266,6 +267,16 @@ static void print_accesses(FILE *out, const struct step *step, uint64_t times)
 	}
 }
 
+static void print_instruction(FILE *out, const struct step *step,
+			      uint64_t times)
+{
+	do
+		fprintf(out, "0x%llx\n", step->regs.rip);
+	while (times-- > 1);
+}
+
+typedef void printer(FILE *out, const struct step *step, uint64_t times);
+
 static pid_t launch(char **argv)
 {
 	pid_t pid = fork();
@@ -282,8 +293,8 @@ static pid_t launch(char **argv)
 	return pid;
 }
 
-/* Returns the wait status.  @out may be NULL. */
-static int trace(pid_t pid, FILE *out, uint64_t *total)
+/* Returns the wait status.  @print may be NULL. */
+static int trace(pid_t pid, printer *print, FILE *out, uint64_t *total)
 {
 	struct step step = { .pid = pid };
 	struct user_regs_struct after;
@@ -298,6 +309,8 @@ static int trace(pid_t pid, FILE *out, uint64_t *total)
 		if (ptrace(PTRACE_SINGLESTEP, pid, 0, signal) ||
 		    waitpid(pid, &status, 0) < 0)
 			err(1, "step");
+		if (WIFEXITED(status) && print)
+			print(out, &step, 1);
 		if (!WIFSTOPPED(status))
 			return status;
 		ptrace(PTRACE_GETREGS, pid, 0, &after);
@@ -312,8 +325,8 @@ static int trace(pid_t pid, FILE *out, uint64_t *total)
 			uint64_t times = repeats(&step, after.rcx);
 
 			*total += times * step.nr_accesses;
-			if (out)
-				print_accesses(out, &step, times);
+			if (print)
+				print(out, &step, times);
 		}
 		signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 		step.regs = after;
@@ -324,17 +337,20 @@ static int trace(pid_t pid, FILE *out, uint64_t *total)
 int main(int argc, char **argv)
 {
 	bool count_only = argc > 1 && !strcmp(argv[1], "-c");
+	bool instructions = argc > 1 && !strcmp(argv[1], "-i");
+	printer *print = instructions ? print_instruction : print_accesses;
+	int options = count_only || instructions;
 	uint64_t total = 0;
 	int status;
 	FILE *out;
 
-	argv += count_only;
-	if (argc - count_only < 3)
-		errx(2, "usage: oracle [-c] OUTPUT PROGRAM [ARG...]");
+	argv += options;
+	if (argc - options < 3)
+		errx(2, "usage: oracle [-c | -i] OUTPUT PROGRAM [ARG...]");
 	out = fopen(argv[1], "we");
 	if (!out)
 		err(1, "%s", argv[1]);
-	status = trace(launch(argv + 2), count_only ? NULL : out, &total);
+	status = trace(launch(argv + 2), count_only ? NULL : print, out, &total);
 	if (count_only)
 		fprintf(out, "%" PRIu64 "\n", total);
 	if (fclose(out))

@@ -14,7 +14,7 @@
 
 #include "record/burst/cache.h"
 #include "record/burst/image.h"
-#include "record/burst/sampler.h"
+#include "record/burst/log.h"
 
 #define NR_CAUSES (MST_CAUSE_REMAP + 1)
 #define NEVER UINT64_MAX
@@ -34,6 +34,8 @@ struct plan {
 	unsigned int nr_legs;
 	enum tier tiers[NR_LEGS];
 	int64_t accounted[NR_LEGS];
+	int64_t notes_accounted;
+	struct log_stop stop; /* of the current leg, until it is accounted */
 	uint64_t shadow_entry; /* what the shadow was last filled with */
 	uint32_t generation; /* of the cache then */
 	uint64_t made_ns;

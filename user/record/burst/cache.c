@@ -62,6 +62,9 @@ void cache_clear(struct cache *cache)
 	cache->nr_entries = 0;
 	cache->nr_links = 0;
 	cache->nr_ops = 0;
+	cache->nr_blocks = 0;
+	cache->native_size = 0;
+	map_clear(&cache->excerpts);
 	cache->generation++;
 	reset_areas(cache);
 }
@@ -75,6 +78,9 @@ void cache_free(struct cache *cache)
 	free(cache->entries);
 	free(cache->links);
 	free(cache->ops);
+	free(cache->blocks);
+	free(cache->native);
+	map_clear(&cache->excerpts);
 	*cache = (struct cache){ 0 };
 }
 
@@ -214,11 +220,4 @@ void cache_resolve_links(struct cache *cache, struct entry *entry)
 	for (; entry->links; entry->links = cache->links[entry->links - 1].next)
 		cache_patch(cache, cache->links[entry->links - 1].site,
 			    entry->body);
-}
-
-struct log_op *cache_add_op(struct cache *cache)
-{
-	cache->ops = xgrow(cache->ops, &cache->ops_capacity, cache->nr_ops + 1,
-			   sizeof(*cache->ops));
-	return &cache->ops[cache->nr_ops++];
 }

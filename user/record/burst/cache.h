@@ -13,6 +13,7 @@ enum tier {
 	TIER_LOG,
 	TIER_IDLE, /* outside the marked region */
 	TIER_OUTSIDE, /* no guarded function is on the stack */
+	TIER_AWAIT, /* runs up to the next block that has an access */
 	NR_TIERS,
 };
 
@@ -76,19 +77,30 @@ struct link {
 
 #define SITE_UNKNOWN UINT32_MAX
 
-/* How to read one access from the log. A block's id is its first one's index. */
+/* How to read one access from the log. */
 struct log_op {
 	struct x86_access access;
-	uint64_t ip;
-	uint64_t offset; /* in the module's file */
-	uint32_t module;
 	uint32_t site;
+	uint8_t instruction; /* which of its block's */
+	uint16_t distance; /* of that from the block's start */
 	uint8_t slots; /* 0 if it shares those of the next op */
 	uint8_t base_factor; /* for a simple one; 0 for an absent register */
 	uint8_t index_factor;
-	bool simple; /* plain, in flat memory, wanted, and its site is known */
-	bool returns; /* it is that of a ret */
-	bool ends_block;
+};
+
+/* What the log names. A string, or an instruction with lanes, is alone in one. */
+struct log_block {
+	uint64_t ip;
+	uint64_t offset; /* in the module's file */
+	uint32_t module;
+	uint32_t code_block; /* all of it, or MST_NO_ID until it is needed */
+	uint32_t first_op;
+	uint32_t first_byte; /* of its native code, in the cache's copy */
+	uint16_t size;
+	uint8_t nr_ops;
+	uint8_t nr_instructions;
+	bool simple; /* its code block is known, and its ops plain and flat */
+	bool returns; /* its last op is that of a ret */
 	bool guarded; /* in a function that the user named */
 };
 
@@ -111,6 +123,11 @@ struct cache {
 	size_t nr_links, links_capacity;
 	struct log_op *ops;
 	size_t nr_ops, ops_capacity;
+	struct log_block *blocks;
+	size_t nr_blocks, blocks_capacity;
+	uint8_t *native; /* their code */
+	size_t native_size, native_capacity;
+	struct map excerpts; /* the code blocks of parts of them, each id + 1 */
 
 	/* Find the slot's pc, or the one in r10, in a tier's table. */
 	uint32_t dispatch[NR_TIERS];
@@ -156,6 +173,5 @@ struct entry *cache_entry(struct cache *cache, enum tier tier, uint64_t pc);
 void cache_patch(struct cache *cache, uint32_t site, uint32_t target);
 void cache_add_link(struct cache *cache, struct entry *entry, uint32_t site);
 void cache_resolve_links(struct cache *cache, struct entry *entry);
-struct log_op *cache_add_op(struct cache *cache);
 
 #endif

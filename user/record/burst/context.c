@@ -95,7 +95,15 @@ static void settle_budget(struct thread *thread, const struct state *state,
 		position += REPEATED_SLOTS;
 	}
 	leg->position = (int64_t)position;
+	leg->next_note = (int32_t)slot->next_note;
 	leg->paused_tsc = 0;
+	if (state->flags & STATE_IN_BLOCK)
+		thread->plan.stop = (struct log_stop){
+			thread->regs.rip,
+			state->pending > (state->flags & STATE_REP_LOGGED ?
+						  REPEATED_SLOTS :
+						  0),
+		};
 }
 
 /* The kernel must restart the program's system calls, but not the runtime's. */

@@ -72,6 +72,22 @@ uint32_t emit_jump_unless_rcx_zero(struct emitter *e, uint32_t target)
 	return emit_jump(e, CC_ALWAYS, target);
 }
 
+/* jecxz reaches only so far: it goes to a jmp that is hidden inside a nop. */
+uint32_t emit_jump_if_ecx_zero(struct emitter *e)
+{
+	emit(e, X86_CODE(0x67, 0xe3, 3));
+	emit(e, X86_CODE(0x0f, 0x1f, 0x84, 0xe9, 0, 0, 0, 0));
+	return emit_offset(e) - 4;
+}
+
+struct emitter emit_branch_aside(const struct emitter *e, uint32_t site)
+{
+	struct emitter aside = emit_aside(e);
+
+	cache_patch(e->cache, site, emit_offset(&aside));
+	return aside;
+}
+
 void emit_spill(struct emitter *e, enum x86_reg reg)
 {
 	if (e->state.spilled & REG_BIT(reg))

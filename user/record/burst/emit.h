@@ -79,6 +79,10 @@ uint32_t emit_jump(struct emitter *e, unsigned int condition, uint32_t target);
 /* The same, for a jump that will be patched while threads run it. */
 uint32_t emit_live_jump(struct emitter *e, unsigned int condition);
 uint32_t emit_jump_unless_rcx_zero(struct emitter *e, uint32_t target);
+/* For what is rare: it takes no jump otherwise. The target is to be patched. */
+uint32_t emit_jump_if_ecx_zero(struct emitter *e);
+/* Makes the jump at @site lead to code out of line. */
+struct emitter emit_branch_aside(const struct emitter *e, uint32_t site);
 
 void emit_spill(struct emitter *e, enum x86_reg reg);
 void emit_unspill(struct emitter *e, enum x86_reg reg);

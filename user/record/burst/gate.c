@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/burst/gate.h"
 
-/* Makes the jump at @site lead to code out of line. */
-static struct emitter branch_aside(const struct emitter *e, uint32_t site)
-{
-	struct emitter aside = emit_aside(e);
-
-	cache_patch(e->cache, site, emit_offset(&aside));
-	return aside;
-}
-
 /* Branches unless rcx is negative, by its top byte, so that flags survive. */
 static struct emitter branch_on_sign(struct emitter *e)
 {
@@ -18,7 +9,7 @@ static struct emitter branch_on_sign(struct emitter *e)
 	emit(e, x86_op_reg(OP_UNARY, EXT_NOT, RCX));
 	emit(e, X86_CODE(0x48, 0x0f, 0xc9)); /* bswap rcx */
 	emit(e, x86_op_reg(OP_MOVZX8, RCX, RCX));
-	aside = branch_aside(e, emit_jump_unless_rcx_zero(e, 0));
+	aside = emit_branch_aside(e, emit_jump_unless_rcx_zero(e, 0));
 	emit_unspill(e, RCX);
 	return aside;
 }
@@ -36,7 +27,7 @@ void gate_charge(struct emitter *e, int amount, bool flags_live)
 	} else {
 		emit(e, x86_arithmetic(EXT_ADD, R11, amount));
 		e->state.pending = (int16_t)(e->state.pending + amount);
-		aside = branch_aside(e, emit_jump(e, CC_NOT_LESS, 0));
+		aside = emit_branch_aside(e, emit_jump(e, CC_NOT_LESS, 0));
 	}
 	emit_exit(&aside, runtime_spent);
 }

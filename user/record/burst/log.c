@@ -1,28 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
 #include "record/burst/log.h"
 #include "record/burst/probe.h"
 
 #define ELEMENTS_MAX (UINT64_C(1) << 44)
 
-static void add_site(const struct log_reader *reader, struct log_op *op)
+static bool is_left_out(const struct log_reader *reader)
 {
-	const struct x86_mem *mem = &op->access.mem;
-	const struct sink_site site = {
-		.module = op->module,
-		.offset = op->offset,
-		.ip = op->ip,
-		.size = op->access.size,
-		.kind = op->access.store ? MST_STORE : MST_LOAD,
-		.static_class = x86_is_constant(&op->access) ?
-					MST_CLASS_CONSTANT :
-					MST_CLASS_UNKNOWN,
-	};
+	return reader->only_guarded && !reader->block->guarded;
+}
 
-	op->site = sink_add_site(reader->sampler->sampling->sink, &site);
-	op->simple = op->access.form == FORM_PLAIN &&
-		     mem->segment == SEG_FLAT && !mem->addr32;
-	op->base_factor = mem->base != NO_REG;
-	op->index_factor = mem->index != NO_REG ? mem->scale : 0;
+/* Adds to the path what has run of the block, up to so many instructions. */
+static void list_up_to(struct log_reader *reader, unsigned int instructions)
+{
+	struct sampler *sampler = reader->sampler;
+	struct cut to = { instructions, reader->done };
+
+	if (sampler->gap || is_left_out(reader) ||
+	    instructions <= reader->listed.instructions)
+		return;
+	sampler_reserve_path(sampler, 1);
+	sampler->path[sampler->window.path_length++] =
+		block_excerpt(reader->cache, sampler->sampling->sink,
+			      reader->block, reader->listed, to);
+}
+
+/* The next path begins after @op, with its instruction if that has more. */
+static void begin_path_after(struct log_reader *reader, const struct log_op *op)
+{
+	bool has_more = reader->done < reader->lanes ||
+			(reader->done < reader->block->nr_ops &&
+			 op[1].instruction == op->instruction);
+
+	reader->listed =
+		(struct cut){ op->instruction + !has_more, reader->done };
 }
 
 static inline void offer(struct log_reader *reader, struct log_op *op,
@@ -30,17 +42,23 @@ static inline void offer(struct log_reader *reader, struct log_op *op,
 {
 	struct sampler *sampler = reader->sampler;
 
+	reader->done++;
 	if (sampler->gap) {
-		sampler->gap--;
 		sampler->passed++;
-	} else if (reader->only_guarded && !op->guarded) {
+		if (!--sampler->gap)
+			begin_path_after(reader, op);
+	} else if (is_left_out(reader)) {
 		reader->left_out++;
 		sampler->passed++;
 		if (!--sampler->left)
 			sampler_window_full(sampler);
 	} else {
 		if (op->site == SITE_UNKNOWN)
-			add_site(reader, op);
+			block_site(sampler->sampling->sink, reader->block, op);
+		if (sampler->left == 1) {
+			list_up_to(reader, op->instruction + 1);
+			begin_path_after(reader, op);
+		}
 		sampler_record(sampler, op->site, address);
 	}
 }
@@ -77,6 +95,7 @@ static void read_lanes(struct log_reader *reader, struct log_op *op, size_t at)
 				   reader->slot->log_base[at + 1],
 				   &reader->slot->log_index[at], addresses);
 
+	reader->lanes = count;
 	for (unsigned int i = 0; i < count; i++)
 		offer(reader, op, addresses[i]);
 }
@@ -98,6 +117,7 @@ static uint64_t element_address(const struct log_reader *reader,
 	return x86_address(&op->access, values);
 }
 
+/* In a path, each element is a run of the string's block. */
 static void read_string(struct log_reader *reader, struct log_op *ops,
 			unsigned int nr_ops, size_t at)
 {
@@ -107,115 +127,183 @@ static void read_string(struct log_reader *reader, struct log_op *ops,
 	struct sampler *sampler = reader->sampler;
 
 	for (uint64_t i = 0; i < count;) {
-		struct log_op *op = &ops[i % nr_ops];
-		uint64_t gap = sampler->gap;
+		uint64_t skipped = MIN(sampler->gap, count - i);
+		unsigned int part;
 
-		if (gap) {
-			gap = gap < count - i ? gap : count - i;
-			sampler_skip(sampler, gap);
-			i += gap;
-		} else {
-			offer(reader, op,
-			      element_address(reader, op, at, i++ / nr_ops));
+		if (skipped) {
+			sampler_skip(sampler, skipped);
+			i += skipped;
+			reader->done = i % nr_ops;
+			reader->listed =
+				(struct cut){ i == count, reader->done };
+			continue;
 		}
+		part = i % nr_ops;
+		if (!part && reader->done) {
+			list_up_to(reader, 1);
+			reader->listed = (struct cut){ 0 };
+			reader->done = 0;
+		}
+		offer(reader, &ops[part],
+		      element_address(reader, &ops[part], at, i++ / nr_ops));
 	}
 }
 
-/* A place in the log. */
-struct cursor {
-	size_t at;
-	struct log_op *op; /* NULL at the start of a block */
-};
-
-/* NULL if the log names no block. */
-static struct log_op *op_at(const struct log_reader *reader,
-			    struct cursor cursor)
+/* Takes what @first to @last have logged together, whatever their form. */
+static void read_ops(struct log_reader *reader, struct log_op *first,
+		     struct log_op *last, size_t at)
 {
-	uint32_t block;
-
-	if (cursor.op)
-		return cursor.op;
-	block = __atomic_load_n(&reader->slot->log_block[cursor.at],
-				__ATOMIC_RELAXED);
-	return block < reader->cache->nr_ops ? &reader->cache->ops[block] :
-					       NULL;
-}
-
-static struct cursor after(size_t at, struct log_op *op)
-{
-	return (struct cursor){ at + op->slots,
-				op->ends_block ? NULL : op + 1 };
-}
-
-/* Takes one instruction's share of the log, whatever its form. */
-static struct cursor read_any(struct log_reader *reader, struct log_op *first,
-			      size_t at, size_t end)
-{
-	struct log_op *op = first->slots ? first : first + 1;
-
-	if (at + op->slots > end)
-		return (struct cursor){ .at = end };
-	reader->returns += op->returns;
-	if (op->access.form < FORM_BIT)
-		offer(reader, op,
-		      x86_address(&op->access, values_at(reader, at)));
-	else if (op->access.form == FORM_BIT)
-		read_bit(reader, first, op - first + 1, at);
-	else if (op->access.form == FORM_REPEATED)
-		read_string(reader, first, op - first + 1, at);
+	if (first->access.form < FORM_BIT)
+		offer(reader, first,
+		      x86_address(&first->access, values_at(reader, at)));
+	else if (first->access.form == FORM_BIT)
+		read_bit(reader, first, last - first + 1, at);
+	else if (first->access.form == FORM_REPEATED)
+		read_string(reader, first, last - first + 1, at);
 	else
-		read_lanes(reader, op, at);
-	return after(at, op);
+		read_lanes(reader, first, at);
+}
+
+/* NULL if @entry names no block. */
+static struct log_block *find_block(const struct cache *cache,
+				    const uint32_t *entry)
+{
+	uint32_t index = __atomic_load_n(entry, __ATOMIC_RELAXED);
+
+	return index < cache->nr_blocks ? &cache->blocks[index] : NULL;
+}
+
+static bool has_note_at(const struct log_reader *reader, int64_t position)
+{
+	return reader->notes.from < reader->notes.to &&
+	       reader->slot->note_position[NOTE_SLOTS + reader->notes.from] <=
+		       position;
+}
+
+/* Whether the thread was stopped in the block that has just been read. */
+static bool has_stopped(const struct log_reader *reader, bool has_accesses_left)
+{
+	return reader->stop.pc && reader->slots.from == reader->slots.to &&
+	       !has_note_at(reader, reader->slots.to) &&
+	       reader->stop.has_accesses_left == has_accesses_left;
+}
+
+/* Reads as much of @block as the log has. */
+static void read_block(struct log_reader *reader, struct log_block *block)
+{
+	struct log_op *op = block_ops(reader->cache, block);
+	struct log_op *end = op + block->nr_ops;
+	unsigned int instructions = block->nr_instructions, begun = 0;
+
+	reader->block = block;
+	reader->listed = (struct cut){ 0 };
+	reader->done = 0;
+	reader->lanes = 0;
+	while (op < end) {
+		struct log_op *last = op->slots ? op : op + 1;
+
+		if (last->slots > reader->slots.to - reader->slots.from) {
+			reader->slots.from = reader->slots.to;
+			break;
+		}
+		read_ops(reader, op, last, LOG_SLOTS + reader->slots.from);
+		reader->slots.from += last->slots;
+		begun = op->instruction + 1;
+		op = last + 1;
+	}
+	if (has_stopped(reader, op < end)) {
+		instructions = block_instructions_before(reader->cache, block,
+							 reader->stop.pc);
+		reader->stop.pc = 0;
+	}
+	if (op < end)
+		instructions = MIN(instructions, op->instruction);
+	else
+		reader->returns += block->returns;
+	if (block->nr_ops || sampler_has_path_room(reader->sampler))
+		list_up_to(reader, MAX(instructions, begun));
 }
 
 /* The usual case, inside an open window, with the sampler kept in registers. */
-static struct cursor read_simple(struct log_reader *reader,
-				 struct cursor cursor, size_t end)
+static void read_simple_blocks(struct log_reader *reader)
 {
 	struct sampler *sampler = reader->sampler;
+	struct mst_window *window = &sampler->window;
 	const struct slot *slot = reader->slot;
-	uint32_t *restrict site = sampler->sites + sampler->window.count;
-	uint64_t *restrict address = sampler->addresses + sampler->window.count;
-	size_t from = cursor.at, count;
-	uint32_t returns = 0;
-	struct log_op *op;
+	const struct cache *cache = reader->cache;
+	int64_t at = reader->slots.from, note = reader->notes.from;
+	int64_t end = MIN(reader->slots.to, at + sampler->left);
+	int64_t last_note = reader->notes.to;
+	uint32_t *restrict site = sampler->sites + window->count;
+	uint64_t *restrict address = sampler->addresses + window->count;
+	uint32_t *restrict path, returns = 0;
 
-	if (sampler->gap || !sampler->window.count)
-		return cursor;
-	if (end - from >= sampler->left)
-		end = from + sampler->left - 1;
-	while (cursor.at < end && (op = op_at(reader, cursor)) && op->simple) {
-		returns += op->returns;
-		*site++ = op->site;
-		*address++ = op->access.mem.disp +
-			     slot->log_base[cursor.at] * op->base_factor +
-			     slot->log_index[cursor.at] * op->index_factor;
-		cursor = (struct cursor){ cursor.at + 1,
-					  op->ends_block ? NULL : op + 1 };
+	if (sampler->gap || !window->count || window->path_length >= PATH_LIMIT)
+		return;
+	sampler_reserve_path(sampler, end - at + last_note - note);
+	path = sampler->path + window->path_length;
+	while (at < end) {
+		bool noted = note < last_note &&
+			     slot->note_position[NOTE_SLOTS + note] <= at;
+		const struct log_block *block = find_block(
+			cache, noted ? &slot->note_block[NOTE_SLOTS + note] :
+				       &slot->log_block[LOG_SLOTS + at]);
+		const struct log_op *op;
+
+		if (!block || !block->simple || noted != !block->nr_ops ||
+		    at + block->nr_ops >= end)
+			break;
+		note += noted;
+		returns += block->returns;
+		*path++ = block->code_block;
+		op = block_ops(cache, block);
+		for (int left = block->nr_ops; left; left--, op++, at++) {
+			*site++ = op->site;
+			*address++ = op->access.mem.disp +
+				     slot->log_base[LOG_SLOTS + at] *
+					     op->base_factor +
+				     slot->log_index[LOG_SLOTS + at] *
+					     op->index_factor;
+		}
 	}
-	count = cursor.at - from;
+	window->path_length = path - sampler->path;
+	window->count += at - reader->slots.from;
+	sampler->left -= at - reader->slots.from;
+	sampler->passed += at - reader->slots.from;
 	reader->returns += returns;
-	sampler->window.count += count;
-	sampler->left -= count;
-	sampler->passed += count;
-	return cursor;
+	reader->slots.from = at;
+	reader->notes.from = note;
 }
 
-bool log_read(struct log_reader *reader, int64_t from, int64_t to)
+bool log_read(struct log_reader *reader)
 {
-	struct cursor cursor = { .at = LOG_SLOTS + from };
-	size_t end = LOG_SLOTS + to;
+	const struct slot *slot = reader->slot;
+	struct log_range *slots = &reader->slots, *notes = &reader->notes;
 
-	if (from < -LOG_SLOTS || to < from || to > 0)
+	if (slots->from < -LOG_SLOTS || slots->to < slots->from ||
+	    slots->to > 0 || notes->from < -NOTE_SLOTS || notes->to > 0)
 		return false;
-	while ((cursor = read_simple(reader, cursor, end)).at < end) {
-		struct log_op *op = op_at(reader, cursor);
+	for (;;) {
+		struct log_block *block;
+		bool noted;
 
-		if (!op)
+		read_simple_blocks(reader);
+		noted = has_note_at(reader, slots->from);
+		if (noted)
+			block = find_block(
+				reader->cache,
+				&slot->note_block[NOTE_SLOTS + notes->from++]);
+		else if (slots->from < slots->to ||
+			 (slots->to && has_stopped(reader, true)))
+			block = find_block(
+				reader->cache,
+				&slot->log_block[LOG_SLOTS + slots->from]);
+		else
+			return true;
+		if (!block || noted != !block->nr_ops)
 			return false;
-		cursor = read_any(reader, op, cursor.at, end);
+		read_block(reader, block);
 	}
-	return true;
 }
 
 void log_finish_string(struct slot *slot, int64_t position,

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/burst/log.h"
 #include "record/burst/meter.h"
 #include "record/burst/plan.h"
 #include "record/burst/probe.h"
@@ -82,6 +81,7 @@ static void add_leg(struct thread *thread, enum tier tier, uint64_t budget)
 		.outside_entry =
 			dispatch_address(cache, outside_tier(thread, tier)),
 		.cpu = MST_CPU_UNKNOWN,
+		.next_note = -NOTE_SLOTS,
 	};
 	plan->tiers[plan->nr_legs] = tier;
 	plan->accounted[plan->nr_legs++] = position;
@@ -140,14 +140,39 @@ static void plan_counted(struct thread *thread)
 	end_plan(thread, ENTRY_ASK);
 }
 
+/* Logging a loop that touches no memory would slow it down for nothing. */
+static void plan_awaiting(struct thread *thread)
+{
+	thread->sampler.idle = 0;
+	add_leg(thread, TIER_AWAIT, 1);
+	end_plan(thread, ENTRY_ASK);
+}
+
+bool plan_is_idle(const struct thread *thread)
+{
+	return thread->sampler.idle >= PATH_LIMIT;
+}
+
+static void clear_notes(struct thread *thread)
+{
+	thread->slot->next_note = -NOTE_SLOTS;
+	thread->plan.notes_accounted = -NOTE_SLOTS;
+	for (unsigned int i = 0; i < thread->plan.nr_legs; i++)
+		thread->slot->legs[i].next_note = -NOTE_SLOTS;
+}
+
 void plan_make(struct thread *thread)
 {
 	thread->plan.nr_legs = 0;
 	thread->plan.active = true;
+	thread->plan.stop.pc = 0;
 	thread->plan.made_ns = now_ns();
 	thread->slot->leg = thread->slot_address + offsetof(struct slot, legs);
 	thread->slot->recall = 0;
-	if (is_timed(burst_of(thread)))
+	clear_notes(thread);
+	if (plan_is_idle(thread))
+		plan_awaiting(thread);
+	else if (is_timed(burst_of(thread)))
 		plan_timed(thread);
 	else
 		plan_counted(thread);
@@ -161,7 +186,8 @@ static void note_stretch(struct thread *thread, const struct leg *leg,
 				   leg->paused_tsc - leg->resumed_tsc);
 }
 
-static void account_log(struct thread *thread, unsigned int index, int64_t to)
+static void account_log(struct thread *thread, unsigned int index, int64_t to,
+			int64_t next_note)
 {
 	struct burst *burst = burst_of(thread);
 	struct sampler *sampler = &thread->sampler;
@@ -173,6 +199,9 @@ static void account_log(struct thread *thread, unsigned int index, int64_t to)
 		.slot = thread->slot,
 		.sampler = sampler,
 		.fs_base = thread->fs_base,
+		.slots = { from, to },
+		.notes = { thread->plan.notes_accounted, next_note },
+		.stop = thread->plan.stop,
 		.only_guarded = is_timed(burst) && burst->request.nr_functions,
 	};
 
@@ -182,11 +211,18 @@ static void account_log(struct thread *thread, unsigned int index, int64_t to)
 	if (sampler->logged_to_ns < sampler->logged_from_ns)
 		sampler->logged_to_ns = sampler->logged_from_ns;
 	sampler->window.cpu = leg->cpu;
-	if (!log_read(&reader, from, to))
+	if (!log_read(&reader))
 		sampler_send(sampler, (struct mst_event){
 					      .type = MST_EVENT_LOSS,
 					      .loss.windows = 1,
 				      });
+	if (to > from)
+		sampler->idle = 0;
+	else
+		sampler->idle +=
+			reader.notes.from - thread->plan.notes_accounted;
+	thread->plan.notes_accounted = reader.notes.from;
+	thread->plan.stop.pc = 0;
 	if (!is_timed(burst))
 		return;
 	thread->meter.left_out += reader.left_out;
@@ -207,11 +243,15 @@ void plan_account(struct thread *thread)
 	     plan->active && i <= current && i < plan->nr_legs; i++) {
 		const struct leg *leg = &thread->slot->legs[i];
 		int64_t to = __atomic_load_n(&leg->position, __ATOMIC_ACQUIRE);
+		int64_t next_note =
+			__atomic_load_n(&leg->next_note, __ATOMIC_ACQUIRE);
 
-		if (to <= plan->accounted[i])
+		if (to < plan->accounted[i] ||
+		    (to == plan->accounted[i] && !plan->stop.pc &&
+		     next_note <= plan->notes_accounted))
 			continue;
 		if (plan->tiers[i] == TIER_LOG)
-			account_log(thread, i, to);
+			account_log(thread, i, to, next_note);
 		else if (is_timed(burst_of(thread)))
 			note_stretch(thread, leg,
 				     (int64_t)((uint64_t)to - leg->resumed_at));
@@ -220,6 +260,12 @@ void plan_account(struct thread *thread)
 				     (uint64_t)to - plan->accounted[i]);
 		plan->accounted[i] = to;
 	}
+}
+
+void plan_take_notes(struct thread *thread)
+{
+	plan_account(thread);
+	clear_notes(thread);
 }
 
 static enum mst_cause timed_end(struct thread *thread, enum mst_cause otherwise)

@@ -15,6 +15,10 @@
 void plan_make(struct thread *thread);
 /* Takes in what the slot shows so far. It can be called at any time. */
 void plan_account(struct thread *thread);
+/* Accounts, and makes room for notes. The thread must be asking. */
+void plan_take_notes(struct thread *thread);
+/* Whether the thread has long been logging nothing but its path. */
+bool plan_is_idle(const struct thread *thread);
 /* Accounts for the last time, and ends a timed window. */
 void plan_close(struct thread *thread, enum mst_cause end);
 

@@ -4,16 +4,6 @@
 #define BASES offsetof(struct slot, log_base)
 #define INDEXES offsetof(struct slot, log_index)
 
-static bool is_repeated(const struct x86_insn *insn)
-{
-	return insn->nr_accesses && insn->accesses[0].form == FORM_REPEATED;
-}
-
-static bool has_lanes(const struct x86_insn *insn)
-{
-	return insn->nr_accesses && x86_has_lanes(&insn->accesses[0]);
-}
-
 /* Otherwise each access has a slot of its own. */
 static bool shares_slots(const struct x86_insn *insn)
 {
@@ -22,15 +12,23 @@ static bool shares_slots(const struct x86_insn *insn)
 
 int probe_charge(enum tier tier, const struct x86_insn *insn)
 {
-	if (tier != TIER_LOG && (is_repeated(insn) || has_lanes(insn)))
+	if (tier != TIER_LOG && insn_varies(insn))
 		return 0;
 	if (tier != TIER_LOG || !shares_slots(insn))
 		return insn->nr_accesses;
-	if (is_repeated(insn))
+	if (insn_is_repeated(insn))
 		return REPEATED_SLOTS;
 	return insn->accesses[0].form == FORM_GATHER ?
 		       insn->index.bytes / (int)sizeof(uint64_t) :
 		       2;
+}
+
+int probe_slots(const struct x86_insn *insn, int access)
+{
+	if (!shares_slots(insn))
+		return 1;
+	return access + 1 < insn->nr_accesses ? 0 :
+						probe_charge(TIER_LOG, insn);
 }
 
 /* The log's entry @ahead of the first that is still pending. */
@@ -42,37 +40,12 @@ static struct x86_mem log_entry(const struct emitter *e, size_t column,
 	return slot_mem(column + index * size, R11, size);
 }
 
-void probe_log_block(struct emitter *e, const struct run *run,
-		     const struct step *first, const struct step *end)
+void probe_log_block(struct emitter *e, uint32_t block)
 {
-	struct cache *cache = e->cache;
-
 	emit_set(e, OP_SET32,
 		 log_entry(e, offsetof(struct slot, log_block), 4, 0),
-		 (int32_t)cache->nr_ops);
-	for (const struct step *step = first; step < end; step++) {
-		const struct x86_insn *insn = &step->insn;
-
-		for (int i = 0; i < insn->nr_accesses; i++) {
-			int slots = 1;
-
-			if (shares_slots(insn))
-				slots = i + 1 < insn->nr_accesses ?
-						0 :
-						probe_charge(TIER_LOG, insn);
-			*cache_add_op(cache) = (struct log_op){
-				.access = insn->accesses[i],
-				.ip = insn->pc,
-				.offset = text_offset(run->text, insn->pc),
-				.module = run->text->module->id,
-				.site = SITE_UNKNOWN,
-				.slots = slots,
-				.returns = insn->flow == FLOW_RETURN,
-				.guarded = step->guarded,
-			};
-		}
-	}
-	cache->ops[cache->nr_ops - 1].ends_block = true;
+		 (int32_t)block);
+	e->state.flags |= STATE_IN_BLOCK;
 }
 
 static void log_register(struct emitter *e, size_t column, int ahead,
@@ -110,12 +83,12 @@ static void log_lanes(struct emitter *e, const struct x86_insn *insn)
 
 static void log_before(struct emitter *e, const struct x86_insn *insn)
 {
-	if (is_repeated(insn)) {
+	if (insn_is_repeated(insn)) {
 		log_register(e, BASES, 0, RCX);
 		log_register(e, BASES, 1, RSI);
 		log_register(e, INDEXES, 1, RDI);
 		e->state.flags |= STATE_REP_LOGGED;
-	} else if (has_lanes(insn)) {
+	} else if (insn_has_lanes(insn)) {
 		log_lanes(e, insn);
 	} else if (shares_slots(insn)) {
 		log_register(e, BASES, 0, insn->accesses[0].mem.base);
@@ -157,10 +130,10 @@ void probe_before(struct emitter *e, enum tier tier, const struct step *step)
 	if (tier == TIER_LOG) {
 		emit_reclaim_r11(e);
 		log_before(e, insn);
-	} else if (has_lanes(insn)) {
+	} else if (insn_has_lanes(insn)) {
 		emit_reclaim_r11(e);
 		count_lanes(e, step);
-	} else if (is_repeated(insn)) {
+	} else if (insn_is_repeated(insn)) {
 		emit_reclaim_r11(e);
 		emit_mem(e, OP_STORE, RCX, SLOT_FIELD(elements));
 		e->state.flags |=
@@ -190,12 +163,12 @@ void probe_after(struct emitter *e, enum tier tier, const struct step *step)
 	const struct x86_insn *insn = &step->insn;
 
 	e->state.flags &= ~STATE_LANES_PENDING;
-	if (is_repeated(insn) && tier == TIER_LOG) {
+	if (insn_is_repeated(insn) && tier == TIER_LOG) {
 		log_register(e, INDEXES, 0, RCX);
 		log_register(e, BASES, 2, RSI);
 		log_register(e, INDEXES, 2, RDI);
 		e->state.flags &= ~STATE_REP_LOGGED;
-	} else if (is_repeated(insn)) {
+	} else if (insn_is_repeated(insn)) {
 		count_elements(e, insn);
 	}
 	e->state.pending =

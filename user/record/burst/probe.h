@@ -26,9 +26,10 @@
 
 /* What the block charges in advance for @insn. */
 int probe_charge(enum tier tier, const struct x86_insn *insn);
-/* Describes a block that was just charged, and logs its id. */
-void probe_log_block(struct emitter *e, const struct run *run,
-		     const struct step *first, const struct step *end);
+/* The log slots of one of its accesses; 0 if it shares those of the next. */
+int probe_slots(const struct x86_insn *insn, int access);
+/* Logs the index of a block that was just charged. */
+void probe_log_block(struct emitter *e, uint32_t block);
 
 /* Around the instruction itself; the state's pc moves on in between. */
 void probe_before(struct emitter *e, enum tier tier, const struct step *step);

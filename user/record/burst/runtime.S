@@ -108,6 +108,8 @@ enter:
 	seto	%al
 	mov	%eax, %gs:SLOT_FLAGS
 	mov	%gs:SLOT_LEG, %rsi
+	mov	%gs:SLOT_NEXT_NOTE, %eax
+	mov	%eax, LEG_NEXT_NOTE(%rsi)
 	mov	%r11, LEG_POSITION(%rsi)
 	STATE	ALL_SCRATCH, SAVED
 	READ_TSC
@@ -243,6 +245,7 @@ LABEL runtime_leave
 	DOOR	runtime_dispatch, REASON_DISPATCH
 	DOOR	runtime_mark, REASON_MARK
 	DOOR	runtime_barrier, REASON_BARRIER
+	DOOR	runtime_full, REASON_FULL
 
 	.balign	8
 /* How long to wait for an answer before looking whether the collector lives. */

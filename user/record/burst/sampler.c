@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "record/burst/sampler.h"
 #include "util/alloc.h"
@@ -50,6 +51,7 @@ void sampler_open(struct sampler *sampler, uint64_t gap, uint32_t length)
 	}
 	sampler->gap = gap;
 	sampler->left = length;
+	sampler->window.path_length = 0;
 	if (gap)
 		sampler->window.continues = false;
 }
@@ -111,6 +113,7 @@ void sampler_free(struct sampler *sampler)
 {
 	free(sampler->sites);
 	free(sampler->addresses);
+	free(sampler->path);
 }
 
 void sampler_close(struct sampler *sampler, double weight, enum mst_cause end)
@@ -120,17 +123,22 @@ void sampler_close(struct sampler *sampler, double weight, enum mst_cause end)
 	if (window->count) {
 		window->site = sampler->sites;
 		window->addr = sampler->addresses;
+		window->path = sampler->path;
 		window->end_ns = sampler->logged_to_ns;
 		window->weight = weight;
 		window->end = end;
 		sink_add_window(sampler->sampling->sink, window);
-		sampler->sampling->recorded += window->count;
+		sampler->sampling->recorded +=
+			MAX(window->count, window->path_length);
 		sampler->sampling->windows++;
 		window->count = 0;
+		window->path_length = 0;
 		window->continues = true;
 	}
-	if (end != MST_CAUSE_NONE || samples_by_time(sampler))
+	if (end != MST_CAUSE_NONE || samples_by_time(sampler)) {
 		window->continues = false;
+		window->path_length = 0;
+	}
 }
 
 void sampler_cut(struct sampler *sampler, enum mst_cause end)
@@ -147,6 +155,23 @@ void sampler_window_full(struct sampler *sampler)
 	}
 	sampler_cut(sampler, MST_CAUSE_NONE);
 	schedule_window(sampler);
+}
+
+bool sampler_has_path_room(struct sampler *sampler)
+{
+	if (sampler->window.path_length >= PATH_LIMIT &&
+	    !samples_by_time(sampler))
+		sampler_cut(sampler, MST_CAUSE_NONE);
+	return sampler->window.path_length < PATH_LIMIT;
+}
+
+void sampler_reserve_path(struct sampler *sampler, size_t blocks)
+{
+	size_t needed = sampler->window.path_length + blocks;
+
+	if (needed > sampler->path_capacity)
+		sampler->path = xgrow(sampler->path, &sampler->path_capacity,
+				      needed, sizeof(*sampler->path));
 }
 
 void sampler_skip(struct sampler *sampler, uint64_t count)

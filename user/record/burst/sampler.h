@@ -12,6 +12,8 @@
 #include "record/source.h"
 
 #define GAP_FOREVER UINT64_MAX
+/* From this length on, a path takes no more blocks without accesses. */
+#define PATH_LIMIT (1 << 18)
 
 /* Shared by all threads of a recording. */
 struct sampling {
@@ -36,6 +38,9 @@ struct sampler {
 	uint32_t *sites;
 	uint64_t *addresses;
 	size_t capacity;
+	uint32_t *path;
+	size_t path_capacity;
+	uint64_t idle; /* blocks that were logged since the last access */
 };
 
 /* The share to sample now: as requested, or halving as the file grows. */
@@ -60,7 +65,11 @@ void sampler_send(const struct sampler *sampler, struct mst_event event);
 void sampler_skip(struct sampler *sampler, uint64_t count);
 void sampler_window_full(struct sampler *sampler);
 
-/* Only when there is no gap. */
+/* Whether the path takes another block without accesses. May end the window. */
+bool sampler_has_path_room(struct sampler *sampler);
+void sampler_reserve_path(struct sampler *sampler, size_t blocks);
+
+/* Only when there is no gap. The path must be complete before the last access. */
 static inline void sampler_record(struct sampler *sampler, uint32_t site,
 				  uint64_t address)
 {

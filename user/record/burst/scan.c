@@ -57,7 +57,7 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 {
 	const struct source_request *request = image->modules->request;
 	uint64_t offset = text_offset(run->text, pc);
-	bool recorded = run->tier == TIER_COUNT || run->tier == TIER_LOG;
+	bool recorded = run->tier != TIER_IDLE && run->tier != TIER_OUTSIDE;
 	const struct symbol_range *guard;
 
 	if (decode_checked(image, run->text, pc, &step->insn)) {
@@ -148,7 +148,9 @@ static void find_blocks(struct run *run)
 		if (before->insn.flow != FLOW_NEXT || before->mark ||
 		    before->guarded != step->guarded || step->enters_guard ||
 		    x86_next_pc(&before->insn) != step->insn.pc ||
-		    (run->tier == TIER_LOG && ++length == BLOCK_STEPS_MAX))
+		    (run->tier == TIER_LOG &&
+		     (++length == BLOCK_STEPS_MAX || insn_varies(&step->insn) ||
+		      insn_varies(&before->insn))))
 			step->starts_block = true;
 		if (step->starts_block)
 			length = 0;

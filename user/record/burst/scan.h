@@ -35,6 +35,22 @@ struct step *run_find(struct run *run, uint64_t pc);
 /* Why @pc must run natively, or MST_CAUSE_NONE. */
 enum mst_cause scan_barrier(struct image *image, uint64_t pc);
 
+static inline bool insn_is_repeated(const struct x86_insn *insn)
+{
+	return insn->nr_accesses && insn->accesses[0].form == FORM_REPEATED;
+}
+
+static inline bool insn_has_lanes(const struct x86_insn *insn)
+{
+	return insn->nr_accesses && x86_has_lanes(&insn->accesses[0]);
+}
+
+/* Whether its number of accesses is known only when it runs. */
+static inline bool insn_varies(const struct x86_insn *insn)
+{
+	return insn_is_repeated(insn) || insn_has_lanes(insn);
+}
+
 /* Whether the next instruction in memory runs afterwards, if not at once. */
 static inline bool step_continues(const struct step *step)
 {

@@ -42,6 +42,13 @@ static uint64_t replan(struct thread *thread)
 	return translate_pc(thread, false);
 }
 
+static uint64_t make_room(struct thread *thread)
+{
+	plan_take_notes(thread);
+	return plan_is_idle(thread) ? replan(thread) :
+				      translate_pc(thread, false);
+}
+
 static uint64_t answer_timed(struct thread *thread, uint32_t reason)
 {
 	struct space *space = thread->space;
@@ -51,8 +58,10 @@ static uint64_t answer_timed(struct thread *thread, uint32_t reason)
 		return cache_runtime(&space->cache, runtime_leave);
 	if (reason == REASON_SPENT) {
 		target = replan(thread);
+	} else if (reason == REASON_FULL) {
+		target = make_room(thread);
 	} else if (reason == REASON_MISS || reason == REASON_TABLE_MISS) {
-		bool logs = plan_tier(thread) == TIER_LOG;
+		bool logs = plan_tier(thread) != TIER_COUNT;
 
 		if (!logs)
 			plan_account(thread);
@@ -94,6 +103,8 @@ static uint64_t answer_counted(struct thread *thread, uint32_t reason)
 		return replan(thread);
 	if (reason == REASON_SYSCALL)
 		return answer_syscall(thread);
+	if (reason == REASON_FULL)
+		return make_room(thread);
 	if (reason == REASON_BARRIER)
 		return NO_ANSWER;
 	return translate_pc(thread, reason == REASON_TABLE_MISS);

@@ -22,6 +22,7 @@
 #define SLOT_ASKING 216
 #define SLOT_PLACE 220
 #define SLOT_RECALL 224
+#define SLOT_NEXT_NOTE 232
 
 #define LEG_POSITION 0
 #define LEG_ENTRY 8
@@ -30,6 +31,7 @@
 #define LEG_RESUMED_TSC 32
 #define LEG_PAUSED_TSC 40
 #define LEG_CPU 48
+#define LEG_NEXT_NOTE 52
 #define LEG_SIZE 56
 
 /* In place of a leg's entry. */
@@ -58,6 +60,7 @@
 #define REASON_DISPATCH 6
 #define REASON_MARK 7
 #define REASON_BARRIER 8 /* reached code that must run natively */
+#define REASON_FULL 9 /* has no room for another note */
 
 #define PLACE_NATIVE 0
 #define PLACE_CACHE 1
@@ -77,6 +80,7 @@
 #define STATE_FINISHING 0x400
 #define STATE_FINISHED 0x800 /* rax is what the last part transferred */
 #define STATE_REP_ECX 0x1000 /* the counted string has 32-bit addresses */
+#define STATE_IN_BLOCK 0x2000 /* whose start has been logged */
 
 #ifndef __ASSEMBLER__
 
@@ -88,6 +92,9 @@
 #define NR_LEGS 4
 #define NR_SHADOW_RETURNS 256
 #define LOG_SLOTS 16384
+#define NOTE_SLOTS 8192
+/* A note that begins while there is room may end this far beyond it. */
+#define NOTE_SLACK 8
 
 /*
  * A stretch of a thread's plan. r11 counts up to zero from the position, in
@@ -101,6 +108,7 @@ struct leg {
 	uint64_t resumed_tsc;
 	uint64_t paused_tsc;
 	uint32_t cpu;
+	int32_t next_note; /* the slot's, as of the position */
 };
 
 struct slot {
@@ -121,6 +129,7 @@ struct slot {
 	uint32_t place;
 	uint32_t recall; /* ask before a system call or going on after one */
 	int32_t mark; /* 1 or -1: a region mark that was passed */
+	int64_t next_note; /* counts up to zero */
 	struct leg legs[NR_LEGS];
 	/* Where returns land, by stack pointer. Each landing checks itself. */
 	uint64_t shadow[NR_SHADOW_RETURNS];
@@ -129,6 +138,10 @@ struct slot {
 	uint32_t log_block[LOG_SLOTS];
 	uint64_t log_base[LOG_SLOTS];
 	uint64_t log_index[LOG_SLOTS];
+
+	/* What takes nothing from the budget. Indexed by NOTE_SLOTS + next_note. */
+	uint32_t note_block[NOTE_SLOTS + NOTE_SLACK];
+	int64_t note_position[NOTE_SLOTS + NOTE_SLACK];
 };
 
 struct header {
@@ -158,6 +171,8 @@ CHECK_OFFSET(slot, reason, SLOT_REASON);
 CHECK_OFFSET(slot, asking, SLOT_ASKING);
 CHECK_OFFSET(slot, place, SLOT_PLACE);
 CHECK_OFFSET(slot, recall, SLOT_RECALL);
+CHECK_OFFSET(slot, next_note, SLOT_NEXT_NOTE);
+CHECK_OFFSET(leg, next_note, LEG_NEXT_NOTE);
 CHECK_OFFSET(leg, entry, LEG_ENTRY);
 CHECK_OFFSET(leg, outside_entry, LEG_OUTSIDE_ENTRY);
 CHECK_OFFSET(leg, resumed_at, LEG_RESUMED_AT);
@@ -181,7 +196,7 @@ extern const struct runtime_state runtime_states[], runtime_states_end[];
 
 /* For translated code, with the native pc in r10 and r10 spilled. */
 extern const uint8_t runtime_miss[], runtime_spent[], runtime_syscall[],
-	runtime_dispatch[], runtime_mark[], runtime_barrier[];
+	runtime_dispatch[], runtime_mark[], runtime_barrier[], runtime_full[];
 /* For the collector, with the thread's state saved in its slot. */
 extern const uint8_t runtime_answered[], runtime_run_syscall[],
 	runtime_finish[], runtime_leave[];

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "record/burst/block.h"
 #include "record/burst/gate.h"
+#include "record/burst/note.h"
 #include "record/burst/probe.h"
 #include "record/burst/transfer.h"
 #include "record/burst/translate.h"
@@ -123,7 +125,7 @@ static void emit_plain(struct translation *t, const struct step *step)
 	struct emitter *e = &t->e;
 
 	if (t->run.tier == TIER_COUNT && t->request->mode != MODE_TIMED &&
-	    insn->nr_accesses && insn->accesses[0].form == FORM_REPEATED)
+	    insn_is_repeated(insn))
 		gate_string(e, insn->nr_accesses);
 	probe_before(e, t->run.tier, step);
 	if (!insn->is_nop)
@@ -154,6 +156,7 @@ static void emit_call_tail(struct translation *t, const struct x86_insn *insn)
 	if (insn->flow == FLOW_CALL) {
 		e->state.pc = insn->target;
 		e->state.pending = 0;
+		e->state.flags &= ~STATE_IN_BLOCK;
 		emit_settle(e);
 		go_to(t, insn->target, false);
 	} else {
@@ -294,7 +297,7 @@ static void emit_unrolled(struct translation *t, const struct step *first,
 /*
  * The step before which a test of the budget may change the flags, or NULL.
  * That they are overwritten later is not enough: the handler of a fault on the
- * way there would see them. A log must be tested before it is written to.
+ * way there would see them. A log is tested before its block begins.
  */
 static const struct step *find_dead_flags(const struct translation *t,
 					  const struct step *step,
@@ -306,20 +309,23 @@ static const struct step *find_dead_flags(const struct translation *t,
 		if (insn->never_faults && !insn->flags_read &&
 		    insn->flags_written == X86_STATUS_FLAGS)
 			return step;
-		if (t->run.tier == TIER_LOG && insn->nr_accesses)
+		if (t->run.tier == TIER_LOG)
 			break;
 	}
 	return NULL;
 }
 
+static bool is_recorded(const struct translation *t, const struct step *step)
+{
+	return !t->request->nr_functions || t->request->callees ||
+	       step->guarded;
+}
+
 /* Whether a block here can spend the budget at all. */
 static bool is_counted(const struct translation *t, const struct step *step)
 {
-	const struct source_request *request = t->request;
-
 	return t->run.tier == TIER_COUNT &&
-	       (!request->nr_functions || request->callees || step->guarded ||
-		request->mode == MODE_TIMED);
+	       (is_recorded(t, step) || t->request->mode == MODE_TIMED);
 }
 
 /*
@@ -348,6 +354,25 @@ static void emit_guard(struct translation *t, const struct step *first)
 		gate_leave_guard(&t->e);
 }
 
+static void log_block(struct translation *t, const struct step *first,
+		      const struct step *end, int charge)
+{
+	struct emitter *e = &t->e;
+
+	if (charge)
+		probe_log_block(e,
+				block_add(e->cache, t->run.text, first, end));
+	else if (is_recorded(t, first) && first->insn.flow != FLOW_UNSUPPORTED)
+		note_block(e, block_add(e->cache, t->run.text, first, end));
+}
+
+static bool has_accesses(const struct step *step, const struct step *end)
+{
+	while (step < end && !step->insn.nr_accesses)
+		step++;
+	return step < end;
+}
+
 static void emit_block(struct translation *t, const struct step *first,
 		       const struct step *end)
 {
@@ -370,6 +395,10 @@ static void emit_block(struct translation *t, const struct step *first,
 	entry->checked = checks || !is_counted(t, first);
 
 	emit_guard(t, first);
+	if (t->run.tier == TIER_AWAIT && has_accesses(first, end)) {
+		emit_exit(e, runtime_spent);
+		return;
+	}
 	rest = checks && dead ? dead : first;
 	emit_steps(t, first, rest);
 	if (checks)
@@ -377,8 +406,8 @@ static void emit_block(struct translation *t, const struct step *first,
 			    !dead);
 	else
 		emit_charge(e, charge);
-	if (t->run.tier == TIER_LOG && charge)
-		probe_log_block(e, &t->run, first, end);
+	if (t->run.tier == TIER_LOG)
+		log_block(t, first, end, charge);
 	if (unrolls)
 		emit_unrolled(t, first, rest, end, charge);
 	else
