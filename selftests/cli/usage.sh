@@ -40,8 +40,6 @@ done <<-'END'
 	2|--callees needs a --function|record --callees -- touch ran
 	2|--pid is for 'msctl start'|record --pid 5 -- touch ran
 	125|source pt.*doctor|record --source pt -- touch ran
-	125|no --mode spatial|record --mode spatial -- touch ran
-	125|no --objects|record --objects -- touch ran
 	2|bad --budget|record --budget 101 -- touch ran
 	2|bad --event|record --event latency:soon -- touch ran
 	125|no source can honour .*--budget|record --mode timed --budget 2 -- touch ran

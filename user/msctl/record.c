@@ -31,7 +31,6 @@
 
 static const struct recording_command record_command = {
 	.launches = true,
-	.failure = EXIT_NOT_RECORDED,
 	.usage =
 		"Usage: msctl record [OPTION...] -- COMMAND [ARGUMENT...]\n"
 		"Run a command and sample its loads and stores, in all its threads and children.\n"

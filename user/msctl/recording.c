@@ -24,12 +24,16 @@ static const char options_help[] =
 	"  --duration T       end the recording after T, such as 30, 500ms or 2h\n"
 	"  --mode MODE        timed: native speed between samples, estimated counts\n"
 	"                     counted: slower, exact counts;  full: every access\n"
+	"                     spatial: as counted, and follows a subset of all blocks\n"
 	"  --event EVENT      accesses (default), loads or stores; with a PMU also\n"
 	"                     latency[:CYCLES], l1-miss or llc-miss; or page-faults\n"
 	"  --budget PERCENT   of the target's time that source step may take\n"
 	"  --function NAME    record only in this function; may be repeated\n"
 	"  --callees          and in whatever those functions call\n"
 	"  --roi              record only between the program's region marks\n"
+	"  --objects          name heap blocks by where they were allocated; the default\n"
+	"                     for record. With start it needs root, and slows malloc\n"
+	"  --no-objects       name only variables, stacks and mappings\n"
 	"  --source NAME      auto (default), or one that 'msctl doctor' lists\n"
 	"  --seed N           for the random gaps between samples\n"
 	"  --allow-seccomp    go on although the target has a seccomp filter, which\n"
@@ -62,13 +66,12 @@ static const struct option options[] = {
 static bool take_mode(struct recording *recording, const char *name)
 {
 	recording->plan.request.has_mode = true;
-	for (enum record_mode mode = MODE_TIMED; mode <= MODE_FULL; mode++)
+	for (enum record_mode mode = MODE_TIMED; mode <= MODE_SPATIAL; mode++)
 		if (!strcmp(name, record_mode_name(mode))) {
 			recording->plan.request.mode = mode;
 			return true;
 		}
-	recording->missing = "--mode spatial; use counted or full";
-	return !strcmp(name, "spatial");
+	return false;
 }
 
 static bool take_event(struct source_request *request, const char *name)
@@ -150,7 +153,7 @@ static const char *take_value(struct recording *recording, int option,
 						       "a function's name";
 	case 'm':
 		return take_mode(recording, value) ? NULL :
-						     "timed, counted or full";
+						     "timed, counted, spatial or full";
 	case 'o':
 		plan->output = value;
 		return *value ? NULL : "a file's name";
@@ -195,10 +198,11 @@ static bool take_flag(struct recording *recording, int option)
 		request->target = TARGET_ALL;
 		return true;
 	case 'O':
-		recording->missing = "--objects; leave it out";
+	case 'n':
+		request->objects = option == 'O';
 		return true;
 	default:
-		return option == 'n';
+		return false;
 	}
 }
 
@@ -290,6 +294,7 @@ int recording_prepare(struct recording *recording,
 	*recording = (struct recording){ .plan.output = DEFAULT_TRACE };
 	recording->plan.request = (struct source_request){
 		.launched = command->launches,
+		.objects = command->launches,
 		.seed = mix64(now_ns() ^ (uint64_t)getpid() << 32),
 		.loads = true,
 		.stores = true,
@@ -298,14 +303,10 @@ int recording_prepare(struct recording *recording,
 	if (status != RECORDING_READY)
 		return status;
 	mistake = settle_target(&recording->plan.request, argc - optind);
-	if (!mistake && !recording->missing)
+	if (!mistake)
 		mistake = settle_mode(recording);
 	if (mistake)
 		return usage_error(argv[0], "%s", mistake);
-	if (recording->missing) {
-		message("this version has no %s", recording->missing);
-		return command->failure;
-	}
 	return RECORDING_READY;
 }
 

@@ -12,13 +12,11 @@
 struct recording {
 	struct session_plan plan;
 	const struct source_entry *named_source; /* NULL for auto */
-	const char *missing; /* what was asked for that this version lacks */
 	struct choice choice;
 };
 
 struct recording_command {
 	bool launches;
-	int failure; /* its exit status when it cannot record */
 	const char *usage;
 	const char *examples;
 };

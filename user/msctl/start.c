@@ -18,7 +18,6 @@ struct target_names {
 };
 
 static const struct recording_command start_command = {
-	.failure = EXIT_FAILURE,
 	.usage =
 		"Usage: msctl start --pid PID | --cgroup PATH | --all [OPTION...]\n"
 		"Begin to sample what is running, print the session's id, and return. The\n"

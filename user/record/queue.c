@@ -70,6 +70,11 @@ static size_t event_parts(struct mst_event *event, struct part *parts)
 
 static size_t list_parts(struct item *item, struct part *parts)
 {
+	if (item->type == ITEM_HEAP) {
+		parts[0].pointer = &item->heap.ops;
+		parts[0].size = item->heap.count * sizeof(struct heap_op);
+		return 1;
+	}
 	if (item->type == ITEM_CODE_BLOCK)
 		return block_parts(&item->block, parts);
 	if (item->type == ITEM_WINDOW || item->type == ITEM_HASHED)
@@ -149,6 +154,16 @@ void queue_add_window(struct queue *queue, const struct mst_window *window)
 void queue_add_event(struct queue *queue, const struct mst_event *event)
 {
 	append(queue, &(struct item){ .type = ITEM_EVENT, .event = *event });
+}
+
+void queue_add_stack(struct queue *queue, const struct call_stack *stack)
+{
+	append(queue, &(struct item){ .type = ITEM_STACK, .stack = *stack });
+}
+
+void queue_add_heap(struct queue *queue, const struct heap_batch *batch)
+{
+	append(queue, &(struct item){ .type = ITEM_HEAP, .heap = *batch });
 }
 
 struct item *queue_next(struct queue *queue, size_t *place)

@@ -12,6 +12,15 @@ enum item_type {
 	ITEM_WINDOW,
 	ITEM_HASHED,
 	ITEM_EVENT,
+	ITEM_STACK,
+	ITEM_HEAP,
+};
+
+struct heap_batch {
+	uint32_t space;
+	uint32_t pid;
+	size_t count;
+	const struct heap_op *ops;
 };
 
 struct item {
@@ -26,6 +35,8 @@ struct item {
 			struct mst_hashed hashed; /* of that window */
 		};
 		struct mst_event event;
+		struct call_stack stack;
+		struct heap_batch heap;
 	};
 };
 
@@ -43,6 +54,8 @@ void queue_add_code_block(struct queue *queue,
 void queue_add_hashed(struct queue *queue, const struct mst_hashed *hashed);
 void queue_add_window(struct queue *queue, const struct mst_window *window);
 void queue_add_event(struct queue *queue, const struct mst_event *event);
+void queue_add_stack(struct queue *queue, const struct call_stack *stack);
+void queue_add_heap(struct queue *queue, const struct heap_batch *batch);
 
 /* The item at *@place, which starts at 0 and is advanced; NULL at the end. */
 struct item *queue_next(struct queue *queue, size_t *place);

@@ -170,6 +170,9 @@ int scribe_write(struct scribe *scribe, struct item *item)
 		return write_hashed(scribe, item);
 	case ITEM_WINDOW:
 		return write_window(scribe, &item->window);
+	case ITEM_STACK:
+	case ITEM_HEAP:
+		return 0;
 	default:
 		return write_event(scribe, &item->event);
 	}

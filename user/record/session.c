@@ -21,6 +21,7 @@ const char *record_mode_name(enum record_mode mode)
 		[MODE_TIMED] = "timed",
 		[MODE_COUNTED] = "counted",
 		[MODE_FULL] = "full",
+		[MODE_SPATIAL] = "spatial",
 	};
 
 	return names[mode];

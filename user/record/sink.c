@@ -35,6 +35,7 @@ struct sink {
 	size_t sites_capacity;
 	struct map site_ids; /* a site's hash to 1 + its id */
 	struct map block_ids; /* likewise */
+	struct map stack_ids; /* likewise */
 
 	int news_fd;
 	bool has_thread;
@@ -173,6 +174,32 @@ void sink_add_event(struct sink *sink, const struct mst_event *event)
 		queue_add_event(&sink->queue, event);
 		figures_add_event(&sink->figures, event);
 	}
+	end_adding(sink);
+}
+
+uint32_t sink_add_stack(struct sink *sink, const struct call_stack *stack)
+{
+	uint64_t hash = 0, found;
+
+	for (size_t i = 0; i < CALL_STACK_MAX; i++)
+		hash = mix64(hash + stack->returns[i] + 1);
+	pthread_mutex_lock(&sink->lock);
+	found = map_get(&sink->stack_ids, hash);
+	if (!found) {
+		found = sink->stack_ids.count + 1;
+		map_put(&sink->stack_ids, hash, found);
+		queue_add_stack(&sink->queue, stack);
+	}
+	pthread_mutex_unlock(&sink->lock);
+	return found - 1;
+}
+
+void sink_add_heap(struct sink *sink, uint32_t space, uint32_t pid,
+		   const struct heap_op *ops, size_t count)
+{
+	if (begin_adding(sink, FULL_BYTES))
+		queue_add_heap(&sink->queue,
+			       &(struct heap_batch){ space, pid, count, ops });
 	end_adding(sink);
 }
 
@@ -354,6 +381,7 @@ void sink_close(struct sink *sink, struct figures *figures)
 	scribe_free(&sink->scribe);
 	map_clear(&sink->site_ids);
 	map_clear(&sink->block_ids);
+	map_clear(&sink->stack_ids);
 	free(sink->sites);
 	free(sink->queue.bytes);
 	free(sink);

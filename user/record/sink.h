@@ -10,6 +10,7 @@
 #include <memsamp/model.h>
 
 #include "record/figures.h"
+#include "record/objects/heap_op.h"
 #include "symbol/symbol.h"
 
 struct sink;
@@ -36,6 +37,15 @@ uint32_t sink_add_code_block(struct sink *sink,
 void sink_add_window(struct sink *sink, const struct mst_window *window);
 void sink_add_hashed(struct sink *sink, const struct mst_hashed *hashed);
 void sink_add_event(struct sink *sink, const struct mst_event *event);
+
+/* Equal stacks get the same id. It takes a lock, so keep the id. */
+uint32_t sink_add_stack(struct sink *sink, const struct call_stack *stack);
+/*
+ * Operations of all threads of a space, in order: after the events of the code
+ * that their stacks are in, and before the windows that they precede or lie in.
+ */
+void sink_add_heap(struct sink *sink, uint32_t space, uint32_t pid,
+		   const struct heap_op *ops, size_t count);
 
 /* For `status`: events other than accesses that happened, sampled or not. */
 void sink_count_events(struct sink *sink, int64_t count);

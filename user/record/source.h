@@ -14,6 +14,7 @@ enum record_mode {
 	MODE_TIMED,
 	MODE_COUNTED,
 	MODE_FULL,
+	MODE_SPATIAL,
 };
 
 enum record_target {
@@ -59,6 +60,7 @@ struct source_request {
 	bool callees;
 	bool roi;
 	bool allow_seccomp;
+	bool objects; /* heap blocks are to be named */
 };
 
 /* What a request can ask for that not every source does. */
