@@ -13,6 +13,9 @@ struct sieve {
 	size_t nr_sites;
 	size_t capacity;
 	bool has_proxies;
+	bool *takes_object;
+	size_t nr_objects;
+	size_t object_capacity;
 	uint32_t site[MST_WINDOW_MAX];
 	uint64_t addr[MST_WINDOW_MAX];
 	uint32_t latency[MST_WINDOW_MAX];
@@ -64,9 +67,10 @@ static bool takes_time(const struct sieve *sieve, uint64_t ns)
 	return ns >= filter->from_ns && (!filter->to_ns || ns < filter->to_ns);
 }
 
-static bool looks_at_sites(const struct filter *filter)
+static bool looks_at_accesses(const struct filter *filter)
 {
-	return filter->nr_functions || filter->no_loads || filter->no_stores;
+	return filter->nr_functions || filter->nr_objects || filter->no_loads ||
+	       filter->no_stores;
 }
 
 struct sieve *sieve_new(const struct mst_reader *trace,
@@ -84,7 +88,7 @@ bool sieve_can_drop(const struct sieve *sieve)
 {
 	const struct filter *filter = sieve->filter;
 
-	return looks_at_sites(filter) || filter->from_ns || filter->to_ns;
+	return looks_at_accesses(filter) || filter->from_ns || filter->to_ns;
 }
 
 static void judge_new_sites(struct sieve *sieve)
@@ -100,6 +104,25 @@ static void judge_new_sites(struct sieve *sieve)
 	}
 }
 
+static void judge_new_objects(struct sieve *sieve)
+{
+	const struct filter *filter = sieve->filter;
+	size_t count = objects_count(sieve->objects);
+
+	sieve->takes_object =
+		xgrow(sieve->takes_object, &sieve->object_capacity, count,
+		      sizeof(bool));
+	for (; sieve->nr_objects < count; sieve->nr_objects++) {
+		const struct object *object =
+			objects_get(sieve->objects, sieve->nr_objects);
+		bool takes = false;
+
+		for (size_t i = 0; i < filter->nr_objects; i++)
+			takes |= object_is_called(object, filter->objects[i]);
+		sieve->takes_object[sieve->nr_objects] = takes;
+	}
+}
+
 static void keep_column(const struct sample *sample, const uint32_t **column,
 			uint32_t *kept)
 {
@@ -110,15 +133,19 @@ static void keep_column(const struct sample *sample, const uint32_t **column,
 	*column = kept;
 }
 
-static void keep_sites(struct sieve *sieve, struct sample *sample)
+static void keep_accesses(struct sieve *sieve, struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
+	bool any_object = !sieve->filter->nr_objects;
 	uint32_t kept = 0;
 
+	if (!any_object)
+		judge_new_objects(sieve);
 	for (uint32_t i = 0; i < sample->count; i++) {
 		sieve->index[kept] = i;
 		sieve->addr[kept] = window->addr[i];
-		kept += sieve->takes_site[window->site[i]];
+		kept += sieve->takes_site[window->site[i]] &&
+			(any_object || sieve->takes_object[sample->object[i]]);
 	}
 	sample->count = kept;
 	sample->index = sieve->index;
@@ -148,7 +175,7 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 
 	sample->is_idle = in_time && !window->count &&
 			  window->unit == MST_UNIT_NANOSECONDS &&
-			  !looks_at_sites(sieve->filter);
+			  !looks_at_accesses(sieve->filter);
 	sample->count = in_time ? window->count : 0;
 	sample->site = window->site;
 	sample->addr = window->addr;
@@ -158,12 +185,15 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 	sample->size = window->size;
 	if (sieve->objects && sample->count)
 		sample->object = objects_locate(sieve->objects, window);
+	else if (sieve->objects)
+		objects_skip(sieve->objects);
 	judge_new_sites(sieve);
-	if (looks_at_sites(sieve->filter))
-		keep_sites(sieve, sample);
+	if (looks_at_accesses(sieve->filter))
+		keep_accesses(sieve, sample);
 	sample->window_implied =
 		count_implied(sieve, window->site, window->count);
-	if (!sieve->filter->no_loads)
+	/* Nothing tells which object an implied load went to. */
+	if (!sieve->filter->no_loads && !sieve->filter->nr_objects)
 		sample->implied =
 			count_implied(sieve, sample->site, sample->count);
 }
@@ -171,5 +201,6 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 void sieve_free(struct sieve *sieve)
 {
 	free(sieve->takes_site);
+	free(sieve->takes_object);
 	free(sieve);
 }
