@@ -30,11 +30,16 @@ static void guard_draft(const struct output *output)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+bool names_stdout(const char *name)
+{
+	return name && (!strcmp(name, "-") || !strcmp(name, "/dev/stdout"));
+}
+
 bool writing_open(struct output *output, const char *name, bool is_text)
 {
 	struct source_reason why;
 
-	if (strcmp(name, "-") != 0 && strcmp(name, "/dev/stdout") != 0) {
+	if (!names_stdout(name)) {
 		if (output_open(output, name, &why)) {
 			guard_draft(output);
 			return true;
@@ -71,4 +76,24 @@ int writing_close(struct output *output, bool failed, int error)
 		message("the older %s is now %s", basename(output->path),
 			basename(output->moved));
 	return EXIT_SUCCESS;
+}
+
+FILE *writing_open_text(struct output *output, const char *name)
+{
+	FILE *out;
+
+	if (!writing_open(output, name, true))
+		return NULL;
+	out = fdopen(dup(output->fd), "w");
+	if (!out)
+		writing_close(output, false, -errno);
+	return out;
+}
+
+int writing_close_text(struct output *output, FILE *out, bool failed)
+{
+	int error = fflush(out) || ferror(out) ? -(errno ?: EIO) : 0;
+
+	fclose(out);
+	return writing_close(output, failed, error);
 }

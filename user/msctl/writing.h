@@ -3,7 +3,12 @@
 #ifndef MSCTL_WRITING_H
 #define MSCTL_WRITING_H
 
+#include <stdio.h>
+
 #include "record/output.h"
+
+/* @name may be NULL. */
+bool names_stdout(const char *name);
 
 /* A @name of "-" is stdout. On failure this has said why. */
 bool writing_open(struct output *output, const char *name, bool is_text);
@@ -12,5 +17,9 @@ bool writing_open(struct output *output, const char *name, bool is_text);
  * a write @error, a negative errno. Returns the command's status.
  */
 int writing_close(struct output *output, bool failed, int error);
+
+/* The same through a stream, which is NULL on failure. */
+FILE *writing_open_text(struct output *output, const char *name);
+int writing_close_text(struct output *output, FILE *out, bool failed);
 
 #endif

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "patterns/output/names.h"
+#include "util/digits.h"
+
+/* Unless told otherwise, Spatter takes indices modulo this over its entries. */
+#define SPATTER_BOUNDARY UINT64_C(4062499999)
+#define TEXT_SIZE 65536
+
+void write_indices(FILE *out, const uint64_t *index, size_t count)
+{
+	char text[TEXT_SIZE + DIGITS_SIZE + 1], *at = text;
+
+	for (size_t i = 0; i < count; i++) {
+		if (at >= text + TEXT_SIZE) {
+			fwrite(text, 1, at - text, out);
+			at = text;
+		}
+		at = put_decimal(at, index[i]);
+		*at++ = ',';
+	}
+	if (count)
+		fwrite(text, 1, at - 1 - text, out);
+}
+
+static void write_list(FILE *out, const char *key, const uint64_t *index,
+		       size_t count)
+{
+	fprintf(out, ",\n  \"%s\": [", key);
+	write_indices(out, index, count);
+	fputc(']', out);
+}
+
+static void write_lists(FILE *out, const struct pattern *pattern)
+{
+	const struct pattern_part *parts = pattern->parts;
+
+	if (pattern->table) {
+		write_list(out, "pattern", pattern->table,
+			   pattern->table_length);
+		write_list(out,
+			   pattern->kernel == PATTERN_MULTIGATHER ?
+				   "pattern-gather" :
+				   "pattern-scatter",
+			   parts[1].index, pattern->length);
+	} else if (pattern->kernel == PATTERN_GS) {
+		write_list(out, "pattern-gather", parts[1].index,
+			   pattern->length);
+		write_list(out, "pattern-scatter", parts[0].index,
+			   pattern->length);
+	} else {
+		write_list(out, "pattern", parts[0].index, pattern->length);
+	}
+}
+
+static void add_number(json_t *entry, const char *key, uint64_t number)
+{
+	json_object_set_new(entry, key, json_integer((json_int_t)number));
+}
+
+/* All but the lists, which are too long to be built as values. */
+static json_t *describe_entry(const struct patterns *found, size_t number,
+			      const struct pattern_style *style)
+{
+	const struct pattern *pattern = &found->all[number];
+	const struct pattern_part *parts = pattern->parts;
+	uint64_t span = MAX(parts[0].span, parts[1].span);
+	char *name = pattern_name(found, number, style);
+	json_t *entry = json_pack("{ss ss}", "name", name, "kernel",
+				  kernel_name(pattern->kernel));
+
+	free(name);
+	add_number(entry, "element-size", 1U << parts->candidate->shift);
+	if (pattern->kernel == PATTERN_GS) {
+		add_number(entry, "delta-gather", parts[1].delta);
+		add_number(entry, "delta-scatter", parts[0].delta);
+	} else {
+		add_number(entry, "delta", parts[0].delta);
+	}
+	add_number(entry, "count", pattern->count);
+	if (span > SPATTER_BOUNDARY / found->count)
+		add_number(entry, "boundary", span);
+	if (style->notice)
+		json_object_set_new(entry, "notice",
+				    json_string(style->notice));
+	for (size_t i = 0; i < pattern->nr_parts && !style->is_anonymous; i++)
+		json_object_set_new(
+			entry, i ? "feeder" : "origin",
+			candidate_origin(parts[i].candidate, style));
+	return entry;
+}
+
+void write_suite(FILE *out, const struct patterns *found,
+		 const struct pattern_style *style)
+{
+	fputc('[', out);
+	for (size_t i = 0; i < found->count; i++) {
+		json_t *entry = describe_entry(found, i, style);
+
+		fputs(i ? ",\n {" : "\n {", out);
+		json_dumpf(entry, out, JSON_EMBED | JSON_ENSURE_ASCII);
+		json_decref(entry);
+		write_lists(out, &found->all[i]);
+		fputc('}', out);
+	}
+	fputs("\n]\n", out);
+}

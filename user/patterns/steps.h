@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The steps from one index of an instruction to its next, in elements. */
+#ifndef PATTERNS_STEPS_H
+#define PATTERNS_STEPS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* On each side of 0, bins hold 1, 2-3, 4-7 and so on; the last has no end. */
+#define STEP_SIDE_BINS 25
+#define STEP_BINS (2 * STEP_SIDE_BINS + 1)
+
+struct steps {
+	uint64_t far; /* those beyond the bound */
+	uint64_t longest;
+	uint32_t bound;
+	uint32_t distinct; /* all beyond the bound count as one on each side */
+	uint64_t *met; /* a bit for each distinct step */
+	uint64_t bins[STEP_BINS];
+};
+
+void steps_init(struct steps *steps, uint32_t bound);
+void steps_free(struct steps *steps);
+
+static inline void steps_add(struct steps *steps, int64_t step)
+{
+	/* Signs are random, so nothing here may branch on one. */
+	uint64_t sign = step >> 63, size = (step ^ sign) - sign;
+	uint64_t limit = steps->bound + 1, near = size < limit ? size : limit;
+	uint64_t bit = limit + ((near ^ sign) - sign);
+	uint64_t bin = 63 - __builtin_clzll(size << 1 | 1);
+
+	bin = bin < STEP_SIDE_BINS ? bin : STEP_SIDE_BINS;
+	steps->bins[STEP_SIDE_BINS + ((bin ^ sign) - sign)]++;
+	steps->far += size >= limit;
+	if (__builtin_expect(size > steps->longest, 0))
+		steps->longest = size;
+	if (__builtin_expect(!(steps->met[bit / 64] >> bit % 64 & 1), 0)) {
+		steps->met[bit / 64] |= UINT64_C(1) << bit % 64;
+		steps->distinct++;
+	}
+}
+
+uint64_t steps_total(const struct steps *steps);
+/* Of these bins, inclusive. NAN if there are no steps. */
+double steps_share(const struct steps *steps, int first, int last);
+/* Of their sizes, rounded down to a power of two. */
+uint64_t steps_median(const struct steps *steps);
+/* The ends of a bin, inclusive. An open one is INT64_MIN or INT64_MAX. */
+int64_t step_bin_from(int bin);
+int64_t step_bin_to(int bin);
+
+#endif
