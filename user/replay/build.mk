@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The plugins of "msctl replay", each built where its compiler is found. MPICC=
+# and NVCC= name another, or with no value leave the plugin out.
+
+ifndef SYSROOT
+MPICC ?= $(shell command -v mpicc)
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+endif
+NVCCFLAGS ?= -O2
+OPENMP_HEADER := $(wildcard $(shell $(CC) -print-file-name=include/omp.h))
+
+REPLAY_PLUGINS := $(patsubst %,$(BUILD)/plugins/replay-%.so, \
+	$(if $(OPENMP_HEADER),openmp) $(if $(MPICC),mpi) $(if $(NVCC),cuda))
+REPLAY_HEADERS := $(addprefix user/replay/,plugins.h loop.h failure.h)
+PLUGIN_FLAGS = $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared
+
+$(BUILD)/plugins/replay-openmp.so: user/replay/plugin/openmp.c $(REPLAY_HEADERS)
+	$(call step,CC,$<)
+	$(Q)$(CC) $(PLUGIN_FLAGS) -fopenmp -o $@ $<
+
+$(BUILD)/plugins/replay-mpi.so: user/replay/plugin/mpi.c $(REPLAY_HEADERS)
+	$(call step,MPICC,$<)
+	$(Q)$(MPICC) $(PLUGIN_FLAGS) -o $@ $<
+
+$(BUILD)/plugins/replay-cuda.so: user/replay/plugin/cuda.cu $(REPLAY_HEADERS)
+	$(call step,NVCC,$<)
+	$(Q)$(NVCC) $(NVCCFLAGS) -Iuser -Xcompiler -fPIC -shared -o $@ $<
+
+# Tracking variables through so many inlined loops doubles the time to compile.
+REPLAY_LOOPS := $(patsubst %,user/replay/%.c.o,scalar x86_avx2 x86_avx512)
+$(addprefix $(BUILD)/obj/,$(REPLAY_LOOPS)): CFLAGS += -g1 -falign-loops=32
+$(addprefix $(BUILD)/san/,$(REPLAY_LOOPS)): CFLAGS += -g1
+
+# msctl looks for them relative to itself, so that an installation can move.
+.PHONY: install-replay-plugins
+install-replay-plugins: $(REPLAY_PLUGINS)
+	$(if $^,install -D -m 644 -t "$(DESTDIR)$(dir $(BINDIR:/=))lib/memsamp" $^)
+
+tools: $(REPLAY_PLUGINS)
+install: install-replay-plugins
+CLEAN_ALSO += plugins
+TIDY_ALSO += user/replay/plugin/openmp.c
