@@ -15,6 +15,8 @@
 
 #include "record/collector.h"
 #include "record/registry.h"
+#include "record/survey/machine.h"
+#include "record/survey/survey.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -32,6 +34,7 @@ struct collector {
 	struct session_state state;
 	struct pollfd watches[NR_WATCHES];
 	struct source_run *run;
+	struct survey *survey;
 	uint64_t start_ns;
 	sigset_t idle_mask; /* lets in the signals that end the session */
 	int stopper; /* the client that waits for the end, or -1 */
@@ -121,6 +124,7 @@ static bool set_up(struct collector *collector)
 {
 	const struct collector_plan *plan = collector->plan;
 	int *listener = &collector->watches[WATCH_CLIENTS].fd;
+	struct machine machine;
 
 	if (!open_watches(collector))
 		return false;
@@ -129,8 +133,15 @@ static bool set_up(struct collector *collector)
 		if (*listener < 0)
 			return false;
 	}
+	machine_describe(&machine, !plan->request->launched);
+	sink_add_table(plan->sink, &machine.table);
 	errno = -sink_start(plan->sink, collector->watches[WATCH_NEWS].fd);
-	return !errno;
+	if (errno)
+		return false;
+	/* Sources without modes learn of every mapping from the kernel. */
+	collector->survey =
+		survey_start(plan->sink, plan->source->options & OPTION_MODE);
+	return collector->survey;
 }
 
 static bool begin(struct collector *collector)
@@ -259,6 +270,7 @@ static void finish(struct collector *collector, enum session_end end)
 	struct session_state *state = &collector->state;
 
 	plan->source->stop(collector->run);
+	survey_stop(collector->survey);
 	state->elapsed_ns = now_ns() - collector->start_ns;
 	state->end = end;
 	state->events = sink_get_events(plan->sink);

@@ -69,6 +69,9 @@ static int write_site(struct scribe *scribe, uint32_t index)
 		site.function = frames[0].function;
 		site.file = frames[0].file;
 		site.line = frames[0].line;
+		if (from->size)
+			site.field = symbol_name_field(
+				module->file, from->offset, from->kind);
 	}
 	error = mst_writer_add_site(scribe->writer, &site);
 	if (error)

@@ -37,6 +37,7 @@ struct sink {
 	struct map block_ids; /* likewise */
 	struct map stack_ids; /* likewise */
 
+	struct sink_observer *observer;
 	int news_fd;
 	bool has_thread;
 	pthread_t thread;
@@ -153,6 +154,8 @@ static void end_adding(struct sink *sink)
 
 void sink_add_window(struct sink *sink, const struct mst_window *window)
 {
+	if (sink->observer)
+		sink->observer->see_window(sink->observer, window);
 	if (begin_adding(sink, FULL_BYTES)) {
 		queue_add_window(&sink->queue, window);
 		figures_add_window(&sink->figures, window);
@@ -201,6 +204,19 @@ void sink_add_heap(struct sink *sink, uint32_t space, uint32_t pid,
 		queue_add_heap(&sink->queue,
 			       &(struct heap_batch){ space, pid, count, ops });
 	end_adding(sink);
+}
+
+void sink_take_residency(struct sink *sink, uint32_t space, uint32_t pid,
+			 uint32_t tid, uint64_t start, uint64_t end)
+{
+	const struct mst_event request = { .space = space,
+					   .pid = pid,
+					   .tid = tid,
+					   .resident = { .start = start,
+							 .end = end } };
+
+	if (sink->observer)
+		sink->observer->take_residency(sink->observer, &request);
 }
 
 void sink_count_events(struct sink *sink, int64_t count)
@@ -349,6 +365,16 @@ static void *write_until_closed(void *argument)
 	} while (goes_on);
 	free(batch.bytes);
 	return NULL;
+}
+
+void sink_add_table(struct sink *sink, const struct mst_table *table)
+{
+	mst_writer_add_table(sink->scribe.writer, table);
+}
+
+void sink_observe(struct sink *sink, struct sink_observer *observer)
+{
+	sink->observer = observer;
 }
 
 int sink_start(struct sink *sink, int news_fd)

@@ -47,6 +47,13 @@ uint32_t sink_add_stack(struct sink *sink, const struct call_stack *stack);
 void sink_add_heap(struct sink *sink, uint32_t space, uint32_t pid,
 		   const struct heap_op *ops, size_t count);
 
+/*
+ * Notes which pages in this range are resident. Call it while thread @tid
+ * waits to unmap them, to exit or to exec.
+ */
+void sink_take_residency(struct sink *sink, uint32_t space, uint32_t pid,
+			 uint32_t tid, uint64_t start, uint64_t end);
+
 /* For `status`: events other than accesses that happened, sampled or not. */
 void sink_count_events(struct sink *sink, int64_t count);
 
@@ -62,11 +69,22 @@ void sink_warn(struct sink *sink, const char *format, ...)
 
 /* The session's side. */
 
+/* It is called on the source's threads, and may add events. */
+struct sink_observer {
+	void (*see_window)(struct sink_observer *observer,
+			   const struct mst_window *window);
+	void (*take_residency)(struct sink_observer *observer,
+			       const struct mst_event *request);
+};
+
 /*
  * Writes the head of the file to @fd, which stays the caller's. The sink has no
  * thread yet, so it may cross a fork. Returns 0 or a negative errno.
  */
 int sink_open(int fd, const struct mst_info *info, struct sink **opened);
+/* These two come before sink_start(), or the source's start. */
+void sink_add_table(struct sink *sink, const struct mst_table *table);
+void sink_observe(struct sink *sink, struct sink_observer *observer);
 /* The eventfd @news_fd is written after a warning or a write error. */
 int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);
