@@ -44,14 +44,17 @@ TEST_PACKAGES=(
 	gdb:gdb
 	gfortran:gfortran
 	golang-go:go
+	iproute2:ip
 	jq:jq
 	libopenmpi-dev:mpicc
+	libslurm-dev:slurm/spank.h
 	linux-perf:perf
 	lld:ld.lld
 	nodejs:node
 	openmpi-bin:mpirun
 	perl-base:perl
 	pkgconf:pkg-config
+	procps:pgrep
 	shellcheck:shellcheck
 	sparse:sparse
 	sqlite3:sqlite3
