@@ -6,6 +6,7 @@
 
 #include "assembled.h"
 #include "decode/step.h"
+#include "decode/step_path.h"
 #include "scratch_trace.h"
 #include "util/map.h"
 
@@ -26,6 +27,16 @@ static struct seen {
 	bool store;
 } seen[MAX_SEEN];
 static size_t nr_seen;
+
+static uint32_t site_ids[MAX_SEEN];
+static struct step_path path;
+static struct mst_window window;
+static struct defined {
+	struct mst_code_block block; /* its lists do not last */
+	struct mst_instruction first;
+	uint32_t first_site;
+	uint64_t target;
+} defined[MAX_SEEN];
 
 static void begin_record(void)
 {
@@ -69,14 +80,42 @@ static void take(void *context, uint64_t ip, const struct x86_access *access,
 	nr_seen++;
 }
 
+static uint32_t define(void *context, const struct mst_code_block *block)
+{
+	(void)context;
+	defined[path.length % MAX_SEEN] = (struct defined){
+		*block, block->instructions[0], block->sites - site_ids,
+		block->nr_successors ? block->successors[0] : 0
+	};
+	return 100 + path.length;
+}
+
+static void done(void *context, const struct x86_insn *insn)
+{
+	(void)context;
+	step_path_add(&path, insn, 0, insn->pc - ASSEMBLED_PC, nr_seen);
+}
+
+static void ignore(void *context, const struct x86_insn *insn)
+{
+	(void)context;
+	(void)insn;
+}
+
 static bool decode_with(struct step_decoder *decoder)
 {
 	struct memsamp_step_end *end = append(sizeof(*end));
+	bool is_whole;
 
 	*end = (struct memsamp_step_end){ .ip = record.ip, .fs_base = FS_BASE };
 	nr_seen = 0;
-	return step_decode(decoder, record.words, record.size, record.count,
-			   take, NULL);
+	path.define = define;
+	path.sites = site_ids;
+	step_path_begin(&path);
+	is_whole = step_decode(decoder, record.words, record.size, record.count,
+			       take, done, NULL);
+	step_path_end(&path, &window);
+	return is_whole;
 }
 
 static bool decode(void)
@@ -145,6 +184,52 @@ START_TEST(a_string_gives_one_access_a_round)
 	add_round(10, 0x100 + 990 * 8);
 	ck_assert(!decode());
 	ck_assert_uint_eq(nr_seen, 0);
+}
+END_TEST
+
+static void expect_block(uint32_t at, uint64_t offset, uint32_t nr_instructions,
+			 uint32_t first_site, uint32_t nr_sites,
+			 enum mst_ending ending)
+{
+	const struct mst_code_block *block = &defined[at].block;
+
+	ck_assert_uint_eq(window.path[at], 100 + at);
+	ck_assert_uint_eq(block->offset, offset);
+	ck_assert_uint_eq(block->ip, ASSEMBLED_PC + offset);
+	ck_assert_uint_eq(block->nr_instructions, nr_instructions);
+	ck_assert_uint_eq(defined[at].first_site, first_site);
+	ck_assert_uint_eq(block->nr_sites, nr_sites);
+	ck_assert_int_eq(block->ending, ending);
+}
+
+START_TEST(steps_make_a_path)
+{
+	begin_record();
+	for (int round = 0; round < 2; round++) {
+		record.ip = ASSEMBLED_PC;
+		add_step(ASSEMBLE("incl (%%rbx)"));
+		add_step(ASSEMBLE("jne .-2"));
+	}
+	add_step(ASSEMBLE("nop"));
+	add_step(ASSEMBLE("rep stosb"))->regs[RCX] = 1;
+	add_step(ASSEMBLE("ret"));
+	record.ip += 0x100;
+	add_step(ASSEMBLE("nop"));
+	ck_assert(decode());
+
+	ck_assert_uint_eq(window.path_length, 6);
+	expect_block(0, 0, 2, 0, 2, MST_ENDING_BRANCH);
+	expect_block(1, 0, 2, 2, 2, MST_ENDING_BRANCH);
+	expect_block(2, 4, 1, 4, 0, MST_ENDING_NEXT);
+	expect_block(3, 5, 1, 4, 1, MST_ENDING_NEXT);
+	expect_block(4, 7, 1, 5, 1, MST_ENDING_RETURN);
+	expect_block(5, 0x108, 1, 6, 0, MST_ENDING_NEXT);
+	ck_assert_uint_eq(defined[0].block.nr_successors, 2);
+	ck_assert_uint_eq(defined[0].target, 0);
+	ck_assert_uint_eq(defined[0].first.nr_sites, 2);
+	ck_assert_uint_eq(defined[0].first.address_uses[0], 1 << 3);
+	ck_assert_uint_eq(defined[3].target, 5);
+	ck_assert_uint_eq(defined[4].block.nr_successors, 0);
 }
 END_TEST
 
@@ -229,7 +314,7 @@ START_TEST(random_records_stay_within_their_bytes)
 			data[i] = mix64(++seed);
 		/* No record of that size holds six steps. */
 		ck_assert(!step_decode(decoder, data, words * sizeof(*data), 6,
-				       take, NULL));
+				       take, ignore, NULL));
 		free(data);
 	}
 	step_decoder_destroy(decoder);
@@ -242,6 +327,7 @@ int main(void)
 
 	tcase_add_test(tests, each_access_has_its_own_instruction);
 	tcase_add_test(tests, a_string_gives_one_access_a_round);
+	tcase_add_test(tests, steps_make_a_path);
 	tcase_add_test(tests, lanes_follow_the_mask);
 	tcase_add_test(tests, what_is_uncertain_is_left_out);
 	tcase_add_test(tests, patched_code_is_decoded_again);

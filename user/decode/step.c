@@ -173,7 +173,8 @@ static const struct memsamp_step *step_at(const uint8_t *at, const uint8_t *end,
 }
 
 bool step_decode(struct step_decoder *decoder, const void *data, size_t size,
-		 uint32_t count, step_access_fn take, void *context)
+		 uint32_t count, step_access_fn take, step_done_fn done,
+		 void *context)
 {
 	const struct memsamp_step_end *trailer;
 	const uint8_t *at = data, *end;
@@ -199,6 +200,7 @@ bool step_decode(struct step_decoder *decoder, const void *data, size_t size,
 		if (!is_certain(insn, &outcome))
 			return false;
 		take_accesses(insn, &outcome, take, context);
+		done(context, insn);
 	}
 	return !count;
 }

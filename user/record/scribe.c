@@ -6,6 +6,8 @@
 #include "trace/accesses.h"
 #include "util/alloc.h"
 
+#define DWARF_FRAME_POINTER 6 /* of x86-64, where all code blocks come from */
+
 struct known_module {
 	struct symbol_file *file;
 	uint32_t id; /* in the file, or MST_NO_ID */
@@ -115,15 +117,55 @@ static int write_window(struct scribe *scribe, const struct mst_window *window)
 	return error ? error : mst_writer_add_window(scribe->writer, window);
 }
 
+static bool goes_by_frame_pointer(struct symbol_file *file, uint64_t offset,
+				  const struct mst_instruction *instruction)
+{
+	return instruction->address_uses[0] == 1 << DWARF_FRAME_POINTER &&
+	       !instruction->address_uses[1] &&
+	       symbol_frame_register(file, offset) == DWARF_FRAME_POINTER;
+}
+
+/*
+ * Names the block's ends, and classes its locals as constant: only the unwind
+ * table tells a frame pointer from any other use of that register.
+ */
+static void describe_block(struct scribe *scribe, struct symbol_file *file,
+			   struct mst_code_block *block)
+{
+	struct mst_frame frames[SYMBOL_MAX_FRAMES];
+	uint64_t offset = block->offset, last = offset;
+	const uint32_t *site = block->sites;
+
+	for (uint32_t i = 0; i < block->nr_instructions; i++) {
+		const struct mst_instruction *instruction =
+			&block->instructions[i];
+
+		for (uint32_t n = instruction->nr_sites; n; n--, site++)
+			if (*site < scribe->nr_sites &&
+			    goes_by_frame_pointer(file, offset, instruction))
+				scribe->sites[*site].static_class =
+					MST_CLASS_CONSTANT;
+		last = offset;
+		offset += instruction->length;
+	}
+	symbol_resolve(file, block->offset, frames);
+	block->first = frames[0];
+	symbol_resolve(file, last, frames);
+	block->last = frames[0];
+}
+
 /* Blocks are added only as paths need them, so they keep their ids. */
 static int write_block(struct scribe *scribe, struct mst_code_block *block)
 {
-	int error = renumber(scribe, (uint32_t *)block->sites, block->nr_sites);
+	uint32_t index = block->module;
+	int error;
 
-	block->module =
-		block->module < scribe->nr_modules ?
-			module_id(scribe, &scribe->modules[block->module]) :
-			MST_NO_ID;
+	block->module = MST_NO_ID;
+	if (index < scribe->nr_modules) {
+		block->module = module_id(scribe, &scribe->modules[index]);
+		describe_block(scribe, scribe->modules[index].file, block);
+	}
+	error = renumber(scribe, (uint32_t *)block->sites, block->nr_sites);
 	return error ? error : mst_writer_add_code_block(scribe->writer, block);
 }
 

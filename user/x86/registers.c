@@ -201,3 +201,41 @@ struct mst_instruction x86_instruction_of(const struct x86_insn *insn)
 	add_implied(&result, insn);
 	return result;
 }
+
+static enum mst_ending ending_of(const struct x86_insn *insn)
+{
+	switch (insn->flow) {
+	case FLOW_BRANCH:
+	case FLOW_LOOP:
+		return MST_ENDING_BRANCH;
+	case FLOW_JUMP:
+	case FLOW_JUMP_INDIRECT:
+		return MST_ENDING_JUMP;
+	case FLOW_CALL:
+	case FLOW_CALL_INDIRECT:
+		return MST_ENDING_CALL;
+	case FLOW_RETURN:
+		return MST_ENDING_RETURN;
+	default:
+		return MST_ENDING_NEXT;
+	}
+}
+
+void x86_end_block(struct mst_code_block *block, const struct x86_insn *last,
+		   uint64_t successors[X86_SUCCESSORS_MAX])
+{
+	uint64_t to_offset = block->offset - block->ip;
+	uint32_t count = 0;
+
+	block->ending = ending_of(last);
+	if (block->ending == MST_ENDING_BRANCH || last->flow == FLOW_JUMP ||
+	    last->flow == FLOW_CALL)
+		successors[count++] = last->target + to_offset;
+	else if (last->nr_accesses && last->accesses[0].form == FORM_REPEATED)
+		successors[count++] = last->pc + to_offset;
+	if (block->ending == MST_ENDING_BRANCH || last->flow == FLOW_NEXT ||
+	    last->flow == FLOW_SYSCALL)
+		successors[count++] = x86_next_pc(last) + to_offset;
+	block->successors = successors;
+	block->nr_successors = count;
+}

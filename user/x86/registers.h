@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The registers that carry values into and out of an instruction. */
+/* Instructions as code blocks describe them: their registers, and their exits. */
 #ifndef X86_REGISTERS_H
 #define X86_REGISTERS_H
 
@@ -26,5 +26,11 @@ enum x86_dwarf {
  *   movs do, is not defined: it still derives from whatever it did before.
  */
 struct mst_instruction x86_instruction_of(const struct x86_insn *insn);
+
+#define X86_SUCCESSORS_MAX 2
+
+/* Sets the ending and the successors of a @block that has its ip and offset. */
+void x86_end_block(struct mst_code_block *block, const struct x86_insn *last,
+		   uint64_t successors[X86_SUCCESSORS_MAX]);
 
 #endif

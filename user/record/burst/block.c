@@ -106,33 +106,16 @@ unsigned int block_instructions_before(const struct cache *cache,
 	return count;
 }
 
-/* Returns how many it has put into @targets. */
-static uint32_t find_successors(const struct x86_insn *last, uint64_t *targets)
-{
-	uint32_t count = 0;
-
-	if (last->flow == FLOW_BRANCH || last->flow == FLOW_LOOP ||
-	    last->flow == FLOW_JUMP || last->flow == FLOW_CALL)
-		targets[count++] = last->target;
-	else if (insn_is_repeated(last))
-		targets[count++] = last->pc;
-	if (last->flow == FLOW_BRANCH || last->flow == FLOW_LOOP ||
-	    last->flow == FLOW_NEXT || last->flow == FLOW_SYSCALL)
-		targets[count++] = x86_next_pc(last);
-	return count;
-}
-
 static uint32_t define(const struct cache *cache, struct sink *sink,
 		       const struct log_block *block, struct cut from,
 		       struct cut to)
 {
 	struct mst_instruction instructions[BLOCK_STEPS_MAX] = { 0 };
 	uint32_t sites[SITES_MAX];
-	uint64_t successors[2], pc = block->ip;
+	uint64_t successors[X86_SUCCESSORS_MAX], pc = block->ip;
 	struct mst_code_block code = { .module = block->module,
 				       .instructions = instructions,
-				       .sites = sites,
-				       .successors = successors };
+				       .sites = sites };
 	struct x86_insn insn = { 0 };
 
 	for (unsigned int i = 0; i < to.instructions; i++, pc += insn.length) {
@@ -152,9 +135,7 @@ static uint32_t define(const struct cache *cache, struct sink *sink,
 		instructions[op->instruction - from.instructions].nr_sites++;
 	}
 	code.offset = code.ip - block->ip + block->offset;
-	code.nr_successors = find_successors(&insn, successors);
-	for (uint32_t i = 0; i < code.nr_successors; i++)
-		successors[i] += block->offset - block->ip;
+	x86_end_block(&code, &insn, successors);
 	return sink_add_code_block(sink, &code);
 }
 

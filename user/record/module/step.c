@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 #include "decode/step.h"
+#include "decode/step_path.h"
 #include "record/module/driver.h"
 #include "util/alloc.h"
 
 #define DEFAULT_STEPS 128
-#define MAX_STEPS 4096
+#define MAX_STEPS STEP_PATH_MAX
 /* In most code. A window that reaches its length in fewer is cut there. */
 #define STEPS_PER_ACCESS 4
 #define MIN_RING_SIZE (512 << 10)
@@ -17,6 +18,8 @@ struct stepping {
 	struct step_decoder *decoder;
 	uint32_t length; /* of a whole window */
 	struct mst_window window;
+	struct step_path path;
+	bool is_full; /* since an earlier step */
 	uint32_t sites[MST_WINDOW_MAX];
 	uint64_t addresses[MST_WINDOW_MAX];
 };
@@ -36,6 +39,11 @@ static void configure(const struct source_request *request,
 		settings->ring_size *= 2;
 }
 
+static uint32_t define_block(void *sink, const struct mst_code_block *block)
+{
+	return sink_add_code_block(sink, block);
+}
+
 static void *open_decoder(const struct module_feed *feed)
 {
 	struct stepping *stepping = xcalloc(1, sizeof(*stepping));
@@ -44,6 +52,9 @@ static void *open_decoder(const struct module_feed *feed)
 	stepping->feed = feed;
 	stepping->decoder = step_decoder_create();
 	stepping->length = window ? window : MST_WINDOW_MAX;
+	stepping->path.define = define_block;
+	stepping->path.context = feed->sink;
+	stepping->path.sites = stepping->sites;
 	return stepping;
 }
 
@@ -81,6 +92,19 @@ static void take_access(void *context, uint64_t ip,
 	window->space = place.space;
 	stepping->sites[window->count] = sink_add_site(feed->sink, &site);
 	stepping->addresses[window->count++] = address;
+}
+
+static void take_instruction(void *context, const struct x86_insn *insn)
+{
+	struct stepping *stepping = context;
+	const struct mst_window *window = &stepping->window;
+	struct place place = sideband_locate(stepping->feed->sideband,
+					     window->pid, insn->pc);
+
+	if (place.is_wanted && !stepping->is_full)
+		step_path_add(&stepping->path, insn, place.module, place.offset,
+			      window->count);
+	stepping->is_full = window->count == stepping->length;
 }
 
 static void tell_unseen(const struct stepping *stepping, uint64_t ns)
@@ -136,8 +160,12 @@ static void decode(void *decoder, const struct module_record *record)
 	*window = module_window_of(record);
 	window->site = stepping->sites;
 	window->addr = stepping->addresses;
+	stepping->is_full = false;
+	step_path_begin(&stepping->path);
 	is_whole = step_decode(stepping->decoder, record->data, record->size,
-			       record->head->count, take_access, stepping);
+			       record->head->count, take_access,
+			       take_instruction, stepping);
+	step_path_end(&stepping->path, window);
 	if (window->count == stepping->length) {
 		window->end = MST_CAUSE_NONE;
 	} else if (!is_whole || could_not_look(record->head)) {
