@@ -37,6 +37,7 @@ struct dependence {
 	uint64_t nr_accesses;
 	feeder *columns;
 	size_t column_capacity;
+	bool is_lane[MST_WINDOW_MAX];
 };
 
 struct dependence *dependence_new(const struct mst_reader *trace)
@@ -211,8 +212,12 @@ const struct fed *dependence_add(struct dependence *dependence,
 		xgrow(dependence->columns, &dependence->column_capacity,
 		      2 * count + 1, sizeof(feeder));
 	memset(columns, 0, 2 * count * sizeof(feeder));
-	*fed = (struct fed){ columns, columns + count,
+	*fed = (struct fed){ columns, columns + count, NULL,
 			     dependence->nr_accesses + 1 };
+	if (dependence->code.has_lanes) {
+		code_find_lanes(&dependence->code, window, dependence->is_lane);
+		fed->is_lane = dependence->is_lane;
+	}
 	dependence->nr_accesses += window->count;
 	run_path(
 		(struct machine){ resume(dependence, thread, window->continues),

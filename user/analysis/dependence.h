@@ -24,6 +24,8 @@ static inline uint32_t feeder_site(feeder load)
 struct fed {
 	const feeder *address;
 	const feeder *value; /* 0 for a load */
+	/* It is not the first of its execution. NULL if none ever is. */
+	const bool *is_lane;
 	uint64_t first; /* the number of the window's first access */
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/code/code.h"
 #include "util/alloc.h"
@@ -10,6 +11,21 @@ static enum role role_of(const struct mst_site *site)
 		return site->kind == MST_LOAD ? ROLE_SLOT_LOAD :
 						ROLE_SLOT_STORE;
 	return site->kind == MST_LOAD ? ROLE_LOAD : ROLE_STORE;
+}
+
+static struct block_size size_of(const struct mst_code_block *block)
+{
+	struct block_size size = { .nr_instructions = block->nr_instructions };
+
+	for (uint32_t i = 0; i < block->nr_instructions; i++) {
+		uint32_t count = block->instructions[i].nr_sites;
+
+		if (count > 1 && block->sites[size.nr_sites] ==
+					 block->sites[size.nr_sites + 1])
+			size.has_lanes = true;
+		size.nr_sites += count;
+	}
+	return size;
 }
 
 static void learn(struct code *code)
@@ -23,10 +39,9 @@ static void learn(struct code *code)
 		code->roles[code->nr_sites++] = role_of(site);
 	}
 	while ((block = mst_get_code_block(code->trace, code->nr_blocks))) {
-		struct block_size size = { block->nr_instructions, 0 };
+		struct block_size size = size_of(block);
 
-		for (uint32_t i = 0; i < block->nr_instructions; i++)
-			size.nr_sites += block->instructions[i].nr_sites;
+		code->has_lanes |= size.has_lanes;
 		code->sizes = xgrow(code->sizes, &code->block_capacity,
 				    code->nr_blocks + 1, sizeof(size));
 		code->sizes[code->nr_blocks++] = size;
@@ -43,6 +58,30 @@ bool code_explains(struct code *code, const struct mst_window *window)
 	for (uint32_t i = 0; i < window->path_length; i++)
 		nr_sites += code->sizes[window->path[i]].nr_sites;
 	return nr_sites == window->count;
+}
+
+static void mark_lanes(const struct mst_code_block *block, bool *is_lane)
+{
+	for (uint32_t i = 0, at = 0; i < block->nr_instructions; i++)
+		for (uint32_t j = 0; j < block->instructions[i].nr_sites;
+		     j++, at++)
+			is_lane[at] =
+				j && block->sites[at] == block->sites[at - 1];
+}
+
+void code_find_lanes(const struct code *code, const struct mst_window *window,
+		     bool *is_lane)
+{
+	memset(is_lane, false, window->count);
+	for (uint32_t i = 0; i < window->path_length; i++) {
+		struct block_size size = code->sizes[window->path[i]];
+
+		if (size.has_lanes)
+			mark_lanes(mst_get_code_block(code->trace,
+						      window->path[i]),
+				   is_lane);
+		is_lane += size.nr_sites;
+	}
 }
 
 void code_free(struct code *code)

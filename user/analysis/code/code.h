@@ -19,7 +19,8 @@ enum role {
 
 struct block_size {
 	uint32_t nr_instructions;
-	uint32_t nr_sites;
+	uint32_t nr_sites : 31;
+	uint32_t has_lanes : 1;
 };
 
 /* All zero but for the trace is empty. */
@@ -31,6 +32,7 @@ struct code {
 	uint8_t *roles; /* by site */
 	size_t nr_sites;
 	size_t site_capacity;
+	bool has_lanes; /* some instruction lists a site twice */
 };
 
 /*
@@ -38,6 +40,9 @@ struct code {
  * blocks have one site for each of its accesses.
  */
 bool code_explains(struct code *code, const struct mst_window *window);
+/* For a window that it explains: which accesses repeat their instruction's last. */
+void code_find_lanes(const struct code *code, const struct mst_window *window,
+		     bool *is_lane);
 void code_free(struct code *code);
 
 static inline bool role_is_slot(enum role role)
