@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/metrics/parts.h"
 #include "analysis/recency.h"
 #include "util/alloc.h"
 
@@ -48,6 +49,28 @@ bool is_from_model(const struct mst_reader *trace)
 	return mode && strcmp(mode, MST_MODE_MODEL) == 0;
 }
 
+bool view_is_named(const struct analysis_options *options,
+		   const struct view *view)
+{
+	return options->named & view_by_name(view->name);
+}
+
+static unsigned int needs_of(view_set views,
+			     const struct analysis_options *options)
+{
+	unsigned int needs = 0;
+
+	for (size_t i = 0; i < NR_VIEWS; i++) {
+		if (views & 1u << i)
+			needs |= all_views[i]->needs;
+		if (options->named & 1u << i)
+			needs |= all_views[i]->needs_if_named;
+	}
+	if (needs & NEEDS_LOCALITY)
+		needs |= NEEDS_SITES | NEEDS_DISTANCES;
+	return needs;
+}
+
 struct analysis *analysis_begin(const struct mst_reader *trace,
 				const struct analysis_options *options,
 				view_set views)
@@ -57,9 +80,12 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 	analysis->context.trace = trace;
 	analysis->context.options = options;
 	analysis->context.sites.trace = trace;
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (views & 1u << i)
-			analysis->needs |= all_views[i]->needs;
+	analysis->needs = needs_of(views, options);
+	if (analysis->needs & NEEDS_LOCALITY) {
+		analysis->context.locality =
+			locality_new(trace, options->block_shift);
+		analysis->context.parts = part_cache_new();
+	}
 	if (analysis->needs & NEEDS_OBJECTS || options->filter.nr_objects)
 		analysis->context.objects = objects_new(trace);
 	if (analysis->needs & NEEDS_DISTANCES)
@@ -77,8 +103,9 @@ static bool wants(const struct analysis *analysis, size_t view,
 		  const struct sample *sample)
 {
 	return analysis->states[view] &&
-	       (sample->count || (sample->window->count &&
-				  all_views[view]->needs & NEEDS_DROPPED));
+	       (sample->count ||
+		((sample->window->count || sample->window->path_length) &&
+		 all_views[view]->needs & NEEDS_DROPPED));
 }
 
 static void feed_window(struct analysis *analysis,
@@ -96,6 +123,8 @@ static void feed_window(struct analysis *analysis,
 		sites_add(&context->sites, &sample);
 	if (sample.count && analysis->recency)
 		recency_add(analysis->recency, &sample);
+	if (sample.count && context->locality)
+		locality_add(context->locality, &sample);
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		if (wants(analysis, i, &sample))
 			all_views[i]->sample(analysis->states[i], &sample);
@@ -164,6 +193,8 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 	census_free(&context->census);
 	sites_free(&context->sites);
 	objects_free(context->objects);
+	locality_free(context->locality);
+	part_cache_free(context->parts);
 	recency_free(analysis->recency);
 	sieve_free(analysis->sieve);
 	free(analysis);

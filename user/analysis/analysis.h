@@ -10,9 +10,6 @@
 
 bool is_from_model(const struct mst_reader *trace);
 
-/* A set of views has bit i for all_views[i]. */
-typedef uint32_t view_set;
-
 /* The set of that one view, or the empty set if there is none. */
 view_set view_by_name(const char *name);
 

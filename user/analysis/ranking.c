@@ -25,13 +25,34 @@ uint64_t hash_text(uint64_t hash, const char *text)
 	return mix64(hash + 0x100);
 }
 
-static const char *module_path(const struct context *context,
-			       const struct mst_site *site)
+const char *site_module(const struct context *context,
+			const struct mst_site *site)
 {
 	const struct mst_module *module =
 		mst_get_module(context->trace, site->module);
 
 	return module ? module->path : NULL;
+}
+
+uint64_t function_key(const struct mst_site *site, const char *module)
+{
+	return hash_text(hash_text(0, module), site->function);
+}
+
+uint64_t line_key(const struct mst_site *site, const char *module)
+{
+	if (site->file && site->line)
+		return hash_text(site->line * UINT64_C(0x10000), site->file);
+	return hash_text(0, module) + (module ? site->offset : site->ip);
+}
+
+struct rank rank_of_site(const struct context *context, uint32_t id)
+{
+	const struct mst_site *site = mst_get_site(context->trace, id);
+
+	return (struct rank){ .context = context,
+			      .site = site,
+			      .module = site_module(context, site) };
 }
 
 void *ranking_begin(const struct context *context,
@@ -48,7 +69,7 @@ static uint32_t find_group(struct ranking *ranking, uint32_t id)
 {
 	const struct context *context = ranking->context;
 	const struct mst_site *site = mst_get_site(context->trace, id);
-	uint64_t key = ranking->grouping->key(site, module_path(context, site));
+	uint64_t key = ranking->grouping->key(site, site_module(context, site));
 	uint64_t found = map_get(&ranking->ids, key);
 	size_t count = ranking->ids.count;
 
@@ -127,13 +148,12 @@ static int hotter_first(const void *a, const void *b)
 	return left->hottest < right->hottest ? -1 : 1;
 }
 
-/* Three cells. */
-static void add_bounds(struct table *table, const struct rank *rank,
-		       const struct estimate *share)
+void table_add_bounds(struct table *table, const struct census *census,
+		      const struct estimate *share)
 {
 	table_add_real(table, share->low);
 	table_add_real(table, share->high);
-	if (census_saw_all(&rank->context->census) || isnan(share->low))
+	if (census_saw_all(census) || isnan(share->low))
 		table_add_null(table);
 	else
 		table_add_format(table, "%.0f-%.0f%%", floor(100 * share->low),
@@ -150,15 +170,11 @@ static void add_last_columns(struct table *table, const struct rank *rank)
 	table_add_text(table, census->unit != MST_UNIT_NANOSECONDS ?
 				      census_share_of(census) :
 				      NULL);
-	add_bounds(table, rank, &time_share);
+	table_add_bounds(table, census, &time_share);
 }
 
-/*
- * NAN if the accesses that have a class cannot speak for the others. Of points
- * only the constant ones have one, so any mix would pass for all constant.
- */
-static double classed_weight(const struct sites *sites,
-			     const double weight[NR_CLASSES])
+double classed_weight(const struct sites *sites,
+		      const double weight[NR_CLASSES])
 {
 	if (sites->are_points && weight[MST_CLASS_UNKNOWN] > 0)
 		return NAN;
@@ -182,20 +198,26 @@ void ranking_finish(void *state, struct result *result)
 		qsort(ranking->groups, count, sizeof(struct group),
 		      hotter_first);
 	for (size_t i = 0; i < count; i++) {
-		struct rank rank = { context, &ranking->groups[i], NULL, NULL };
+		struct rank rank = { .context = context,
+				     .group = &ranking->groups[i],
+				     .state = grouping->state };
 
 		if (table_nr_rows(table) == context->options->top)
 			break;
 		if (!rank.group->tally.seen)
 			continue;
 		rank.site = mst_get_site(context->trace, rank.group->hottest);
-		rank.module = module_path(context, rank.site);
+		rank.module = site_module(context, rank.site);
 		grouping->add_row(table, &rank);
 		add_last_columns(table, &rank);
+		if (grouping->end_row)
+			grouping->end_row(table, &rank);
 		if (classed_weight(&context->sites, rank.group->class_weight) >
 		    0)
 			table->note = grouping->note;
 	}
+	if (grouping->end_table)
+		grouping->end_table(result, context);
 	map_clear(&ranking->ids);
 	free(ranking->groups);
 	free(ranking->group_of);
@@ -212,7 +234,7 @@ void rank_add_share(struct table *table, const struct rank *rank)
 		share = share_estimate(tally, &census->kept,
 				       census_doubt(census));
 	table_add_real(table, share.value);
-	add_bounds(table, rank, &share);
+	table_add_bounds(table, census, &share);
 	table_add_real(table, census_time_share(census, tally).value);
 	table_add_count(table, tally->seen - rank->group->nr_implied);
 }

@@ -26,6 +26,7 @@ struct rank {
 	const struct group *group;
 	const struct mst_site *site; /* the hottest */
 	const char *module; /* its path, or NULL */
+	void *state; /* the grouping's */
 };
 
 struct grouping {
@@ -37,6 +38,10 @@ struct grouping {
 	uint64_t (*key)(const struct mst_site *site, const char *module);
 	/* All but LAST_COLUMNS. */
 	void (*add_row)(struct table *table, const struct rank *rank);
+	/* Optional: the cells after those, and tables after this one. */
+	void (*end_row)(struct table *table, const struct rank *rank);
+	void (*end_table)(struct result *result, const struct context *context);
+	void *state; /* for a view that keeps its grouping in its state */
 };
 
 /* The state and the other two operations of a view. */
@@ -47,6 +52,13 @@ void ranking_finish(void *state, struct result *result);
 
 /* @text may be NULL. */
 uint64_t hash_text(uint64_t hash, const char *text);
+/* Its path, or NULL. */
+const char *site_module(const struct context *context,
+			const struct mst_site *site);
+uint64_t function_key(const struct mst_site *site, const char *module);
+uint64_t line_key(const struct mst_site *site, const char *module);
+/* With no group: good for naming the site's function and place. */
+struct rank rank_of_site(const struct context *context, uint32_t id);
 
 /* clang-format off */
 #define SHARE_COLUMNS \
@@ -69,6 +81,9 @@ uint64_t hash_text(uint64_t hash, const char *text);
 	{ "stride", "stride", STYLE_NUMBER }
 /* clang-format on */
 
+/* Three cells: low, high, and both as text unless every access was seen. */
+void table_add_bounds(struct table *table, const struct census *census,
+		      const struct estimate *share);
 void rank_add_share(struct table *table, const struct rank *rank);
 /* The class with most of the group's accesses, and its stride. */
 void rank_add_class(struct table *table, const struct rank *rank);
@@ -77,6 +92,13 @@ void rank_add_function(struct table *table, const struct rank *rank);
 void rank_add_line(struct table *table, const struct rank *rank);
 /* "file:line", or else "module+offset". */
 void rank_add_place(struct table *table, const struct rank *rank);
+
+/*
+ * NAN if the accesses that have a class cannot speak for the others. Of points
+ * only the constant ones have one, so any mix would pass for all constant.
+ */
+double classed_weight(const struct sites *sites,
+		      const double weight[NR_CLASSES]);
 
 /*
  * Three cells: the shares of the classes among the accesses that have one, and

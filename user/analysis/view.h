@@ -29,11 +29,15 @@ struct given_setting {
 	const char *text; /* has passed the check; NULL if it was not given */
 };
 
+/* A set of views has bit i for all_views[i]. */
+typedef uint32_t view_set;
+
 struct analysis_options {
 	struct filter filter;
 	unsigned int block_shift;
 	size_t top; /* the most rows that a ranking shows */
 	bool brief; /* several views share one screen */
+	view_set named; /* the views that the user asked for by name */
 	struct given_setting settings[SETTINGS_MAX];
 };
 
@@ -48,6 +52,8 @@ struct context {
 	struct census census;
 	struct sites sites;
 	struct objects *objects; /* NULL unless a view or a filter needs them */
+	struct locality *locality; /* NULL unless a view needs it */
+	struct part_cache *parts; /* likewise */
 };
 
 /* Work that is done once for all views that ask for it. */
@@ -57,12 +63,15 @@ enum need {
 	NEEDS_OBJECTS = 1 << 2, /* context->objects and sample->object */
 	/* Also the windows that the filters emptied, but for those of --tid. */
 	NEEDS_DROPPED = 1 << 3,
+	/* context->locality and parts_of(); brings sites and distances. */
+	NEEDS_LOCALITY = 1 << 4,
 };
 
 struct view {
 	const char *name;
 	const char *purpose;
 	unsigned int needs;
+	unsigned int needs_if_named; /* too costly for the default report */
 	const struct setting *const *settings; /* NULL, or ending in NULL */
 
 	void *(*begin)(const struct context *context);
@@ -92,6 +101,9 @@ extern const struct view paths_view;
 extern const struct view pairs_view;
 extern const struct view sharing_view;
 extern const struct view flow_view;
+
+bool view_is_named(const struct analysis_options *options,
+		   const struct view *view);
 
 /* In the order in which they are shown, and ending in NULL. */
 extern const struct view *const all_views[];

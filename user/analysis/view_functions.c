@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Accesses by function. Inlined code counts for the function it came from. */
+#include "analysis/metrics/figures.h"
 #include "analysis/ranking.h"
 
 static const struct column columns[] = {
@@ -11,6 +12,7 @@ static const struct column columns[] = {
 	{ "classes.irregular", "irregular", STYLE_SHARE },
 	{ "unclassified", NULL, STYLE_SHARE },
 	LAST_COLUMNS,
+	MAIN_FIGURE_COLUMNS,
 };
 
 static const struct layout layout = {
@@ -19,11 +21,6 @@ static const struct layout layout = {
 	.audience = FOR_ALL,
 	COLUMNS(columns),
 };
-
-static uint64_t key(const struct mst_site *site, const char *module)
-{
-	return hash_text(hash_text(0, module), site->function);
-}
 
 static void add_row(struct table *table, const struct rank *rank)
 {
@@ -38,13 +35,28 @@ static void add_row(struct table *table, const struct rank *rank)
 				      group->tally.weight);
 }
 
+static void end_row(struct table *table, const struct rank *rank)
+{
+	table_add_main_figures(table, rank->context, PART_FUNCTION,
+			       function_key(rank->site, rank->module));
+}
+
+static void end_table(struct result *result, const struct context *context)
+{
+	if (view_is_named(context->options, &functions_view))
+		result_add_parts(result, context, PART_FUNCTION, FOR_TEXT)
+			->note = figures_note(context, true);
+}
+
 static const struct grouping grouping = {
 	.layout = &layout,
 	.note = "constant: one address or stack slot; strided: even steps; irregular: neither",
 	.neutral_title = "Hottest functions",
 	.takes_implied = true,
-	.key = key,
+	.key = function_key,
 	.add_row = add_row,
+	.end_row = end_row,
+	.end_table = end_table,
 };
 
 static void *begin(const struct context *context)
@@ -56,6 +68,7 @@ const struct view functions_view = {
 	.name = "functions",
 	.purpose = "the hottest functions and their access patterns",
 	.needs = NEEDS_SITES,
+	.needs_if_named = NEEDS_LOCALITY,
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,

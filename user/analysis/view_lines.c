@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Accesses by source line, or by instruction where the line is not known. */
+#include "analysis/metrics/figures.h"
 #include "analysis/ranking.h"
 
 static const struct column columns[] = {
@@ -11,6 +12,7 @@ static const struct column columns[] = {
 	SHARE_COLUMNS,
 	CLASS_COLUMNS,
 	LAST_COLUMNS,
+	MAIN_FIGURE_COLUMNS,
 };
 
 static const struct layout layout = {
@@ -19,13 +21,6 @@ static const struct layout layout = {
 	.audience = FOR_ALL,
 	COLUMNS(columns),
 };
-
-static uint64_t key(const struct mst_site *site, const char *module)
-{
-	if (site->file && site->line)
-		return hash_text(site->line * UINT64_C(0x10000), site->file);
-	return hash_text(0, module) + (module ? site->offset : site->ip);
-}
 
 static void add_row(struct table *table, const struct rank *rank)
 {
@@ -38,10 +33,25 @@ static void add_row(struct table *table, const struct rank *rank)
 	rank_add_class(table, rank);
 }
 
+static void end_row(struct table *table, const struct rank *rank)
+{
+	table_add_main_figures(table, rank->context, PART_LINE,
+			       line_key(rank->site, rank->module));
+}
+
+static void end_table(struct result *result, const struct context *context)
+{
+	if (view_is_named(context->options, &lines_view))
+		result_add_parts(result, context, PART_LINE, FOR_TEXT)->note =
+			figures_note(context, true);
+}
+
 static const struct grouping grouping = {
 	.layout = &layout,
-	.key = key,
+	.key = line_key,
 	.add_row = add_row,
+	.end_row = end_row,
+	.end_table = end_table,
 };
 
 static void *begin(const struct context *context)
@@ -53,6 +63,7 @@ const struct view lines_view = {
 	.name = "lines",
 	.purpose = "the hottest source lines and their strides",
 	.needs = NEEDS_SITES,
+	.needs_if_named = NEEDS_LOCALITY,
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,

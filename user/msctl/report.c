@@ -63,7 +63,7 @@ static void print_help(const struct analysis_options *options)
 	      "\nOutput:\n"
 	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ")\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
-	      "  --top N          at most N functions, lines or instructions\n"
+	      "  --top N          at most N rows in each ranking\n"
 	      "  --block BYTES    the unit of reuse and data size: a power of two (default 64)\n"
 	      "\nFilters, which hide all other accesses:\n"
 	      "  --function NAME  this function, with what was inlined into it (repeatable)\n"
@@ -234,6 +234,7 @@ static void fill_in_defaults(struct request *request)
 
 	options->filter.no_loads = request->stores && !request->loads;
 	options->filter.no_stores = request->loads && !request->stores;
+	options->named = request->views;
 	options->brief = !request->views;
 	if (!request->views)
 		add_views(request, DEFAULT_VIEWS);

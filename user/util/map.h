@@ -26,6 +26,14 @@ static inline uint64_t mix64(uint64_t key)
 	return key ^ key >> 32;
 }
 
+/* Starts to load what a look-up of @key will need. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->capacity)
+		__builtin_prefetch(
+			&map->entries[mix64(key) & (map->capacity - 1)]);
+}
+
 /* Returns 0 for a key that is absent. */
 uint64_t map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, uint64_t value);
