@@ -1,7 +1,330 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/view.h"
+/* Accesses by object, and by the fields of each. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/ranking.h"
+#include "analysis/touches.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+/* An object, or one field of it. */
+struct part {
+	struct group group;
+	uint32_t object;
+	uint32_t field; /* FIELD_NONE for the whole */
+	uint32_t whole; /* the index of that */
+	double whole_weight;
+	double store_weight;
+	double field_weight; /* of the accesses whose field is known */
+	double hottest_weight;
+};
+
+struct state {
+	const struct context *context;
+	struct fields fields;
+	struct touches touches;
+	struct map ids; /* from an object and a field to 1 + an index */
+	struct part *parts;
+	size_t capacity;
+};
+
+static const struct column object_columns[] = {
+	{ "name", "object", STYLE_TEXT },
+	{ "kind", "kind", STYLE_TEXT },
+	{ "site", NULL, STYLE_TEXT },
+	{ "function", NULL, STYLE_TEXT },
+	{ "caller", NULL, STYLE_TEXT },
+	{ "bytes", "size", STYLE_BYTES },
+	{ "allocations", "allocs", STYLE_NUMBER },
+	{ "allocations_seen", NULL, STYLE_NUMBER },
+	{ "allocated_ns", NULL, STYLE_NUMBER },
+	{ "freed_ns", NULL, STYLE_NUMBER },
+	{ "lifetime_ns", NULL, STYLE_NUMBER },
+	{ NULL, "lifetime", STYLE_TEXT },
+	SHARE_COLUMNS,
+	{ "stores", "stores", STYLE_SHARE },
+	CLASS_COLUMNS,
+	{ "classes.constant", NULL, STYLE_SHARE },
+	{ "classes.strided", NULL, STYLE_SHARE },
+	{ "classes.irregular", NULL, STYLE_SHARE },
+	{ "in_fields", NULL, STYLE_SHARE },
+	{ "hottest_function", NULL, STYLE_TEXT },
+	{ "share_of", NULL, STYLE_TEXT },
+};
+
+static const struct layout object_layout = {
+	.key = "objects",
+	.title = "Hottest objects",
+	.audience = FOR_ALL,
+	COLUMNS(object_columns),
+};
+
+static const struct column field_columns[] = {
+	{ "object", "object", STYLE_TEXT },
+	{ "name", "field", STYLE_TEXT },
+	{ "of_object", "of object", STYLE_SHARE },
+	SHARE_COLUMNS,
+	{ "stores", "stores", STYLE_SHARE },
+	CLASS_COLUMNS,
+};
+
+static const struct layout field_layout = {
+	.key = "fields",
+	.title = "Hottest fields",
+	.audience = FOR_TEXT | FOR_JSON,
+	COLUMNS(field_columns),
+};
+
+static const struct layout no_field_layout = {
+	.key = "fields",
+	.audience = FOR_JSON,
+	COLUMNS(field_columns),
+};
+
+static void *begin(const struct context *context)
+{
+	struct state *state = xcalloc(1, sizeof(*state));
+
+	state->context = state->fields.context = context;
+	state->touches.context = context;
+	state->touches.fields = &state->fields;
+	return state;
+}
+
+static uint32_t find_part(struct state *state, uint32_t object, uint32_t field)
+{
+	uint64_t key = (uint64_t)object << 32 | field;
+	uint64_t found = map_get(&state->ids, key);
+	uint32_t whole, index;
+
+	if (found)
+		return found - 1;
+	whole = field ? find_part(state, object, FIELD_NONE) : state->ids.count;
+	index = state->ids.count;
+	state->parts = xgrow(state->parts, &state->capacity, index + 1,
+			     sizeof(*state->parts));
+	state->parts[index] = (struct part){ .object = object,
+					     .field = field,
+					     .whole = whole };
+	map_put(&state->ids, key, index + 1);
+	return index;
+}
+
+static void close_sample(struct group *group, const struct sample *sample)
+{
+	if (group->in_sample)
+		tally_add(&group->tally, sample, group->in_sample,
+			  sample->count + sample->implied);
+	group->in_sample = 0;
+}
+
+static void add_sample(void *opaque, const struct sample *sample)
+{
+	struct state *state = opaque;
+	struct touches *touches = &state->touches;
+
+	touches_add(touches, sample);
+	for (uint32_t i = 0; i < touches->nr_recent; i++) {
+		struct touch *touch = &touches->all[touches->recent[i]];
+		struct part *part;
+
+		if (!touch->row)
+			touch->row = 1 + find_part(state, touch->object,
+						   touch->field);
+		part = &state->parts[touch->row - 1];
+		part->group.in_sample += touch->count;
+		if (part->field)
+			state->parts[part->whole].group.in_sample +=
+				touch->count;
+	}
+	for (uint32_t i = 0; i < touches->nr_recent; i++) {
+		struct part *part =
+			&state->parts[touches->all[touches->recent[i]].row - 1];
+
+		close_sample(&part->group, sample);
+		close_sample(&state->parts[part->whole].group, sample);
+	}
+}
+
+static void add_touch(struct part *part, const struct touch *touch,
+		      const struct sites *sites)
+{
+	enum mst_class class = sites_classify(sites, touch->site);
+	struct group *group = &part->group;
+
+	group->class_weight[class] += touch->weight;
+	part->store_weight += touch->kind == MST_STORE ? touch->weight : 0;
+	part->field_weight += touch->field ? touch->weight : 0;
+	if (touch->weight >= part->hottest_weight) {
+		part->hottest_weight = touch->weight;
+		group->hottest = touch->site;
+	}
+	if (class == MST_CLASS_STRIDED &&
+	    touch->weight > group->stride_weight) {
+		group->stride = (int64_t)sites->stats[touch->site].stride;
+		group->stride_weight = touch->weight;
+	}
+}
+
+static int hotter_first(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	if (a->group.tally.weight != b->group.tally.weight)
+		return a->group.tally.weight > b->group.tally.weight ? -1 : 1;
+	if (a->object != b->object)
+		return a->object < b->object ? -1 : 1;
+	return a->field < b->field ? -1 : 1;
+}
+
+static void add_time(struct table *table, const struct context *context,
+		     uint64_t ns, bool is_known)
+{
+	uint64_t start_ns = mst_get_info(context->trace)->start_ns;
+
+	if (is_known)
+		table_add_count(table, ns > start_ns ? ns - start_ns : 0);
+	else
+		table_add_null(table);
+}
+
+static void add_life(struct table *table, const struct context *context,
+		     const struct object *object)
+{
+	double mean = object->lifetimes_ns / (double)object->nr_freed;
+
+	table_add_known(table, object->nr_allocations);
+	table_add_known(table, object->nr_blocks);
+	add_time(table, context, object->first_ns, object->nr_blocks);
+	add_time(table, context, object->last_ns,
+		 object->nr_blocks && object->nr_freed >= object->nr_blocks);
+	table_add_real(table, round(mean));
+	if (isnan(mean))
+		table_add_text(table, object->nr_blocks ? "to end" : NULL);
+	else if (mean >= NS_PER_S)
+		table_add_format(table, "%.1f s", mean / NS_PER_S);
+	else if (mean >= NS_PER_MS)
+		table_add_format(table, "%.1f ms", mean / NS_PER_MS);
+	else
+		table_add_format(table, "%.1f us", mean / NS_PER_US);
+}
+
+static struct rank add_use(struct table *table, const struct context *context,
+			   const struct part *part)
+{
+	struct rank rank = rank_of_site(context, part->group.hottest);
+
+	rank.group = &part->group;
+	rank_add_share(table, &rank);
+	table_add_real(table,
+		       shows_stores(context) ?
+			       part->store_weight / part->group.tally.weight :
+			       NAN);
+	rank_add_class(table, &rank);
+	return rank;
+}
+
+static void add_object(struct table *table, const struct context *context,
+		       const struct part *part)
+{
+	const struct object *object =
+		objects_get(context->objects, part->object);
+	struct rank rank;
+
+	table_add_text(table, object->name);
+	table_add_text(table, object_kind(object));
+	table_add_text(table, object->site);
+	table_add_text(table, object->function);
+	table_add_text(table, object->caller);
+	table_add_known(table, object_bytes(object));
+	add_life(table, context, object);
+	rank = add_use(table, context, part);
+	table_add_classes(table, &context->sites, part->group.class_weight, 0);
+	table_add_real(table, part->field_weight / part->group.tally.weight);
+	rank_add_function(table, &rank);
+	table_add_text(table, context->census.unit != MST_UNIT_NANOSECONDS ?
+				      census_share_of(&context->census) :
+				      NULL);
+}
+
+static void add_field(struct table *table, const struct state *state,
+		      const struct part *part)
+{
+	const struct context *context = state->context;
+
+	table_add_text(table,
+		       objects_get(context->objects, part->object)->name);
+	table_add_text(table, fields_name(&state->fields, part->field));
+	table_add_real(table, part->group.tally.weight / part->whole_weight);
+	add_use(table, context, part);
+}
+
+static const char *note_on(const struct objects *objects)
+{
+	for (size_t id = 0; id < objects_count(objects); id++) {
+		const struct object *object = objects_get(objects, id);
+
+		if (object->nr_blocks || object->nr_allocations)
+			return "size: all that a site allocated; lifetime: the mean of its blocks that were seen and freed";
+	}
+	return "this trace has no allocation sites: 'msctl record --source burst' follows them";
+}
+
+static void add_tables(struct state *state, struct result *result)
+{
+	const struct context *context = state->context;
+	struct table *objects = result_add_table(result, &object_layout);
+	struct table *fields = result_add_table(
+		result,
+		state->fields.names.count ? &field_layout : &no_field_layout);
+	size_t top = context->options->top;
+
+	for (size_t i = 0; i < state->ids.count; i++) {
+		const struct part *part = &state->parts[i];
+
+		if (!part->field && table_nr_rows(objects) < top)
+			add_object(objects, context, part);
+		else if (part->field && table_nr_rows(fields) < top)
+			add_field(fields, state, part);
+	}
+	if (state->ids.count)
+		objects->note = note_on(context->objects);
+	fields->note =
+		"only accesses whose field follows from DWARF; a..b: one access covers several";
+}
+
+static void finish(void *opaque, struct result *result)
+{
+	struct state *state = opaque;
+	const struct sites *sites = &state->context->sites;
+
+	for (size_t i = 0; i < state->touches.count; i++) {
+		const struct touch *touch = &state->touches.all[i];
+		struct part *part = &state->parts[touch->row - 1];
+		struct part *whole = &state->parts[part->whole];
+
+		add_touch(part, touch, sites);
+		if (part != whole)
+			add_touch(whole, touch, sites);
+		part->whole_weight = whole->group.tally.weight;
+	}
+	if (state->parts)
+		qsort(state->parts, state->ids.count, sizeof(*state->parts),
+		      hotter_first);
+	add_tables(state, result);
+	touches_free(&state->touches);
+	fields_free(&state->fields);
+	map_clear(&state->ids);
+	free(state->parts);
+	free(state);
+}
 
 const struct view objects_view = {
 	.name = "objects",
 	.purpose = "variables, stacks and heap blocks by allocation site",
+	.needs = NEEDS_SITES | NEEDS_OBJECTS,
+	.begin = begin,
+	.sample = add_sample,
+	.finish = finish,
 };

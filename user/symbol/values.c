@@ -78,7 +78,21 @@ bool value_join(struct value *value, struct value other)
 	return !values_equal(old, *value);
 }
 
-bool value_find_member(struct value address, uint64_t size,
+/*
+ * Steps of whole elements show an array, if they start from the first. Those
+ * that start after it may be in a payload that follows a header.
+ */
+static bool is_in_array(struct value address, int64_t whole,
+			struct map *indexed)
+{
+	if (!address.step || address.step % whole)
+		return false;
+	if (address.offset < whole || address.type->fields->element_size)
+		map_put(indexed, (uintptr_t)address.type, true);
+	return map_get(indexed, (uintptr_t)address.type);
+}
+
+bool value_find_member(struct value address, uint64_t size, struct map *indexed,
 		       struct member_path *path)
 {
 	int64_t offset = address.offset, step = llabs(address.step), whole;
@@ -92,8 +106,7 @@ bool value_find_member(struct value address, uint64_t size,
 	if (whole <= 0)
 		return false;
 	if (root->element_size || !address.type->is_open) {
-		/* Only a step of whole elements shows that there are several. */
-		if (step && step % whole == 0) {
+		if (is_in_array(address, whole, indexed)) {
 			offset = (offset % whole + whole) % whole;
 			step = 0;
 		}

@@ -21,8 +21,11 @@ struct value value_scale(struct value value, int64_t factor);
 /* Makes @value cover @other too. Returns whether it changed. */
 bool value_join(struct value *value, struct value other);
 
-/* The member that @size bytes at @address lie in, whatever the unknown is. */
-bool value_find_member(struct value address, uint64_t size,
+/*
+ * The member that @size bytes at @address lie in, whatever the unknown is.
+ * @indexed gathers the types that one function was seen to have arrays of.
+ */
+bool value_find_member(struct value address, uint64_t size, struct map *indexed,
 		       struct member_path *path);
 
 #endif

@@ -30,6 +30,7 @@ struct walk {
 	struct op *ops;
 	struct point *points;
 	size_t count;
+	struct map indexed;
 };
 
 static size_t first_op_from(const struct walk *walk, uint64_t pc)
@@ -162,7 +163,7 @@ static struct value pointer_to(const struct type *type)
 	return type ? (struct value){ .type = type } : ANY_VALUE;
 }
 
-static struct value load(const struct walk *walk, size_t i,
+static struct value load(struct walk *walk, size_t i,
 			 const struct registers *registers)
 {
 	const struct local *slot = walk->points[i].slot;
@@ -174,7 +175,8 @@ static struct value load(const struct walk *walk, size_t i,
 			       pointer_to(slot->type) :
 			       ANY_VALUE;
 	address = evaluate(walk, i, registers);
-	if (!value_find_member(address, sizeof(uint64_t), &path) ||
+	if (!value_find_member(address, sizeof(uint64_t), &walk->indexed,
+			       &path) ||
 	    path.offset || path.last != path.at[path.depth])
 		return ANY_VALUE;
 	return pointer_to(
@@ -190,7 +192,7 @@ static struct value returned_by(const struct walk *walk, uint64_t callee)
 				NULL);
 }
 
-static struct value result_of(const struct walk *walk, size_t i,
+static struct value result_of(struct walk *walk, size_t i,
 			      const struct registers *registers)
 {
 	const struct op *op = &walk->ops[i];
@@ -279,7 +281,8 @@ static void name_access(struct walk *walk, size_t i)
 	const struct op *op = &walk->ops[i];
 	struct member_path path;
 
-	if (!value_find_member(address, op->size, &path) || !path.depth)
+	if (!value_find_member(address, op->size, &walk->indexed, &path) ||
+	    !path.depth)
 		return;
 	for (enum mst_kind kind = MST_LOAD; kind <= MST_STORE; kind++) {
 		uint64_t key = member_key(op->pc, kind);
@@ -312,6 +315,7 @@ void x86_members_follow(struct members *members, Dwarf_Die *function)
 	for (size_t i = 0; i < walk.count; i++)
 		if (walk.ops[i].size && walk.points[i].is_reached)
 			name_access(&walk, i);
+	map_clear(&walk.indexed);
 	free(locals);
 	free(walk.points);
 	free(walk.ops);

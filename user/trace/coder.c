@@ -181,14 +181,47 @@ void *code_list(struct coder *coder, const void *items, uint64_t count,
 	return list;
 }
 
+/* A path has an entry for every few accesses, so this has to be quick. */
+static void read_u32s(struct coder *coder, uint32_t *list, uint32_t count,
+		      uint64_t limit)
+{
+	const uint8_t *at = coder->in.at, *end = coder->in.end;
+	uint64_t most = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t value;
+
+		if (end - at >= 2 && (at[0] & at[1]) < 0x80) {
+			unsigned int more = at[0] >> 7;
+
+			value = (at[0] & 0x7f) | (at[1] << 7 & -more);
+			at += 1 + more;
+		} else {
+			coder->in.at = at;
+			value = cursor_varint(&coder->in);
+			at = coder->in.at;
+		}
+		list[i] = value;
+		most = value > most ? value : most;
+	}
+	coder->in.at = at;
+	code_require(coder, !coder->in.failed && most < limit);
+}
+
 void code_u32s(struct coder *coder, const uint32_t **values, uint32_t count,
 	       uint64_t limit)
 {
 	uint32_t *list = code_list(coder, *values, count, sizeof(*list));
 
-	for (uint32_t i = 0; list && i < count && !coder->error; i++) {
-		code_u32(coder, &list[i]);
+	*values = list;
+	if (!list)
+		return;
+	if (coder_reads(coder)) {
+		read_u32s(coder, list, count, limit);
+		return;
+	}
+	for (uint32_t i = 0; i < count && !coder->error; i++) {
+		buffer_put_varint(coder->out, list[i]);
 		code_require(coder, list[i] < limit);
 	}
-	*values = list;
 }
