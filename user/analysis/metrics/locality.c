@@ -185,12 +185,18 @@ static void add_touches(struct meter *meter, const uint64_t *addr,
 	uint32_t *firsts = meter->firsts + meter->locality.nr_firsts;
 	const unsigned int shift = meter->block_shift;
 	struct touch touch = meter->touch;
+	struct touch *homes[GROWTH_SPAN];
 	size_t nr_others = 0, nr_firsts = 0;
 
 	for (size_t i = from; i < end; i++) {
 		const struct touches *set = &meter->origin_of[i]->touches;
+
+		homes[i - from] = &set->slots[touches_home(set, addr[i] >> shift)];
+		__builtin_prefetch(homes[i - from]);
+	}
+	for (size_t i = from; i < end; i++) {
+		struct touch *slot = homes[i - from];
 		uint64_t block = addr[i] >> shift;
-		struct touch *slot = &set->slots[touches_home(set, block)];
 		bool found = !((slot->block ^ block) |
 			       (uint16_t)(slot->window ^ touch.window));
 
