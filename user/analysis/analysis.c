@@ -92,6 +92,7 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 		analysis->recency = recency_new(options->block_shift);
 	analysis->sieve =
 		sieve_new(trace, &options->filter, analysis->context.objects);
+	analysis->context.census.filtered = sieve_can_drop(analysis->sieve);
 	for (size_t i = 0; i < NR_VIEWS; i++)
 		if (views & 1u << i && all_views[i]->begin)
 			analysis->states[i] =
@@ -172,6 +173,8 @@ void analysis_feed(struct analysis *analysis, const struct mst_record *record)
 		feed_hashed(analysis, record->hashed);
 	else if (record->type == MST_RECORD_EVENT)
 		feed_event(analysis, record->event);
+	else if (record->type == MST_RECORD_TABLE)
+		machine_add_table(&analysis->context.machine, record->table);
 }
 
 bool analysis_finish(struct analysis *analysis, struct result *result)
@@ -180,7 +183,6 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 	bool matched = context->census.kept.seen || !analysis->had_accesses;
 
 	context->census.complete = mst_is_complete(context->trace);
-	context->census.filtered = sieve_can_drop(analysis->sieve);
 	context->sites.are_points = census_has_only_points(&context->census);
 	result->idle_share = census_idle_share(&context->census);
 	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;

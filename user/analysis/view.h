@@ -9,6 +9,7 @@
 #include "analysis/distance.h"
 #include "analysis/filter.h"
 #include "analysis/objects.h"
+#include "analysis/predict/machine.h"
 #include "analysis/sample.h"
 #include "analysis/sites.h"
 #include "analysis/table.h"
@@ -51,6 +52,7 @@ struct context {
 	const struct analysis_options *options;
 	struct census census;
 	struct sites sites;
+	struct machine machine;
 	struct objects *objects; /* NULL unless a view or a filter needs them */
 	struct locality *locality; /* NULL unless a view needs it */
 	struct part_cache *parts; /* likewise */

@@ -80,7 +80,9 @@ views_against_memgaze() {
 	cp -f "$sample.binanlys" peer.binanlys
 	cp -f "$sample.callpath" peer.callpath
 	# It wants a list of functions: all of the sample's code is in this one.
-	printf '<P i="1" n="%s" v="{[%s-0xffffffff)}">\n' all 0x0 end 0xfffffff0 >peer.hpcstruct
+	printf '%s\n' '<HPCToolkitStructure>' \
+		'<P n="all [sample]" ln="all" v="{[0x10-0x11)}">' \
+		'<P n="end [sample]" ln="end" v="{[0x7ffffffffff0-0x7ffffffffff1)}">' >peer.hpcstruct
 	table "all views against MemGaze's analyser, on its own sample as text" \
 		copies records "MemGaze, s" "msctl, s" "times as fast (20)" ""
 	for times in 1 10; do

@@ -109,7 +109,7 @@ static double price_of_cut(const struct sums *before, size_t count)
 
 	for (size_t i = 0; i + 1 < count; i++)
 		noise += scatter(&before[i], &before[i + 2]) / (periods - 1);
-	return fmax(2 * log(periods) * noise,
+	return fmax(3 * log(periods) * noise,
 		    fmax(PRICE_MIN, PRICE_PERIODS / periods));
 }
 
