@@ -11,9 +11,9 @@
 
 have jq || skip_all "the host has no jq"
 
-# report_has TRACE CONDITION
+# report_has TRACE CONDITION [--view VIEWS]
 report_has() {
-	msctl report --json "$1" >report.json && jq -e "$2" report.json && return
+	msctl report --json "$1" ${3:+"$3" "$4"} >report.json && jq -e "$2" report.json && return
 	jq -c '{ source, complete, seen, lost, functions: [.functions[:5][].name] }' report.json
 	return 1
 }
@@ -24,6 +24,10 @@ check "shares are of time, and totals unknown" report_has walk.mst '
 	.source == "step" and .complete and .lost == { records: 0, windows: 0 } and
 	any(.functions[]; .name == "walk" and .time_share > 0) and
 	.accesses.value == null and .ratio.actual == null'
+check "its windows have paths" report_has walk.mst '
+	any(.paths.hottest[]; .function == "walk" and .seen > 1) and
+	any(.paths.edges[]; .from_function == "walk" and .kind == "taken") and
+	any(.pairs.loads[]; .function == "walk" and .iteration > 1)' --view paths,pairs
 
 record_step -o split.mst -- known split 30 2>/dev/null
 check "time without accesses goes to no function that has them" report_has split.mst \

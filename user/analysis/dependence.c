@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 #include "util/map.h"
 
-#define NEAR_VARIABLES 1024
+#define NEAR_VARIABLES 4096
 
 struct variable {
 	uint64_t address;
@@ -19,6 +19,7 @@ struct variable {
 struct thread_state {
 	feeder cells[NR_CELLS];
 	feeder oldest; /* those below it are from before a gap */
+	uint32_t last_site; /* plus 1 */
 	struct variable near[NEAR_VARIABLES];
 	struct map far; /* those that were pushed out, plus 1 */
 };
@@ -181,6 +182,7 @@ static struct thread_state *resume(struct dependence *dependence, uint32_t id,
 	thread = dependence->threads[id];
 	if (!continues) {
 		memset(thread->cells, 0, sizeof(thread->cells));
+		thread->last_site = 0;
 		thread->oldest = dependence->fed.first << FEEDER_SITE_BITS;
 	}
 	return thread;
@@ -195,12 +197,31 @@ static void drop_thread(struct dependence *dependence, size_t id)
 	dependence->threads[id] = NULL;
 }
 
+/* The edge of a window may divide a vector, but a string's round is whole. */
+static const bool *find_lanes(struct dependence *dependence,
+			      struct thread_state *thread,
+			      const struct mst_window *window)
+{
+	const struct mst_code_block *first =
+		mst_get_code_block(dependence->code.trace, window->path[0]);
+	bool is_string =
+		first->nr_successors && first->successors[0] == first->offset;
+
+	code_find_lanes(&dependence->code, window, dependence->is_lane);
+	dependence->is_lane[0] = thread->last_site == window->site[0] + 1 &&
+				 first->nr_instructions == 1 &&
+				 first->nr_sites && !is_string;
+	thread->last_site = window->site[window->count - 1] + 1;
+	return dependence->is_lane;
+}
+
 const struct fed *dependence_add(struct dependence *dependence,
 				 const struct mst_window *window,
 				 uint32_t thread)
 {
 	struct fed *fed = &dependence->fed;
 	size_t count = window->count;
+	struct thread_state *state;
 	feeder *columns;
 
 	if (!code_explains(&dependence->code, window)) {
@@ -214,17 +235,14 @@ const struct fed *dependence_add(struct dependence *dependence,
 	memset(columns, 0, 2 * count * sizeof(feeder));
 	*fed = (struct fed){ columns, columns + count, NULL,
 			     dependence->nr_accesses + 1 };
-	if (dependence->code.has_lanes) {
-		code_find_lanes(&dependence->code, window, dependence->is_lane);
-		fed->is_lane = dependence->is_lane;
-	}
+	state = resume(dependence, thread, window->continues);
+	if (dependence->code.has_lanes && count)
+		fed->is_lane = find_lanes(dependence, state, window);
 	dependence->nr_accesses += window->count;
-	run_path(
-		(struct machine){ resume(dependence, thread, window->continues),
-				  dependence->last_address, window->site,
-				  window->addr, fed->first, columns,
-				  columns + count },
-		dependence->transfers, window);
+	run_path((struct machine){ state, dependence->last_address,
+				   window->site, window->addr, fed->first,
+				   columns, columns + count },
+		 dependence->transfers, window);
 	if (window->end == MST_CAUSE_EXIT)
 		drop_thread(dependence, thread);
 	return fed;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How often each edge is taken, and the hottest acyclic paths. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "analysis/code/cells.h"
 #include "analysis/code/laps.h"
 #include "analysis/code/routes.h"
+#include "analysis/ranking.h"
 #include "util/alloc.h"
 
 struct paths {
@@ -42,7 +42,8 @@ static const struct layout route_layout = {
 };
 
 static const struct column edge_columns[] = {
-	PLACE_COLUMNS("from_", NULL, "from", "function"),
+	PLACE_COLUMNS("from_", NULL, "from", NULL),
+	{ NULL, "function", STYLE_TEXT },
 	{ "kind", "edge", STYLE_TEXT },
 	PLACE_COLUMNS("to_", NULL, "to", NULL),
 	EXECUTION_COLUMNS,
@@ -78,13 +79,7 @@ static void add_bounded(struct table *table, const struct census *census,
 			struct estimate share)
 {
 	table_add_real(table, share.value);
-	table_add_real(table, share.low);
-	table_add_real(table, share.high);
-	if (census_saw_all(census) || isnan(share.low))
-		table_add_null(table);
-	else
-		table_add_format(table, "%.0f-%.0f%%", floor(100 * share.low),
-				 ceil(100 * share.high));
+	table_add_bounds(table, census, &share);
 }
 
 static bool same_text(const char *a, const char *b)
@@ -224,6 +219,8 @@ static void add_edge(struct table *table, const struct context *context,
 		share_estimate(&edge->of_all, &found->transfers, doubt);
 
 	table_add_place(table, trace, &source);
+	/* With no line, the place is long and says as much. */
+	table_add_text(table, source.line ? source.function : NULL);
 	table_add_text(table, edge_kind(from, to));
 	table_add_place(table, trace, &target);
 	table_add_executions(table, census, share, found->transfers.weight,

@@ -10,8 +10,7 @@
 #define COUNTERS_MIN (1 << 10)
 #define COUNTERS_MAX (1 << 20)
 #define WORDS_MAX (1 << 24)
-#define BATCH 2048
-#define PREFETCH_AHEAD 16
+#define BATCH 1024
 
 struct counter {
 	uint64_t hash;
@@ -21,16 +20,24 @@ struct counter {
 	uint32_t nr_blocks;
 };
 
-/* Blocks that ran in a row, with their accesses. */
-struct stream {
-	uint32_t *blocks;
-	size_t nr_blocks;
-	size_t block_capacity;
-	double *weights; /* by block */
-	size_t weight_capacity;
-	uint32_t *addresses; /* low halves */
+/* A thread's last blocks, which have too little after them yet. */
+struct tail {
+	uint32_t nr_blocks;
 	size_t nr_addresses;
-	size_t address_capacity;
+	uint32_t *blocks;
+	double *weights; /* by block */
+	uint32_t *addresses; /* low halves */
+};
+
+/* A tail and the window after it. */
+struct stream {
+	const struct tail *tail;
+	const uint64_t *addresses; /* the window's */
+	double weight; /* likewise */
+	const uint32_t *blocks; /* of both */
+	size_t nr_blocks;
+	size_t block; /* how far it has been counted */
+	size_t address;
 };
 
 /* Sums over the blocks before one. */
@@ -62,7 +69,7 @@ struct passages {
 	struct block_facts *facts;
 	size_t nr_facts;
 	size_t fact_capacity;
-	struct stream *tails; /* by thread: what has too little after it yet */
+	struct tail *tails; /* by thread */
 	size_t nr_threads;
 
 	struct counter *counters;
@@ -72,7 +79,8 @@ struct passages {
 	size_t nr_words;
 	size_t word_capacity;
 
-	struct stream stream; /* a tail and the window after it */
+	uint32_t *blocks; /* of a stream */
+	size_t block_capacity;
 	struct mark *marks;
 	struct head heads[BATCH];
 };
@@ -197,21 +205,31 @@ static void make_room(struct passages *passages)
 	}
 }
 
-static struct counter *add_counter(struct passages *passages,
-				   const struct head *head,
-				   const uint32_t *blocks,
-				   const uint32_t *addresses)
+static inline uint32_t address_at(const struct stream *stream, size_t at)
 {
+	const struct tail *tail = stream->tail;
+
+	return at < tail->nr_addresses ?
+		       tail->addresses[at] :
+		       stream->addresses[at - tail->nr_addresses];
+}
+
+static inline double weight_at(const struct stream *stream, size_t block)
+{
+	const struct tail *tail = stream->tail;
+
+	return block < tail->nr_blocks ? tail->weights[block] : stream->weight;
+}
+
+static void keep_example(struct passages *passages, const struct head *head,
+			 const struct stream *stream)
+{
+	const uint32_t *blocks = stream->blocks + stream->block;
 	const struct code *code = passages->code;
 	const struct mark *marks = passages->marks;
+	size_t at = stream->address + marks[head->start].nr_sites;
 	uint32_t nr_blocks = head->end - head->start, *word;
-	struct counter *counter;
 
-	make_room(passages);
-	counter = probe(passages, head->hash);
-	*counter = (struct counter){ head->hash, 0, 0, passages->nr_words,
-				     nr_blocks };
-	passages->nr_used++;
 	passages->words = xgrow(passages->words, &passages->word_capacity,
 				passages->nr_words + nr_blocks +
 					marks[head->end].nr_sites -
@@ -219,27 +237,40 @@ static struct counter *add_counter(struct passages *passages,
 				sizeof(*word));
 	word = mempcpy(passages->words + passages->nr_words,
 		       blocks + head->start, nr_blocks * sizeof(*word));
-	addresses += marks[head->start].nr_sites;
 	for (uint32_t i = head->start; i < head->end; i++) {
 		const uint32_t *sites =
 			mst_get_code_block(code->trace, blocks[i])->sites;
 
-		for (uint32_t j = 0; j < code->sizes[blocks[i]].nr_sites; j++) {
-			*word = *addresses++;
-			word += role_is_slot(code->roles[sites[j]]);
-		}
+		for (uint32_t j = 0; j < code->sizes[blocks[i]].nr_sites;
+		     j++, at++)
+			if (role_is_slot(code->roles[sites[j]]))
+				*word++ = address_at(stream, at);
 	}
 	passages->nr_words = word - passages->words;
+}
+
+static struct counter *add_counter(struct passages *passages,
+				   const struct head *head,
+				   const struct stream *stream)
+{
+	struct counter *counter;
+
+	make_room(passages);
+	counter = probe(passages, head->hash);
+	*counter = (struct counter){ head->hash, 0, 0, passages->nr_words,
+				     head->end - head->start };
+	passages->nr_used++;
+	keep_example(passages, head, stream);
 	return counter;
 }
 
-/* Marks @count blocks, and lists the heads among the first @nr_starts. */
+/* Returns how many of the @count blocks have enough after them, up to a batch. */
 static size_t mark_blocks(struct passages *passages, const uint32_t *blocks,
-			  size_t count, size_t *nr_starts)
+			  size_t count)
 {
 	const struct block_facts *facts = passages->facts;
 	struct mark *marks = passages->marks, mark = { 0 };
-	size_t starts = count < BATCH ? count : BATCH, nr_heads = 0;
+	size_t starts = count < BATCH ? count : BATCH;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct block_facts *block = &facts[blocks[i]];
@@ -252,141 +283,130 @@ static size_t mark_blocks(struct passages *passages, const uint32_t *blocks,
 	while (starts && mark.nr_instructions - marks[starts].nr_instructions <
 				 passages->reach)
 		starts--;
-	for (size_t i = 0; i < starts; i++) {
-		passages->heads[nr_heads].start = i;
-		nr_heads += facts[blocks[i]].is_head;
-	}
-	*nr_starts = starts;
-	return nr_heads;
+	return starts;
 }
 
-static void hash_heads(struct passages *passages, size_t count)
+static size_t find_heads(struct passages *passages, const uint32_t *blocks,
+			 size_t count)
 {
+	const struct block_facts *facts = passages->facts;
 	const struct mark *marks = passages->marks;
 	uint32_t end = 0, reach = passages->reach;
+	struct head *head = passages->heads;
 
-	for (struct head *head = passages->heads; count--; head++) {
-		uint32_t start = head->start;
+	for (uint32_t start = 0; start < count; start++) {
+		uint64_t hash;
 
+		if (!facts[blocks[start]].is_head)
+			continue;
 		while (marks[end].nr_instructions <
 		       marks[start + 1].nr_instructions + reach)
 			end++;
-		head->end = end;
-		head->hash = marks[end].hash -
-			     marks[start].hash * passages->powers[end - start];
+		hash = marks[end].hash -
+		       marks[start].hash * passages->powers[end - start];
+		__builtin_prefetch(home_of(passages, hash));
+		*head++ = (struct head){ hash, start, end };
 	}
+	return head - passages->heads;
 }
 
-/* Counts from block @from and address @at, and moves both past what it did. */
-static bool count_batch(struct passages *passages, const struct stream *stream,
-			size_t *from, size_t *at)
+/* Returns whether there may be more. */
+static bool count_batch(struct passages *passages, struct stream *stream)
 {
-	const uint32_t *blocks = stream->blocks + *from;
-	size_t left = stream->nr_blocks - *from, most = BATCH + passages->reach;
-	size_t nr_starts,
-		count = mark_blocks(passages, blocks, left < most ? left : most,
-				    &nr_starts);
+	const uint32_t *blocks = stream->blocks + stream->block;
+	size_t left = stream->nr_blocks - stream->block;
+	size_t most = BATCH + passages->reach;
+	size_t starts =
+		mark_blocks(passages, blocks, left < most ? left : most);
+	size_t count = find_heads(passages, blocks, starts);
 
-	hash_heads(passages, count);
-	for (size_t i = 0; i < count; i++) {
-		const struct head *head = &passages->heads[i];
+	for (const struct head *head = passages->heads; count--; head++) {
 		struct counter *counter = probe(passages, head->hash);
-		double weight = stream->weights[*from + head->start];
+		double weight = weight_at(stream, stream->block + head->start);
 
-		if (i + PREFETCH_AHEAD < count)
-			__builtin_prefetch(
-				home_of(passages, head[PREFETCH_AHEAD].hash));
 		if (!(weight > 0))
 			continue;
 		if (!counter->seen)
-			counter = add_counter(passages, head, blocks,
-					      stream->addresses + *at);
+			counter = add_counter(passages, head, stream);
 		counter->seen++;
 		counter->weight += weight;
 	}
-	*from += nr_starts;
-	*at += passages->marks[nr_starts].nr_sites;
-	return nr_starts == BATCH;
+	stream->block += starts;
+	stream->address += passages->marks[starts].nr_sites;
+	return starts == BATCH;
 }
 
-static void make_fit(struct stream *stream, size_t nr_blocks,
-		     size_t nr_addresses)
+static struct tail tail_of(const struct stream *stream, size_t nr_addresses)
 {
-	stream->blocks = xgrow(stream->blocks, &stream->block_capacity,
-			       nr_blocks + 1, sizeof(uint32_t));
-	stream->weights = xgrow(stream->weights, &stream->weight_capacity,
-				nr_blocks + 1, sizeof(double));
-	stream->addresses = xgrow(stream->addresses, &stream->address_capacity,
-				  nr_addresses + 1, sizeof(uint32_t));
-	stream->nr_blocks = nr_blocks;
-	stream->nr_addresses = nr_addresses;
+	struct tail tail = { .nr_blocks = stream->nr_blocks - stream->block,
+			     .nr_addresses = nr_addresses - stream->address };
+
+	tail.blocks = xcalloc(tail.nr_blocks, sizeof(*tail.blocks));
+	tail.weights = xcalloc(tail.nr_blocks, sizeof(*tail.weights));
+	tail.addresses = xcalloc(tail.nr_addresses, sizeof(*tail.addresses));
+	for (size_t i = 0; i < tail.nr_blocks; i++) {
+		tail.blocks[i] = stream->blocks[stream->block + i];
+		tail.weights[i] = weight_at(stream, stream->block + i);
+	}
+	for (size_t i = 0; i < tail.nr_addresses; i++)
+		tail.addresses[i] = address_at(stream, stream->address + i);
+	return tail;
 }
 
-/* From block @from and address @at on. */
-static void copy_stream(struct stream *to, const struct stream *stream,
-			size_t from, size_t at)
+static void replace_tail(struct tail *tail, struct tail with)
 {
-	make_fit(to, stream->nr_blocks - from, stream->nr_addresses - at);
-	if (!to->nr_blocks)
-		return;
-	memcpy(to->blocks, stream->blocks + from,
-	       to->nr_blocks * sizeof(uint32_t));
-	memcpy(to->weights, stream->weights + from,
-	       to->nr_blocks * sizeof(double));
-	memcpy(to->addresses, stream->addresses + at,
-	       to->nr_addresses * sizeof(uint32_t));
+	free(tail->blocks);
+	free(tail->weights);
+	free(tail->addresses);
+	*tail = with;
 }
 
-static void append(struct stream *stream, const struct sample *sample)
+static void count_window(struct passages *passages, struct tail *tail,
+			 const struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
-	size_t from = stream->nr_blocks, at = stream->nr_addresses;
-	size_t length = window->path_length, count = window->count;
-	double weight = sample->count ? sample->weight : 0;
+	struct stream stream = {
+		.tail = tail,
+		.addresses = window->addr,
+		.weight = sample->count ? sample->weight : 0,
+		.nr_blocks = tail->nr_blocks + window->path_length,
+	};
+	uint32_t *blocks = xgrow(passages->blocks, &passages->block_capacity,
+				 stream.nr_blocks, sizeof(*blocks));
 
-	make_fit(stream, from + length, at + count);
-	memcpy(stream->blocks + from, window->path, length * sizeof(uint32_t));
-	for (size_t i = 0; i < length; i++)
-		stream->weights[from + i] = weight;
-	for (size_t i = 0; i < count; i++)
-		stream->addresses[at + i] = window->addr[i];
+	stream.blocks = passages->blocks = blocks;
+	for (size_t i = 0; i < tail->nr_blocks; i++)
+		*blocks++ = tail->blocks[i];
+	memcpy(blocks, window->path, window->path_length * sizeof(*blocks));
+	while (count_batch(passages, &stream))
+		;
+	replace_tail(tail,
+		     tail_of(&stream, tail->nr_addresses + window->count));
 }
 
 bool passages_add(struct passages *passages, const struct sample *sample)
 {
 	bool has_path = code_explains(passages->code, sample->window);
-	struct stream *stream = &passages->stream, *tail;
-	size_t from = 0, at = 0;
+	struct tail *tail;
 
 	passages->tails = xextend(passages->tails, &passages->nr_threads,
 				  sample->thread + 1, sizeof(*tail));
 	tail = &passages->tails[sample->thread];
 	if (!has_path || !sample->window->continues)
 		tail->nr_blocks = tail->nr_addresses = 0;
-	if (!has_path)
-		return false;
-	learn(passages);
-	copy_stream(stream, tail, 0, 0);
-	append(stream, sample);
-	while (count_batch(passages, stream, &from, &at))
-		;
-	copy_stream(tail, stream, from, at);
-	return true;
-}
-
-static void free_stream(struct stream *stream)
-{
-	free(stream->blocks);
-	free(stream->weights);
-	free(stream->addresses);
+	if (has_path) {
+		learn(passages);
+		count_window(passages, tail, sample);
+	}
+	return has_path;
 }
 
 void passages_finish(struct passages *passages)
 {
 	hand_over(passages);
 	for (size_t i = 0; i < passages->nr_threads; i++)
-		free_stream(&passages->tails[i]);
-	free_stream(&passages->stream);
+		replace_tail(&passages->tails[i], (struct tail){ 0 });
+	free(passages->blocks);
 	free(passages->tails);
 	free(passages->powers);
 	free(passages->facts);
