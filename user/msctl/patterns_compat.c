@@ -18,13 +18,6 @@
 #define CHUNK 8192
 #define SUFFIX_SIZE 32
 
-/* A window that is kept for the second pass. Its sites follow its addresses. */
-struct held {
-	struct held *next;
-	uint32_t count;
-	uint64_t addr[];
-};
-
 /* The .sbin of a pattern, from which its part of the suite is then made. */
 struct indices {
 	FILE *file;
@@ -35,8 +28,6 @@ struct indices {
 struct job {
 	const struct pattern_request *request;
 	struct compat compat;
-	struct held *held;
-	bool is_too_long; /* to be held, so it is read again */
 	char prefix[PATH_MAX];
 	struct compat_pc *chosen[2 * COMPAT_TOP];
 	size_t nr_chosen;
@@ -83,52 +74,14 @@ static void set_prefix(struct job *job)
 		*at = 0;
 }
 
-static void release_held(struct job *job)
-{
-	while (job->held) {
-		struct held *next = job->held->next;
-
-		free(job->held);
-		job->held = next;
-	}
-}
-
-static size_t held_size(const struct mst_window *window)
-{
-	return sizeof(struct held) +
-	       window->count * (sizeof(uint64_t) + sizeof(uint32_t));
-}
-
-static struct held *hold(const struct mst_window *window)
-{
-	struct held *held = xreallocarray(NULL, 1, held_size(window));
-
-	*held = (struct held){ .count = window->count };
-	memcpy(held->addr, window->addr, held->count * sizeof(uint64_t));
-	memcpy(held->addr + held->count, window->site,
-	       held->count * sizeof(uint32_t));
-	return held;
-}
-
 static bool first_pass(struct job *job, struct reading *reading)
 {
 	const struct mst_record *record;
-	struct held **end = &job->held;
-	size_t bytes = 0;
 
-	while ((record = reading_next(reading))) {
-		if (record->type != MST_RECORD_WINDOW || !record->window->count)
-			continue;
-		compat_feed(&job->compat, record->window);
-		bytes += held_size(record->window);
-		job->is_too_long = bytes > job->request->options.memory;
-		if (job->is_too_long) {
-			release_held(job);
-		} else {
-			*end = hold(record->window);
-			end = &(*end)->next;
-		}
-	}
+	while ((record = reading_next(reading)))
+		if (record->type == MST_RECORD_WINDOW)
+			compat_feed(&job->compat, record->window);
+	compat_end_pass(&job->compat);
 	if (!reading->failed && job->compat.lacks_sizes)
 		message("%s has accesses of no size, which GS Patterns refuses; leave out --compat",
 			reading->path);
@@ -185,9 +138,9 @@ static void flush_indices(struct indices *indices)
 	indices->count = 0;
 }
 
-static void put_index(struct compat_pc *pc, uint64_t index)
+static void put_index(void *output, uint64_t index)
 {
-	struct indices *indices = pc->output;
+	struct indices *indices = output;
 
 	indices->chunk[indices->count++] = htole64(index);
 	if (indices->count == CHUNK)
@@ -210,23 +163,9 @@ static bool read_again(struct job *job)
 		return false;
 	while ((record = reading_next(&reading)))
 		if (record->type == MST_RECORD_WINDOW)
-			compat_collect(&job->compat, record->window, put_index);
+			compat_collect(&job->compat, record->window);
 	reading_close(&reading);
 	return !reading.failed;
-}
-
-static bool second_pass(struct job *job)
-{
-	for (struct held *held = job->held; held; held = held->next) {
-		struct mst_window window = {
-			.count = held->count,
-			.addr = held->addr,
-			.site = (const uint32_t *)(held->addr + held->count),
-		};
-
-		compat_collect(&job->compat, &window, put_index);
-	}
-	return !job->is_too_long || !job->nr_chosen || read_again(job);
 }
 
 static bool cannot_write(const struct job *job, const struct compat_pc *pc)
@@ -244,14 +183,17 @@ static bool write_sbins(struct job *job)
 		struct compat_pc *pc = job->chosen[i];
 		struct indices *indices = xcalloc(1, sizeof(*indices));
 
+		pc->put = put_index;
 		pc->output = indices;
 		indices->file = names_stdout(job->request->output) ?
 					tmpfile() :
 					fopen(sbin_path(job, pc).text, "w+e");
 		if (!indices->file)
 			return cannot_write(job, pc);
+		if (!job->compat.is_too_long)
+			compat_unpack(pc);
 	}
-	if (!second_pass(job))
+	if (job->compat.is_too_long && job->nr_chosen && !read_again(job))
 		return false;
 	for (size_t i = 0; i < job->nr_chosen; i++) {
 		struct indices *indices = job->chosen[i]->output;
@@ -362,11 +304,10 @@ int write_as_gs_patterns(const struct pattern_request *request)
 	if (!reading_open(&reading, request->path, NULL, true))
 		return EXIT_FAILURE;
 	set_prefix(&job);
-	compat_begin(&job.compat, reading.reader);
+	compat_begin(&job.compat, reading.reader, request->options.memory);
 	ok = first_pass(&job, &reading) && find_lines(&job) &&
 	     write_files(&job);
 	close_sbins(&job, !ok);
-	release_held(&job);
 	compat_free(&job.compat);
 	reading_close(&reading);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -7,14 +7,29 @@
 #include "analysis/dependence.h"
 #include "patterns/choose.h"
 #include "patterns/sift.h"
+#include "patterns/tumbler.h"
 #include "util/alloc.h"
 
 /* Following registers is slow, and a few windows settle what feeds what. */
 #define VOTES_ENOUGH 1024
 #define POLLS_MAX 64
 
+#define TRAY_SIZE 256
+
+/* Collects a site's accesses in one sample, which are then handled in runs. */
+struct tray {
+	uint64_t seat;
+	uint32_t size;
+	uint32_t count;
+	uint32_t nr_windows;
+	uint32_t nr_taken; /* out of it, so far */
+	uint32_t site;
+	struct track *track;
+	uint64_t addr[1 + TRAY_SIZE]; /* after the one before them */
+};
+
 struct lane {
-	struct tumbler tumbler;
+	uint64_t window;
 	struct track **tracks; /* by site */
 	size_t nr_sites;
 };
@@ -37,8 +52,10 @@ struct extraction {
 	size_t capacity;
 	size_t nr_sites;
 
-	size_t nr_touched;
-	struct track *touched[MST_WINDOW_MAX]; /* by the current sample */
+	struct tray **tray_of; /* by site; NULL between samples */
+	size_t tray_of_capacity;
+	size_t nr_trays; /* in use */
+	struct tray *trays[MST_WINDOW_MAX];
 };
 
 struct extraction *extraction_begin(const struct mst_reader *trace,
@@ -51,7 +68,7 @@ struct extraction *extraction_begin(const struct mst_reader *trace,
 	extraction->sieve = sieve_new(trace, &options->filter, NULL);
 	extraction->dependence = dependence_new(trace);
 	for (int i = 0; i < LANES_MAX; i++)
-		tumble(&extraction->lanes[i].tumbler);
+		extraction->lanes[i].window = TUMBLER_TURN;
 	return extraction;
 }
 
@@ -125,7 +142,6 @@ static struct track *find_track(struct extraction *extraction, uint32_t lane,
 		return *at;
 	track = xcalloc(1, sizeof(*track));
 	track->instruction = instruction;
-	track->size = site->size ?: SPATTER_ELEMENT;
 	track->kind = site->kind == MST_LOAD ? MST_LOAD : MST_STORE;
 	track->lane = lane;
 	track->next = *at;
@@ -142,46 +158,75 @@ static void begin_piece(struct extraction *extraction, struct track *track,
 	while (at + piece.lanes < sample->count &&
 	       sample->site[at + piece.lanes] == sample->site[at])
 		piece.lanes++;
-	track->stretch = sample->stretch;
 	trail_add_piece(&track->trail, &extraction->pool, piece);
 }
 
-static void add_accesses(struct extraction *extraction, struct lane *lane,
-			 const struct sample *sample)
+/* For the site of access @at, which is its first in the sample. */
+static __attribute__((noinline)) struct tray *
+take_tray(struct extraction *extraction, const struct sample *sample,
+	  uint32_t at)
 {
-	uint32_t vector_bytes = extraction->options->vector_bytes;
-	const uint64_t *addr = sample->addr, stretch = sample->stretch;
+	uint32_t id = sample->site[at], number = sample->thread % LANES_MAX;
+	struct tray **place = &extraction->trays[extraction->nr_trays++], *tray;
+	struct track **track = &extraction->lanes[number].tracks[id];
+
+	if (!*track)
+		*track = find_track(extraction, number, id);
+	if (!*place)
+		*place = xreallocarray(NULL, 1, sizeof(*tray));
+	tray = *place;
+	tray->track = *track;
+	tray->site = id;
+	tray->seat = tray->track->seat;
+	tray->size =
+		MIN(tray->track->trail.candidate->site->size ?: SPATTER_ELEMENT,
+		    TUMBLER_SIZE_MAX);
+	tray->count = tray->nr_windows = tray->nr_taken = 0;
+	if (tray->track->stretch != sample->stretch)
+		begin_piece(extraction, tray->track, sample, at);
+	return extraction->tray_of[id] = tray;
+}
+
+static __attribute__((noinline)) void
+empty_tray(struct extraction *extraction, struct tray *tray, uint64_t stretch)
+{
+	struct track *track = tray->track;
+	struct candidate *candidate = &track->instruction->candidate;
+	bool after_gap = track->stretch != stretch;
+
+	tray->addr[0] = track->last;
+	steps_add(&candidate->steps, tray->addr + after_gap,
+		  tray->count + 1 - after_gap, candidate->shift);
+	trail_add(&track->trail, &extraction->pool, tray->addr + 1,
+		  tray->count);
+	track->last = tray->addr[tray->count];
+	track->stretch = stretch;
+	tray->nr_taken += tray->count;
+	tray->count = 0;
+}
+
+static __attribute__((noinline)) void
+add_accesses(struct extraction *extraction, struct lane *lane,
+	     const struct sample *sample)
+{
+	const uint32_t vector_bytes = extraction->options->vector_bytes;
 	const uint32_t *site = sample->site, count = sample->count;
-	struct tumbler tumbler = lane->tumbler;
-	struct track **tracks = lane->tracks;
+	struct tray *const *tray_of = extraction->tray_of;
+	const uint64_t *addr = sample->addr;
+	uint64_t window = lane->window;
 
 	for (uint32_t i = 0; i < count; i++) {
-		struct track *track = tracks[site[i]];
-		struct candidate *candidate;
-		uint64_t index;
+		struct tray *tray = tray_of[site[i]];
 
-		if (__builtin_expect(!track, 0))
-			track = tracks[site[i]] = find_track(
-				extraction, lane - extraction->lanes, site[i]);
-		if (__builtin_expect(!track->nr_accesses++, 0))
-			extraction->touched[extraction->nr_touched++] = track;
-		if (tumbler_is_full(&tumbler, &track->seat, track->kind,
-				    vector_bytes))
-			tumble(&tumbler);
-		track->nr_windows += tumbler_add(&tumbler, &track->seat,
-						 track->kind, track->size);
-
-		candidate = &track->instruction->candidate;
-		index = addr[i] >> candidate->shift;
-		if (__builtin_expect(track->stretch == stretch, 1))
-			steps_add(&candidate->steps,
-				  (int64_t)(index - track->last));
-		else
-			begin_piece(extraction, track, sample, i);
-		track->last = index;
-		trail_add(&track->trail, &extraction->pool, addr[i]);
+		if (__builtin_expect(!tray, 0))
+			tray = take_tray(extraction, sample, i);
+		tray->nr_windows += tumbler_add(&window, &tray->seat,
+						tray->size, vector_bytes);
+		tray->addr[++tray->count] = addr[i];
+		if (__builtin_expect(tray->count == TRAY_SIZE, 0))
+			empty_tray(extraction, tray, sample->stretch);
 	}
-	lane->tumbler = tumbler;
+	lane->window = window;
 	extraction->time += count;
 }
 
@@ -190,17 +235,18 @@ static bool settle(struct extraction *extraction, const struct sample *sample)
 {
 	bool wants_poll = false;
 
-	while (extraction->nr_touched) {
-		struct track *track =
-			extraction->touched[--extraction->nr_touched];
-		struct instruction *instruction = track->instruction;
+	while (extraction->nr_trays) {
+		struct tray *tray = extraction->trays[--extraction->nr_trays];
+		struct instruction *instruction = tray->track->instruction;
 		struct candidate *candidate = &instruction->candidate;
 
-		candidate->seen += track->nr_accesses;
-		candidate->score += track->nr_windows * sample->weight;
-		tally_add(&instruction->tally, sample, track->nr_accesses,
+		empty_tray(extraction, tray, sample->stretch);
+		extraction->tray_of[tray->site] = NULL;
+		tray->track->seat = tray->seat;
+		candidate->seen += tray->nr_taken;
+		candidate->score += tray->nr_windows * sample->weight;
+		tally_add(&instruction->tally, sample, tray->nr_taken,
 			  sample->count + sample->implied);
-		track->nr_accesses = track->nr_windows = 0;
 		if (sample->window->path_length &&
 		    instruction->nr_votes < VOTES_ENOUGH &&
 		    instruction->nr_polls < POLLS_MAX &&
@@ -264,8 +310,11 @@ static void feed_window(struct extraction *extraction,
 	lane = &extraction->lanes[sample.thread % LANES_MAX];
 	lane->tracks = xextend(lane->tracks, &lane->nr_sites,
 			       extraction->nr_sites, sizeof(void *));
+	extraction->tray_of =
+		xextend(extraction->tray_of, &extraction->tray_of_capacity,
+			extraction->nr_sites, sizeof(void *));
 	if (!window->continues)
-		tumble(&lane->tumbler);
+		lane->window += TUMBLER_TURN;
 	add_accesses(extraction, lane, &sample);
 	extraction->has_code |= window->path_length > 0;
 	if (settle(extraction, &sample) && !extraction->options->no_merge)
@@ -301,6 +350,9 @@ static void extraction_free(struct extraction *extraction)
 		free_tracks(extraction->all[i]);
 	for (int i = 0; i < LANES_MAX; i++)
 		free(extraction->lanes[i].tracks);
+	for (size_t i = 0; i < MST_WINDOW_MAX && extraction->trays[i]; i++)
+		free(extraction->trays[i]);
+	free(extraction->tray_of);
 	dependence_free(extraction->dependence);
 	census_free(&extraction->census);
 	sieve_free(extraction->sieve);

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "patterns/fold.h"
-#include "patterns/period.h"
+#include "patterns/list.h"
 #include "util/alloc.h"
 
 /* Finding a piece's phase costs a period: this many for each access at most. */

@@ -11,9 +11,13 @@
 #include "analysis/distance.h"
 #include "patterns/gauge.h"
 #include "util/alloc.h"
+#include "util/cpu.h"
 #include "util/map.h"
 
 #define BATCH 256
+/* Once figures are estimates, small tables are worth more than precision. */
+#define HASHED_LINES_MAX 2048
+#define FIRST_LEVEL 3
 
 struct line {
 	uint64_t number;
@@ -52,11 +56,12 @@ struct gauge *gauge_new(uint32_t size)
 
 /*
  * Counted from the first line, so that a replay follows the same lines as its
- * original. The golden ratio spreads an array's lines more evenly than chance.
+ * original. The root of 2 spreads an array's lines more evenly than chance, and
+ * unlike the golden ratio does not crowd them in the stack's own table.
  */
 static inline bool follows(const struct gauge *gauge, uint64_t line)
 {
-	return (line - gauge->first + 1) * UINT64_C(0x9e3779b97f4a7c15) <=
+	return (line - gauge->first + 1) * UINT64_C(0x6a09e667f3bcc909) <=
 	       UINT64_MAX >> gauge->level;
 }
 
@@ -84,13 +89,13 @@ static int by_time(const void *a, const void *b)
 		       1;
 }
 
-static void halve(struct gauge *gauge)
+static void thin(struct gauge *gauge)
 {
 	size_t count = 0;
 	uint32_t distance;
 
 	measure_waiting(gauge);
-	gauge->level++;
+	gauge->level += gauge->places.count > GAUGE_LINES_MAX ? FIRST_LEVEL : 1;
 	for (size_t i = 0; i < gauge->places.count; i++)
 		if (follows(gauge, gauge->lines[i].number))
 			gauge->lines[count++] = gauge->lines[i];
@@ -104,7 +109,8 @@ static void halve(struct gauge *gauge)
 	}
 }
 
-static void touch(struct gauge *gauge, uint64_t addr, bool is_repeat)
+static __attribute__((noinline)) void touch(struct gauge *gauge, uint64_t addr,
+					    bool is_repeat)
 {
 	uint64_t number = addr >> LINE_SHIFT;
 	size_t place = map_get(&gauge->places, number);
@@ -122,12 +128,16 @@ static void touch(struct gauge *gauge, uint64_t addr, bool is_repeat)
 	gauge->nr_waiting += !is_repeat;
 	if (gauge->nr_waiting == BATCH)
 		measure_waiting(gauge);
-	if (gauge->places.count > GAUGE_LINES_MAX)
-		halve(gauge);
+	if (gauge->places.count >
+		    (gauge->level ? HASHED_LINES_MAX : GAUGE_LINES_MAX) ||
+	    (gauge->places.count > GAUGE_LINES_FEW &&
+	     gauge->now > (gauge->level + 1) * (uint64_t)GAUGE_ACCESSES))
+		thin(gauge);
 }
 
 /* Picks the followed accesses first, as a branch on a hash is often wrong. */
-static void add_batch(struct gauge *gauge, const uint64_t *addr, size_t count)
+FOR_EACH_CPU static void add_batch(struct gauge *gauge, const uint64_t *addr,
+				   size_t count)
 {
 	uint64_t picked[BATCH], last = gauge->last, nr_repeats = 0;
 	bool is_repeat[BATCH];

@@ -9,8 +9,13 @@
 
 #define LINE_SHIFT 6
 #define LINE_BYTES (1 << LINE_SHIFT)
-/* Beyond this many lines, a hashed subset stands for them all. */
+/*
+ * A hashed subset stands for all lines if there are more than the most, or more
+ * than a few once they have had this many accesses.
+ */
 #define GAUGE_LINES_MAX 8192
+#define GAUGE_LINES_FEW 512
+#define GAUGE_ACCESSES 32768
 /* Bin 0 holds distance 0, and bin n those below 2^n; the last has no end. */
 #define REUSE_BINS 28
 

@@ -5,7 +5,6 @@
 
 #include "analysis/share.h"
 #include "patterns/trail.h"
-#include "patterns/tumbler.h"
 
 /* Further threads share these, so that memory does not grow with them. */
 #define LANES_MAX 64
@@ -14,11 +13,8 @@
 struct track {
 	struct instruction *instruction;
 	uint64_t stretch;
-	uint64_t last; /* index */
-	struct seat seat;
-	uint32_t size;
-	uint32_t nr_accesses; /* in the current sample */
-	uint32_t nr_windows; /* likewise */
+	uint64_t last; /* address */
+	uint64_t seat;
 	enum mst_kind kind;
 	struct trail trail;
 

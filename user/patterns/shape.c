@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "patterns/fold.h"
+#include "patterns/list.h"
 #include "patterns/shape.h"
 #include "util/alloc.h"
 #include "util/map.h"
@@ -135,13 +136,14 @@ static void measure_replay(const struct pattern *pattern,
 			   struct locality *locality)
 {
 	struct gauge *gauge = gauge_new(element);
+	size_t count = 0, length = pattern->length;
+	const uint64_t *index = part->index;
 	uint64_t chunk[CHUNK];
-	size_t count = 0;
 
-	for (uint64_t i = 0; i < pattern->count; i++) {
-		for (size_t j = 0; j < pattern->length; j++) {
-			chunk[count++] =
-				(part->index[j] + i * part->delta) * element;
+	for (uint64_t i = 0, shift = 0; i < pattern->count;
+	     i++, shift += part->delta) {
+		for (size_t j = 0; j < length; j++) {
+			chunk[count++] = (index[j] + shift) * element;
 			if (count < CHUNK)
 				continue;
 			gauge_add(gauge, chunk, count);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "patterns/steps.h"
 #include "util/alloc.h"
+#include "util/cpu.h"
 
 void steps_init(struct steps *steps, uint32_t bound)
 {
@@ -15,6 +17,48 @@ void steps_init(struct steps *steps, uint32_t bound)
 void steps_free(struct steps *steps)
 {
 	free(steps->met);
+}
+
+/* Signs are random, so nothing here may branch on one. */
+static inline void add_step(struct steps *steps, int64_t step, uint64_t times,
+			    uint64_t *far)
+{
+	uint64_t sign = step >> 63, size = (step ^ sign) - sign;
+	uint64_t limit = steps->bound + 1, near = MIN(size, limit);
+	uint64_t bit = limit + ((near ^ sign) - sign);
+	uint64_t bin = MIN(63 ^ __builtin_clzll(size << 1 | 1), STEP_SIDE_BINS);
+
+	steps->bins[STEP_SIDE_BINS + ((bin ^ sign) - sign)] += times;
+	*far += times & -(uint64_t)(size >= limit);
+	if (__builtin_expect(size > steps->longest, 0))
+		steps->longest = size;
+	if (__builtin_expect(!(steps->met[bit / 64] >> bit % 64 & 1), 0)) {
+		steps->met[bit / 64] |= UINT64_C(1) << bit % 64;
+		steps->distinct++;
+	}
+}
+
+FOR_EACH_CPU void steps_add(struct steps *restrict steps, const uint64_t *addr,
+			    size_t count, unsigned int shift)
+{
+	uint64_t far = 0, stride;
+	size_t i = 1;
+
+	if (count < 2)
+		return;
+	/* Most instructions keep one stride for long. */
+	stride = addr[1] - addr[0];
+	while (i < count && addr[i] - addr[i - 1] == stride)
+		i++;
+	if (stride % (1U << shift))
+		i = 1;
+	else
+		add_step(steps, (int64_t)stride >> shift, i - 1, &far);
+	for (; i < count; i++)
+		add_step(steps,
+			 (int64_t)((addr[i] >> shift) - (addr[i - 1] >> shift)),
+			 1, &far);
+	steps->far += far;
 }
 
 static uint64_t steps_in_bins(const struct steps *steps, int first, int last)

@@ -3,7 +3,7 @@
 #ifndef PATTERNS_STEPS_H
 #define PATTERNS_STEPS_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* On each side of 0, bins hold 1, 2-3, 4-7 and so on; the last has no end. */
@@ -22,24 +22,9 @@ struct steps {
 void steps_init(struct steps *steps, uint32_t bound);
 void steps_free(struct steps *steps);
 
-static inline void steps_add(struct steps *steps, int64_t step)
-{
-	/* Signs are random, so nothing here may branch on one. */
-	uint64_t sign = step >> 63, size = (step ^ sign) - sign;
-	uint64_t limit = steps->bound + 1, near = size < limit ? size : limit;
-	uint64_t bit = limit + ((near ^ sign) - sign);
-	uint64_t bin = 63 - __builtin_clzll(size << 1 | 1);
-
-	bin = bin < STEP_SIDE_BINS ? bin : STEP_SIDE_BINS;
-	steps->bins[STEP_SIDE_BINS + ((bin ^ sign) - sign)]++;
-	steps->far += size >= limit;
-	if (__builtin_expect(size > steps->longest, 0))
-		steps->longest = size;
-	if (__builtin_expect(!(steps->met[bit / 64] >> bit % 64 & 1), 0)) {
-		steps->met[bit / 64] |= UINT64_C(1) << bit % 64;
-		steps->distinct++;
-	}
-}
+/* Adds the steps between these addresses, for elements of 1 << @shift bytes. */
+void steps_add(struct steps *steps, const uint64_t *addr, size_t count,
+	       unsigned int shift);
 
 uint64_t steps_total(const struct steps *steps);
 /* Of these bins, inclusive. NAN if there are no steps. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "patterns/period.h"
+#include "patterns/list.h"
 #include "patterns/sift.h"
 #include "patterns/trail.h"
 #include "util/alloc.h"
@@ -37,14 +37,19 @@ void trail_free(struct trail *trail)
 void trail_copy(const struct trail *trail, uint64_t from, size_t count,
 		uint64_t *to)
 {
-	uint64_t shift = from / trail->count * trail->delta;
-	size_t phase = from % trail->count;
+	const uint64_t *list = trail->addr, delta = trail->delta;
+	size_t period = trail->count, phase = from % period;
+	uint64_t shift = from / period * delta;
 
+	if (from + count <= period) {
+		memcpy(to, list + from, count * sizeof(*to));
+		return;
+	}
 	for (size_t i = 0; i < count; i++) {
-		to[i] = trail->addr[phase] + shift;
-		if (++phase == trail->count) {
+		to[i] = list[phase] + shift;
+		if (++phase == period) {
 			phase = 0;
-			shift += trail->delta;
+			shift += delta;
 		}
 	}
 }
@@ -80,8 +85,7 @@ bool trail_measure(const struct trail *trail, struct locality *sum)
 static void resize(struct trail *trail, struct pool *pool, size_t capacity)
 {
 	pool->bytes += (capacity - trail->capacity) * sizeof(*trail->addr);
-	trail->addr =
-		xreallocarray(trail->addr, capacity, sizeof(*trail->addr));
+	trail->addr = list_resize(trail->addr, capacity);
 	trail->capacity = capacity;
 }
 
@@ -125,15 +129,17 @@ static void shorten(struct trail *trail, struct pool *pool, size_t length)
 	resize_pieces(trail, pool, trail->nr_pieces);
 }
 
-/* Shortens the longest trails if @bytes more would not fit. */
-static void make_room(struct pool *pool, size_t bytes)
+/* Shortens the longest trails if @bytes more for @needy would not fit. */
+static void make_room(struct pool *pool, const struct trail *needy,
+		      size_t bytes)
 {
 	size_t memory = pool->options->memory;
 
 	if (pool->bytes + bytes <= MAX(memory, pool->ceiling))
 		return;
 	for (size_t length = pool->options->max_length;
-	     length >= LENGTH_MIN && pool->bytes + bytes > memory / 4 * 3;
+	     length >= LENGTH_MIN &&
+	     pool->bytes + (needy->is_cut ? 0 : bytes) > memory / 4 * 3;
 	     length /= 2)
 		for (struct trail *trail = pool->trails; trail;
 		     trail = trail->next)
@@ -150,10 +156,12 @@ void trail_add_piece(struct trail *trail, struct pool *pool, struct piece piece)
 	bool is_full = trail->nr_pieces == trail->pieces_capacity;
 
 	piece.start = trail_length(trail);
-	if (trail->is_cut || piece.start >= pool->options->max_length)
+	if (trail->is_cut || piece.start >= pool->options->max_length ||
+	    (trail->nr_pieces &&
+	     trail->pieces[trail->nr_pieces - 1].stretch == piece.stretch))
 		return;
 	if (is_full)
-		make_room(pool, trail->nr_pieces * sizeof(piece));
+		make_room(pool, trail, trail->nr_pieces * sizeof(piece));
 	if (trail->is_cut)
 		return;
 	if (is_full)
@@ -187,7 +195,7 @@ static void grow(struct trail *trail, struct pool *pool)
 	size_t room =
 		MIN(MAX(2 * length, FIRST_ROOM), pool->options->max_length);
 
-	make_room(pool, (room - trail->capacity) * sizeof(*trail->addr));
+	make_room(pool, trail, (room - trail->capacity) * sizeof(*trail->addr));
 	if (trail->is_cut)
 		return;
 	resize(trail, pool, room);
@@ -200,12 +208,59 @@ static void grow(struct trail *trail, struct pool *pool)
 	trail->is_repeating = false;
 }
 
-void trail_add_slowly(struct trail *trail, struct pool *pool, uint64_t addr)
+/* For an access that neither fits in the list nor repeats it. */
+static void make_way(struct trail *trail, struct pool *pool)
 {
 	bool is_full = trail_length(trail) >= pool->options->max_length;
 	bool is_due = is_full || trail->count >= trail->next_try;
 
 	if (trail->is_repeating || !is_due || !try_folding(trail, pool))
 		(is_full ? cut : grow)(trail, pool);
-	trail_add(trail, pool, addr);
+}
+
+/* Both return how many they took. */
+static size_t add_to_list(struct trail *trail, const uint64_t *addr,
+			  size_t count)
+{
+	count = MIN(count, trail->room - trail->count);
+	if (count)
+		memcpy(trail->addr + trail->count, addr, count * sizeof(*addr));
+	trail->count += count;
+	return count;
+}
+
+static size_t add_repeats(struct trail *trail, const uint64_t *addr,
+			  size_t count)
+{
+	const uint64_t *list = trail->addr, delta = trail->delta;
+	size_t phase = trail->phase, period = trail->count, i = 0;
+	uint64_t shift = trail->shift;
+
+	for (; i < count && addr[i] == list[phase] + shift; i++) {
+		if (++phase == period) {
+			phase = 0;
+			shift += delta;
+		}
+	}
+	trail->phase = phase;
+	trail->shift = shift;
+	trail->nr_repeats += i;
+	return i;
+}
+
+void trail_add(struct trail *trail, struct pool *pool, const uint64_t *addr,
+	       size_t count)
+{
+	while (count && !trail->is_cut) {
+		size_t taken = trail->is_repeating ?
+				       add_repeats(trail, addr, count) :
+				       add_to_list(trail, addr, count);
+
+		addr += taken;
+		count -= taken;
+		if (count)
+			make_way(trail, pool);
+	}
+	if (trail->gauge)
+		gauge_add(trail->gauge, addr, count);
 }

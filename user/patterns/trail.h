@@ -56,26 +56,8 @@ void trail_free(struct trail *trail);
 /* Call it before the piece's first access; it sets the start. */
 void trail_add_piece(struct trail *trail, struct pool *pool,
 		     struct piece piece);
-void trail_add_slowly(struct trail *trail, struct pool *pool, uint64_t addr);
-
-static inline void trail_add(struct trail *trail, struct pool *pool,
-			     uint64_t addr)
-{
-	if (trail->count < trail->room) {
-		trail->addr[trail->count++] = addr;
-	} else if (trail->is_repeating &&
-		   addr == trail->addr[trail->phase] + trail->shift) {
-		trail->nr_repeats++;
-		if (++trail->phase == trail->count) {
-			trail->phase = 0;
-			trail->shift += trail->delta;
-		}
-	} else if (!trail->is_cut) {
-		trail_add_slowly(trail, pool, addr);
-	} else if (trail->gauge) {
-		gauge_add(trail->gauge, &addr, 1);
-	}
-}
+void trail_add(struct trail *trail, struct pool *pool, const uint64_t *addr,
+	       size_t count);
 
 /* How many accesses it can give back. */
 static inline uint64_t trail_length(const struct trail *trail)

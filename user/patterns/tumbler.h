@@ -7,47 +7,29 @@
 #ifndef PATTERNS_TUMBLER_H
 #define PATTERNS_TUMBLER_H
 
-#include <memsamp/model.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #define TUMBLER_VECTOR_BYTES 64
-#define TUMBLER_SEATS 1024 /* for loads, and as many for stores */
+/* Above a vector and an access together. */
+#define TUMBLER_TURN (UINT64_C(1) << 18)
+#define TUMBLER_SIZE_MAX (1U << 16)
 
-/* Tumble it once before use. */
-struct tumbler {
-	uint64_t window;
-	uint32_t taken[2]; /* by kind */
-};
-
-/* An instruction's place. All zero is in no window. */
-struct seat {
-	uint64_t window;
-	uint32_t bytes;
-};
-
-static inline bool tumbler_is_full(const struct tumbler *tumbler,
-				   const struct seat *seat, enum mst_kind kind,
-				   uint32_t vector_bytes)
+/*
+ * A window is a multiple of TUMBLER_TURN, from 1 up. An instruction's seat is
+ * its last window plus the bytes that it has there, or 0. Returns whether the
+ * access is its first in the window.
+ */
+static inline bool tumbler_add(uint64_t *window, uint64_t *seat, uint32_t size,
+			       uint32_t vector_bytes)
 {
-	if (seat->window == tumbler->window)
-		return seat->bytes >= vector_bytes;
-	return tumbler->taken[kind] == TUMBLER_SEATS;
-}
-
-static inline void tumble(struct tumbler *tumbler)
-{
-	*tumbler = (struct tumbler){ .window = tumbler->window + 1 };
-}
-
-/* True for the instruction's first access in this window. */
-static inline bool tumbler_add(struct tumbler *tumbler, struct seat *seat,
-			       enum mst_kind kind, uint32_t size)
-{
-	if (seat->window == tumbler->window) {
-		seat->bytes += size;
+	if (*seat >= *window + vector_bytes)
+		*window += TUMBLER_TURN;
+	if (*seat > *window) {
+		*seat += size;
 		return false;
 	}
-	*seat = (struct seat){ tumbler->window, size };
-	tumbler->taken[kind]++;
+	*seat = *window + size;
 	return true;
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "patterns/list.h"
 #include "patterns/weave.h"
 #include "util/alloc.h"
 
@@ -33,7 +34,7 @@ static size_t begin(struct weave *weave, const struct instruction *instruction,
 
 	*weave = (struct weave){ 0 };
 	for (int i = 0; i < nr_columns; i++)
-		weave->addr[i] = xcalloc(total, sizeof(uint64_t));
+		weave->addr[i] = list_resize(NULL, total);
 	return quota;
 }
 
@@ -185,15 +186,4 @@ void weave_free(struct weave *weave)
 	free(weave->addr[0]);
 	free(weave->addr[1]);
 	free(weave->starts);
-}
-
-struct range range_of(const uint64_t *addr, size_t count)
-{
-	struct range range = { UINT64_MAX, 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		range.low = MIN(range.low, addr[i]);
-		range.high = MAX(range.high, addr[i]);
-	}
-	return range;
 }

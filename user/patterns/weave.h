@@ -33,11 +33,4 @@ bool weave_two(struct weave *weave, const struct instruction *user,
 	       const struct instruction *load, size_t max_length);
 void weave_free(struct weave *weave);
 
-struct range {
-	uint64_t low;
-	uint64_t high;
-};
-
-struct range range_of(const uint64_t *addr, size_t count);
-
 #endif

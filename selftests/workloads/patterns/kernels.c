@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 #define KERNEL static __attribute__((noipa)) double
 #define ARGUMENTS                                                              \
 	double *a, double *b, const int *first, const int *second, long n
@@ -117,7 +119,7 @@ KERNEL two_arrays(ARGUMENTS)
 static inline __attribute__((always_inline)) double
 secret_lookup(const double *data, int index)
 {
-	return data[index]; /* the inlined line */
+	return 3 * data[index]; /* the inlined line */
 }
 
 KERNEL inlined(ARGUMENTS)

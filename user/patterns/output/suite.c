@@ -1,25 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "patterns/output/names.h"
+#include "trace/bytes.h"
+#include "util/alloc.h"
 #include "util/digits.h"
 
 /* Unless told otherwise, Spatter takes indices modulo this over its entries. */
 #define SPATTER_BOUNDARY UINT64_C(4062499999)
+#define EIGHT_DIGITS 100000000
 #define TEXT_SIZE 65536
+
+static uint32_t four_digits[10000]; /* their values, first in the lowest byte */
+
+static void list_digits(void)
+{
+	for (uint32_t i = 0; i < ARRAY_SIZE(four_digits); i++)
+		four_digits[i] = i / 1000 | i / 100 % 10 << 8 |
+				 i / 10 % 10 << 16 | i % 10 << 24;
+}
+
+/* With no branch on the number of digits, which is random. */
+static inline char *put_short(char *at, uint32_t number)
+{
+	uint64_t digits = four_digits[number / 10000] |
+			  (uint64_t)four_digits[number % 10000] << 32;
+	unsigned int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
+	store_le64((uint8_t *)at,
+		   (digits | UINT64_C(0x3030303030303030)) >> 8 * zeros);
+	return at + 8 - zeros;
+}
 
 void write_indices(FILE *out, const uint64_t *index, size_t count)
 {
 	char text[TEXT_SIZE + DIGITS_SIZE + 1], *at = text;
 
+	if (!four_digits[1])
+		list_digits();
 	for (size_t i = 0; i < count; i++) {
 		if (at >= text + TEXT_SIZE) {
 			fwrite(text, 1, at - text, out);
 			at = text;
 		}
-		at = put_decimal(at, index[i]);
+		at = index[i] < EIGHT_DIGITS ? put_short(at, index[i]) :
+					       put_decimal(at, index[i]);
 		*at++ = ',';
 	}
 	if (count)
