@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "record/scribe.h"
 #include "trace/accesses.h"
@@ -10,7 +11,6 @@
 
 struct known_module {
 	struct symbol_file *file;
-	uint32_t id; /* in the file, or MST_NO_ID */
 };
 
 static void remember_module(struct scribe *scribe, struct symbol_file *file)
@@ -18,8 +18,7 @@ static void remember_module(struct scribe *scribe, struct symbol_file *file)
 	scribe->modules =
 		xgrow(scribe->modules, &scribe->modules_capacity,
 		      scribe->nr_modules + 1, sizeof(*scribe->modules));
-	scribe->modules[scribe->nr_modules++] =
-		(struct known_module){ file, MST_NO_ID };
+	scribe->modules[scribe->nr_modules++] = (struct known_module){ file };
 }
 
 static void remember_site(struct scribe *scribe, const struct sink_site *site)
@@ -34,16 +33,62 @@ static void remember_site(struct scribe *scribe, const struct sink_site *site)
 	scribe->site_ids[index] = MST_NO_ID;
 }
 
-static uint32_t module_id(struct scribe *scribe, struct known_module *module)
+static uint32_t file_id(struct scribe *scribe, struct symbol_file *file)
 {
+	uint32_t known = map_get(&scribe->module_ids, (uintptr_t)file);
 	struct mst_module description;
 
-	if (module->id == MST_NO_ID) {
-		symbol_describe(module->file, &description);
-		if (!mst_writer_add_module(scribe->writer, &description))
-			module->id = scribe->modules_written++;
-	}
-	return module->id;
+	if (known)
+		return known - 1;
+	symbol_describe(file, &description);
+	if (mst_writer_add_module(scribe->writer, &description))
+		return MST_NO_ID;
+	map_put(&scribe->module_ids, (uintptr_t)file,
+		++scribe->modules_written);
+	return scribe->modules_written - 1;
+}
+
+static uint32_t module_id(struct scribe *scribe, struct known_module *module)
+{
+	return file_id(scribe, module->file);
+}
+
+struct symbol_file *scribe_find_file(const struct scribe *scribe,
+				     const char *path)
+{
+	for (size_t i = scribe->nr_modules; i--;)
+		if (!strcmp(symbol_path(scribe->modules[i].file), path))
+			return scribe->modules[i].file;
+	return NULL;
+}
+
+static void name_site(struct scribe *scribe, struct symbol_file *file,
+		      struct mst_site *site, struct mst_frame *frames,
+		      uint32_t skipped)
+{
+	size_t count = symbol_resolve(file, site->offset, frames);
+
+	skipped = skipped < count ? skipped : 0;
+	site->module = file_id(scribe, file);
+	site->function = frames[skipped].function;
+	site->file = frames[skipped].file;
+	site->line = frames[skipped].line;
+	site->callers = frames + skipped + 1;
+	site->nr_callers = count - skipped - 1;
+}
+
+uint32_t scribe_add_call(struct scribe *scribe, struct symbol_file *file,
+			 uint64_t offset, uint64_t ip, uint32_t skipped)
+{
+	struct mst_site site = { MST_NO_ID, offset, .ip = ip };
+	struct mst_frame frames[SYMBOL_MAX_FRAMES];
+
+	if (file)
+		name_site(scribe, file, &site, frames, skipped);
+	if (mst_writer_add_site(scribe->writer, &site))
+		return MST_NO_ID;
+	scribe->renumbers = true;
+	return scribe->sites_written++;
 }
 
 static int write_site(struct scribe *scribe, uint32_t index)
@@ -57,7 +102,6 @@ static int write_site(struct scribe *scribe, uint32_t index)
 		.size = from->size,
 		.kind = from->kind,
 		.static_class = from->static_class,
-		.callers = frames + 1,
 		.implied_loads = from->implied_loads,
 	};
 	int error;
@@ -65,12 +109,7 @@ static int write_site(struct scribe *scribe, uint32_t index)
 	if (from->module < scribe->nr_modules) {
 		struct known_module *module = &scribe->modules[from->module];
 
-		site.module = module_id(scribe, module);
-		site.nr_callers =
-			symbol_resolve(module->file, from->offset, frames) - 1;
-		site.function = frames[0].function;
-		site.file = frames[0].file;
-		site.line = frames[0].line;
+		name_site(scribe, module->file, &site, frames, 0);
 		if (from->size)
 			site.field = symbol_name_field(
 				module->file, from->offset, from->kind);
@@ -227,6 +266,7 @@ void scribe_free(struct scribe *scribe)
 {
 	for (size_t i = 0; i < scribe->nr_modules; i++)
 		symbol_close(scribe->modules[i].file);
+	map_clear(&scribe->module_ids);
 	free(scribe->modules);
 	free(scribe->sites);
 	free(scribe->site_ids);

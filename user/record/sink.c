@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
+#include "record/objects/tracker.h"
 #include "record/scribe.h"
 #include "record/sink.h"
 #include "util/alloc.h"
@@ -42,6 +43,7 @@ struct sink {
 	bool has_thread;
 	pthread_t thread;
 	struct scribe scribe; /* the thread's */
+	struct tracker *tracker; /* likewise */
 };
 
 int sink_open(int fd, const struct mst_info *info, struct sink **opened)
@@ -58,6 +60,7 @@ int sink_open(int fd, const struct mst_info *info, struct sink **opened)
 	pthread_cond_init(&sink->has_room, NULL);
 	sink->news_fd = -1;
 	sink->scribe.writer = writer;
+	sink->tracker = tracker_new(&sink->scribe);
 	*opened = sink;
 	return 0;
 }
@@ -154,8 +157,9 @@ static void end_adding(struct sink *sink)
 
 void sink_add_window(struct sink *sink, const struct mst_window *window)
 {
-	if (sink->observer)
-		sink->observer->see_window(sink->observer, window);
+	for (struct sink_observer *each = sink->observer; each;
+	     each = each->next)
+		each->see_window(each, window);
 	if (begin_adding(sink, FULL_BYTES)) {
 		queue_add_window(&sink->queue, window);
 		figures_add_window(&sink->figures, window);
@@ -215,8 +219,10 @@ void sink_take_residency(struct sink *sink, uint32_t space, uint32_t pid,
 					   .resident = { .start = start,
 							 .end = end } };
 
-	if (sink->observer)
-		sink->observer->take_residency(sink->observer, &request);
+	for (struct sink_observer *each = sink->observer; each;
+	     each = each->next)
+		if (each->take_residency)
+			each->take_residency(each, &request);
 }
 
 void sink_count_events(struct sink *sink, int64_t count)
@@ -313,21 +319,38 @@ static int write_loss(struct sink *sink, const struct item *item)
 	return mst_writer_add_event(sink->scribe.writer, &event);
 }
 
+static int write_item(struct sink *sink, struct item *item)
+{
+	uint32_t removed = tracker_take(sink->tracker, item);
+
+	if (removed) {
+		pthread_mutex_lock(&sink->lock);
+		sink->figures.seen -= removed;
+		sink->figures.windows -= !item->window.count;
+		pthread_mutex_unlock(&sink->lock);
+		if (!item->window.count)
+			return 0;
+	}
+	return scribe_write(&sink->scribe, item);
+}
+
 /* Goes on after an error, since the batch may own modules. */
 static int write_batch(struct sink *sink, struct queue *batch)
 {
+	uint64_t begun_ns = now_ns();
 	struct item *item;
 	size_t place = 0;
 	int failure = 0;
 
 	while ((item = queue_next(batch, &place))) {
-		int error = scribe_write(&sink->scribe, item);
+		int error = write_item(sink, item);
 
 		if (error == -EINVAL)
 			error = write_loss(sink, item);
 		if (error)
 			failure = error;
 	}
+	tracker_rest(sink->tracker, begun_ns);
 	batch->size = 0;
 	return failure;
 }
@@ -374,7 +397,13 @@ void sink_add_table(struct sink *sink, const struct mst_table *table)
 
 void sink_observe(struct sink *sink, struct sink_observer *observer)
 {
+	observer->next = sink->observer;
 	sink->observer = observer;
+}
+
+void sink_share_user_calls(struct sink *sink, uint64_t *user_calls)
+{
+	tracker_share(sink->tracker, user_calls);
 }
 
 int sink_start(struct sink *sink, int news_fd)
@@ -399,6 +428,7 @@ void sink_close(struct sink *sink, struct figures *figures)
 		pthread_join(sink->thread, NULL);
 	else
 		write_until_closed(sink);
+	tracker_free(sink->tracker);
 	error = mst_writer_close(sink->scribe.writer);
 	*figures = sink->figures;
 	if (!figures->write_error)

@@ -75,6 +75,7 @@ struct sink_observer {
 			   const struct mst_window *window);
 	void (*take_residency)(struct sink_observer *observer,
 			       const struct mst_event *request);
+	struct sink_observer *next;
 };
 
 /*
@@ -82,9 +83,12 @@ struct sink_observer {
  * thread yet, so it may cross a fork. Returns 0 or a negative errno.
  */
 int sink_open(int fd, const struct mst_info *info, struct sink **opened);
-/* These two come before sink_start(), or the source's start. */
+/* This comes before sink_start(). */
 void sink_add_table(struct sink *sink, const struct mst_table *table);
+/* These come before the source starts, and must last until it has stopped. */
 void sink_observe(struct sink *sink, struct sink_observer *observer);
+/* As in objects/arena.h. The table must last as long as the sink. */
+void sink_share_user_calls(struct sink *sink, uint64_t *user_calls);
 /* The eventfd @news_fd is written after a warning or a write error. */
 int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);

@@ -235,6 +235,31 @@ size_t symbol_find_function(struct symbol_file *file, const char *name,
 	return search.count;
 }
 
+const char *symbol_path(const struct symbol_file *file)
+{
+	return file->path;
+}
+
+bool symbol_bias(struct symbol_file *file, const struct mst_mapping *code,
+		 uint64_t *bias)
+{
+	bool found = false;
+
+	pthread_mutex_lock(&file->lock);
+	for (size_t i = 0;
+	     !found && load_binary(file) && i < file->binary->nr_code; i++) {
+		const GElf_Phdr *segment = &file->binary->code[i];
+
+		found = segment->p_offset <
+				code->offset + code->end - code->start &&
+			code->offset < segment->p_offset + segment->p_filesz;
+		*bias = code->start - code->offset + segment->p_offset -
+			segment->p_vaddr;
+	}
+	pthread_mutex_unlock(&file->lock);
+	return found;
+}
+
 bool symbol_image(struct symbol_file *file, uint64_t *start, uint64_t *end)
 {
 	bool found;

@@ -28,6 +28,7 @@ struct symbol_range {
 struct symbol_file *symbol_open(int fd, const char *path);
 void symbol_close(struct symbol_file *file);
 
+const char *symbol_path(const struct symbol_file *file);
 /* Its path and build id, which last as long as the file. */
 void symbol_describe(struct symbol_file *file, struct mst_module *module);
 
@@ -47,6 +48,9 @@ size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
 size_t symbol_find_function(struct symbol_file *file, const char *name,
 			    struct symbol_range **ranges);
 
+/* What a process adds to link-time addresses, given a mapping of its code. */
+bool symbol_bias(struct symbol_file *file, const struct mst_mapping *code,
+		 uint64_t *bias);
 /* The link-time extent of all segments, from the start of the first page. */
 bool symbol_image(struct symbol_file *file, uint64_t *start, uint64_t *end);
 

@@ -14,6 +14,8 @@ enum heap_op_type {
 	HEAP_UNMAP,
 	HEAP_FORK, /* a space's first: it has the blocks of space @address */
 	HEAP_LOSS, /* some operations are missing here */
+	/* A new program. @address is in our library, and @bytes its arena; or 0. */
+	HEAP_START,
 };
 
 /* A realloc is a free and an allocation. */
@@ -22,10 +24,14 @@ struct heap_op {
 	uint64_t bytes;
 	uint64_t time_ns;
 	uint32_t tid;
-	/* How many accesses its thread's open window had by then. */
+	/*
+	 * How many accesses its thread's open window had by then. From the
+	 * preloaded library, it is the place of the record in the arena.
+	 */
 	uint32_t position;
 	uint32_t stack; /* from sink_add_stack(), to allocate or map */
 	enum heap_op_type type;
+	uint32_t owner; /* the pid, if the space is given as MST_NO_ID */
 };
 
 /* Return addresses from the allocator's outwards, then zeros. */

@@ -293,7 +293,7 @@ struct survey *survey_start(struct sink *sink, bool tells_mappings)
 	struct survey *survey = xcalloc(1, sizeof(*survey));
 
 	*survey = (struct survey){
-		.observer = { see_window, take_residency },
+		.observer = { see_window, .take_residency = take_residency },
 		.sink = sink,
 		.tells_mappings = tells_mappings,
 		.scan_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -316,7 +316,6 @@ void survey_stop(struct survey *survey)
 	pthread_mutex_unlock(&survey->lock);
 	pthread_cond_signal(&survey->has_news);
 	pthread_join(survey->thread, NULL);
-	sink_observe(survey->sink, NULL);
 
 	lock_both(survey);
 	while (survey->subjects) {

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "record/objects/heap.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+#define SMALL_BLOCK (128 << 10)
+#define CEILING_STEP (UINT64_C(1) << 24)
+/* Naming a busy origin lets the target unwind less. */
+#define BUSY_ORIGIN 256
+
+static struct origin *add_origin(struct heap *heap, struct origin origin)
+{
+	heap->origins = xgrow(heap->origins, &heap->origins_capacity,
+			      heap->nr_origins + 1, sizeof(origin));
+	origin.count = origin.bytes = 0;
+	heap->origins[heap->nr_origins++] = origin;
+	map_put(&heap->origin_ids, origin.stack, heap->nr_origins);
+	return &heap->origins[heap->nr_origins - 1];
+}
+
+void heap_inherit(struct heap *heap, struct heap *parent, struct pen *pen)
+{
+	heap_settle(parent, pen);
+	for (enum layer layer = 0; layer < NR_LAYERS; layer++)
+		heap->layers[layer] = tree_copy(&parent->layers[layer]);
+	for (size_t i = 0; i < parent->nr_origins; i++)
+		add_origin(heap, parent->origins[i]);
+	heap->ceiling = parent->ceiling;
+}
+
+void heap_free(struct heap *heap)
+{
+	for (enum layer layer = 0; layer < NR_LAYERS; layer++)
+		tree_clear(&heap->layers[layer]);
+	map_clear(&heap->origin_ids);
+	free(heap->origins);
+	free(heap->nursery);
+}
+
+struct live_block heap_count(struct heap *heap, struct pen *pen,
+			     const struct heap_op *op, uint64_t serial)
+{
+	uint64_t id = map_get(&heap->origin_ids, op->stack);
+	struct origin *origin =
+		id ? &heap->origins[id - 1] :
+		     add_origin(heap, (struct origin){ .stack = op->stack });
+
+	origin->bytes += op->bytes;
+	if (++origin->count >= BUSY_ORIGIN && !origin->is_named && heap->images)
+		origins_name(&pen->names, heap->images, origin);
+	return (struct live_block){ op->address, op->address + op->bytes,
+				    op->time_ns, serial,
+				    .origin = origin - heap->origins };
+}
+
+static void write_block(struct heap *heap, struct pen *pen, enum layer layer,
+			const struct live_block *block, uint64_t freed_ns)
+{
+	struct origin *origin = &heap->origins[block->origin];
+	struct mst_event event = {
+		.type = MST_EVENT_ALLOCATION,
+		.space = heap->space,
+		.pid = heap->pid,
+		.tid = pen->tid ? pen->tid : heap->pid,
+		.time_ns = block->born_ns,
+	};
+
+	origins_name(&pen->names, heap->images, origin);
+	event.allocation = (struct mst_allocation){
+		.storage = layer == LAYER_HEAP ? MST_STORAGE_HEAP :
+						 MST_STORAGE_MMAP,
+		.start = block->start,
+		.bytes = block->end - block->start,
+		.freed_ns = freed_ns,
+		.site = origin->site,
+		.caller = origin->caller,
+		.first_access = pen->position,
+	};
+	mst_writer_add_event(pen->writer, &event);
+}
+
+static void end_block(struct heap *heap, struct pen *pen, enum layer layer,
+		      const struct live_block *block, uint64_t time_ns)
+{
+	if (block->is_written)
+		write_block(heap, pen, layer, block,
+			    MAX(time_ns, block->born_ns + 1));
+	tree_remove(&heap->layers[layer], block->start);
+}
+
+static struct live_block *last_overlap(struct heap *heap, enum layer layer,
+				       uint64_t start, uint64_t end)
+{
+	uint64_t unused;
+	struct live_block *block =
+		tree_floor(&heap->layers[layer], end - 1, &unused);
+
+	return block && block->end > start ? block : NULL;
+}
+
+void heap_unmap(struct heap *heap, struct pen *pen, uint64_t start,
+		uint64_t end, uint64_t time_ns)
+{
+	const struct live_block *found;
+
+	end = roundup(end, getpagesize());
+	while (start < end &&
+	       (found = last_overlap(heap, LAYER_MAPPED, start, end))) {
+		struct live_block below = *found, above = *found;
+
+		end_block(heap, pen, LAYER_MAPPED, found, time_ns);
+		below.is_written = above.is_written = false;
+		below.end = start;
+		above.start = end;
+		if (below.start < below.end)
+			tree_insert(&heap->layers[LAYER_MAPPED], &below);
+		if (above.start < above.end)
+			tree_insert(&heap->layers[LAYER_MAPPED], &above);
+	}
+}
+
+void heap_add(struct heap *heap, struct pen *pen, enum layer layer,
+	      const struct live_block *block)
+{
+	const struct live_block *old;
+
+	if (block->end <= block->start)
+		return;
+	if (layer == LAYER_MAPPED)
+		heap_unmap(heap, pen, block->start, block->end, block->born_ns);
+	while ((old = last_overlap(heap, layer, block->start, block->end))) {
+		if (old->serial > block->serial)
+			return;
+		end_block(heap, pen, layer, old, block->born_ns);
+	}
+	tree_insert(&heap->layers[layer], block);
+	if (block->end > heap->ceiling)
+		heap->ceiling = block->end | (CEILING_STEP - 1);
+}
+
+static struct live_block *cradle_of(const struct heap *heap, uint64_t start)
+{
+	return &heap->nursery[(start >> 4 ^ start >> 14) % NURSERY_SIZE];
+}
+
+void heap_add_young(struct heap *heap, struct pen *pen,
+		    const struct live_block *block)
+{
+	struct live_block *cradle;
+
+	if (!heap->nursery)
+		heap->nursery = xcalloc(NURSERY_SIZE, sizeof(*block));
+	cradle = cradle_of(heap, block->start);
+	if (cradle->end)
+		heap_add(heap, pen, LAYER_HEAP, cradle);
+	*cradle = *block;
+	heap->has_young = true;
+}
+
+void heap_settle(struct heap *heap, struct pen *pen)
+{
+	for (size_t i = 0; heap->has_young && i < NURSERY_SIZE; i++)
+		if (heap->nursery[i].end) {
+			heap_add(heap, pen, LAYER_HEAP, &heap->nursery[i]);
+			heap->nursery[i].end = 0;
+		}
+	heap->has_young = false;
+}
+
+bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
+	      uint64_t serial, struct live_block *ended)
+{
+	struct live_block *block =
+		heap->has_young ? cradle_of(heap, op->address) : NULL;
+
+	if (block && block->end && block->start == op->address &&
+	    block->serial <= serial) {
+		*ended = *block;
+		block->end = 0;
+		return true;
+	}
+	block = last_overlap(heap, LAYER_HEAP, op->address, op->address + 1);
+	if (!block || block->start != op->address || block->serial > serial)
+		return false;
+	*ended = *block;
+	ended->is_written = false;
+	end_block(heap, pen, LAYER_HEAP, block, op->time_ns);
+	return true;
+}
+
+void heap_forget_small(struct heap *heap, struct pen *pen, uint64_t time_ns)
+{
+	const struct live_block *block;
+	uint64_t end = UINT64_MAX;
+
+	heap_settle(heap, pen);
+	while (end && (block = last_overlap(heap, LAYER_HEAP, 0, end))) {
+		end = block->start;
+		if (block->end - block->start < SMALL_BLOCK)
+			end_block(heap, pen, LAYER_HEAP, block, time_ns);
+	}
+}
+
+bool heap_touch(struct heap *heap, struct pen *pen, uint64_t address,
+		uint64_t *low, uint64_t *high)
+{
+	for (enum layer layer = 0; layer < NR_LAYERS; layer++) {
+		uint64_t next;
+		struct live_block *block =
+			tree_floor(&heap->layers[layer], address, &next);
+
+		*high = MIN(*high, next);
+		if (!block)
+			continue;
+		if (block->end <= address) {
+			*low = MAX(*low, block->end);
+			continue;
+		}
+		if (!block->is_written)
+			write_block(heap, pen, layer, block, 0);
+		block->is_written = true;
+		*low = MAX(*low, block->start);
+		*high = MIN(*high, block->end);
+		return layer == LAYER_HEAP;
+	}
+	return false;
+}
+
+/* Stacks that differ further out have the same site and caller. */
+static void merge_counts(struct heap *heap, struct pen *pen)
+{
+	struct map firsts = { 0 };
+
+	for (size_t i = 0; i < heap->nr_origins; i++) {
+		struct origin *origin = &heap->origins[i];
+		uint64_t key, first;
+
+		if (!origin->count)
+			continue;
+		origins_name(&pen->names, heap->images, origin);
+		key = (uint64_t)origin->site << 32 | origin->caller;
+		first = map_get(&firsts, key);
+		if (!first) {
+			map_put(&firsts, key, i + 1);
+			continue;
+		}
+		heap->origins[first - 1].count += origin->count;
+		heap->origins[first - 1].bytes += origin->bytes;
+		origin->count = origin->bytes = 0;
+	}
+	map_clear(&firsts);
+}
+
+void heap_write_totals(struct heap *heap, struct pen *pen)
+{
+	struct mst_event event = { .type = MST_EVENT_ALLOCATION_TOTALS,
+				   .space = heap->space,
+				   .pid = heap->pid,
+				   .tid = heap->pid,
+				   .time_ns = now_ns() };
+
+	if (!heap->images)
+		return;
+	merge_counts(heap, pen);
+	for (size_t i = 0; i < heap->nr_origins; i++) {
+		struct origin *origin = &heap->origins[i];
+
+		if (!origin->count)
+			continue;
+		event.allocation_totals = (struct mst_allocation_totals){
+			origin->site, origin->caller, origin->count,
+			origin->bytes
+		};
+		mst_writer_add_event(pen->writer, &event);
+		origin->count = origin->bytes = 0;
+	}
+}

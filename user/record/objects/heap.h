@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The live blocks of one address space, and what the trace was told of them. */
+#ifndef OBJECTS_HEAP_H
+#define OBJECTS_HEAP_H
+
+#include "record/objects/origins.h"
+#include "record/objects/tree.h"
+
+#define NURSERY_SIZE 1024
+
+/* Where in the trace the events of objects belong just now. */
+struct pen {
+	struct mst_writer *writer;
+	struct origin_names names;
+	uint32_t tid; /* of the window that comes next, or 0 */
+	uint32_t position; /* in it */
+};
+
+/* Blocks of the heap may lie in those from mmap. */
+enum layer {
+	LAYER_HEAP,
+	LAYER_MAPPED,
+	NR_LAYERS,
+};
+
+struct heap {
+	/* The next three are the caller's; @images is NULL until it knows. */
+	struct code_images *images;
+	uint32_t space;
+	uint32_t pid;
+
+	struct block_tree layers[NR_LAYERS];
+	uint64_t ceiling; /* no block has ever reached it */
+	struct origin *origins;
+	size_t nr_origins, origins_capacity;
+	struct map origin_ids; /* by stack, plus 1 */
+	/* Most blocks are freed before the next window, and need no tree. */
+	struct live_block *nursery;
+	bool has_young;
+};
+
+/* @heap is all zero. */
+void heap_inherit(struct heap *heap, struct heap *parent, struct pen *pen);
+void heap_free(struct heap *heap);
+
+/* Counts an allocation. Its block is then for one of the next two. */
+struct live_block heap_count(struct heap *heap, struct pen *pen,
+			     const struct heap_op *op, uint64_t serial);
+void heap_add(struct heap *heap, struct pen *pen, enum layer layer,
+	      const struct live_block *block);
+/* It cannot be found before heap_settle(). */
+void heap_add_young(struct heap *heap, struct pen *pen,
+		    const struct live_block *block);
+void heap_settle(struct heap *heap, struct pen *pen);
+
+/*
+ * Ends the block that @op frees, unless it is newer than @serial. False if there is
+ * none; else @ended has it.
+ */
+bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
+	      uint64_t serial, struct live_block *ended);
+void heap_unmap(struct heap *heap, struct pen *pen, uint64_t start,
+		uint64_t end, uint64_t time_ns);
+/* After a loss: small blocks are likely to have changed hands. */
+void heap_forget_small(struct heap *heap, struct pen *pen, uint64_t time_ns);
+
+/*
+ * Writes the block around @address if the trace lacks it, and narrows
+ * [*@low, *@high) to addresses with the same answer. True for a heap block.
+ */
+bool heap_touch(struct heap *heap, struct pen *pen, uint64_t address,
+		uint64_t *low, uint64_t *high);
+void heap_write_totals(struct heap *heap, struct pen *pen);
+
+#endif
