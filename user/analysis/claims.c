@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "analysis/claims.h"
@@ -8,7 +9,8 @@
 
 #define MASK_BITS 64
 #define MASK_SHIFT 6
-#define NR_MEMOS 4096
+#define FIRST_CAPACITY 1024
+#define PREFETCH_DISTANCE 24
 /* More than any instruction touches. */
 #define ACCESS_SIZE_MAX 16384
 
@@ -35,82 +37,124 @@ unsigned int claims_grain(const struct claims *claims)
 	return shift > MASK_SHIFT ? shift - MASK_SHIFT : 0;
 }
 
-static bool claim_is_for(const struct claim *claim, uint64_t line,
-			 const struct sample *sample, uint32_t i)
+static size_t home_of(const struct claims *claims, uint64_t line,
+		      uint32_t thread, uint32_t site)
 {
-	return claim->line == line && claim->site == sample->site[i] &&
-	       claim->thread == sample->thread &&
-	       claim->object == sample->object[i];
+	return mix64(line + ((uint64_t)site << 40 | (uint64_t)thread << 28)) &
+	       (claims->capacity - 1);
 }
 
-/* Returns 1 + its index. */
-static uint32_t find_claim(struct claims *claims, uint64_t line,
-			   const struct sample *sample, uint32_t i)
+/* The slot that has a claim like @wanted, or the empty one where it belongs. */
+static inline struct claim *slot_of(const struct claims *claims,
+				    const struct claim *wanted)
 {
-	uint64_t key =
-		mix64((uint64_t)sample->thread << 32 | sample->site[i]) + line;
-	uint64_t found;
+	size_t at = home_of(claims, wanted->line, wanted->thread, wanted->site);
 
-	while ((found = map_get(&claims->ids, key))) {
-		if (claim_is_for(&claims->all[found - 1], line, sample, i))
-			return found;
-		key = mix64(key) + sample->object[i];
+	for (;; at = (at + 1) & (claims->capacity - 1)) {
+		struct claim *claim = &claims->all[at];
+
+		if (!claim->seen || (claim->line == wanted->line &&
+				     claim->site == wanted->site &&
+				     claim->thread == wanted->thread &&
+				     claim->object == wanted->object))
+			return claim;
 	}
-	claims->all = xgrow(claims->all, &claims->capacity, claims->count + 1,
-			    sizeof(*claims->all));
-	claims->all[claims->count] = (struct claim){
-		.line = line,
-		.first_ns = UINT64_MAX,
-		.thread = sample->thread,
-		.site = sample->site[i],
-		.object = sample->object[i],
-		.field = fields_find(&claims->fields, sample, i),
-	};
-	map_put(&claims->ids, key, ++claims->count);
-	return claims->count;
+}
+
+static void unmap_table(const struct claims *claims)
+{
+	if (claims->all)
+		munmap(claims->all, claims->capacity * sizeof(*claims->all));
+}
+
+/* Mapped, so that each claim is one cache line, in huge pages if it can be. */
+static void grow(struct claims *claims)
+{
+	struct claims old = *claims;
+	size_t bytes;
+
+	claims->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+	bytes = claims->capacity * sizeof(*claims->all);
+	claims->all = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (claims->all == MAP_FAILED)
+		out_of_memory();
+	madvise(claims->all, bytes, MADV_HUGEPAGE);
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.all[i].seen)
+			*slot_of(claims, &old.all[i]) = old.all[i];
+	unmap_table(&old);
 }
 
 static void claim_bytes(struct claims *claims, const struct sample *sample,
 			uint32_t i, uint64_t line, uint64_t bytes)
 {
-	uint32_t *last = &claims->last_of_site[sample->site[i] % NR_MEMOS];
-	struct claim *claim;
+	struct claim wanted = { .line = line,
+				.first_ns = UINT64_MAX,
+				.thread = sample->thread,
+				.site = sample->site[i],
+				.object = sample->object[i] };
+	struct claim *claim = slot_of(claims, &wanted);
 
-	if (!*last || !claim_is_for(&claims->all[*last - 1], line, sample, i))
-		*last = find_claim(claims, line, sample, i);
-	claim = &claims->all[*last - 1];
+	if (!claim->seen) {
+		*claim = wanted;
+		claim->field = fields_find(&claims->fields, sample, i);
+		claims->count++;
+	}
 	claim->bytes |= bytes;
 	claim->weight += sample->weight;
 	claim->seen++;
 	claim->first_ns = MIN(claim->first_ns, sample->window->start_ns);
 	claim->last_ns = MAX(claim->last_ns, sample->window->end_ns);
+	if (claims->count > claims->capacity / 4 * 3)
+		grow(claims);
+}
+
+static void learn_sizes(struct claims *claims)
+{
+	const struct mst_site *site;
+
+	while ((site = mst_get_site(claims->fields.context->trace,
+				    claims->nr_sites))) {
+		claims->sizes =
+			xgrow(claims->sizes, &claims->size_capacity,
+			      claims->nr_sites + 1, sizeof(*claims->sizes));
+		claims->sizes[claims->nr_sites++] = site->size;
+	}
+}
+
+/* Bits @first to @last. */
+static uint64_t bit_range(uint64_t first, uint64_t last)
+{
+	return UINT64_MAX << first & UINT64_MAX >> (MASK_BITS - 1 - last);
 }
 
 static void claim_sample(struct claims *claims, const struct sample *sample)
 {
-	const struct context *context = claims->fields.context;
-	unsigned int shift = context->options->block_shift;
+	unsigned int shift = claims->fields.context->options->block_shift;
 	unsigned int grain = claims_grain(claims);
 	uint64_t in_line = (UINT64_C(1) << shift) - 1;
 
-	if (!claims->last_of_site)
-		claims->last_of_site = xcalloc(NR_MEMOS, sizeof(uint32_t));
+	if (!claims->capacity)
+		grow(claims);
+	learn_sizes(claims);
 	for (uint32_t i = 0; i < sample->count; i++) {
-		uint32_t size = access_size(
-			sample, i,
-			mst_get_site(context->trace, sample->site[i]));
+		uint32_t size = sample->size ? sample->size[i] :
+					       claims->sizes[sample->site[i]];
 		uint64_t left = size ? MIN(size, ACCESS_SIZE_MAX) : 1;
+		uint32_t ahead = MIN(i + PREFETCH_DISTANCE, sample->count - 1);
 		uint64_t address = sample->addr[i];
 
+		__builtin_prefetch(&claims->all[home_of(
+			claims, sample->addr[ahead] >> shift, sample->thread,
+			sample->site[ahead])]);
 		claims->lacks_sizes |= !size;
 		do {
 			uint64_t first = address & in_line;
 			uint64_t last = MIN(first + left - 1, in_line);
 
 			claim_bytes(claims, sample, i, address >> shift,
-				    UINT64_MAX << (first >> grain) &
-					    UINT64_MAX >> (MASK_BITS - 1 -
-							   (last >> grain)));
+				    bit_range(first >> grain, last >> grain));
 			address += last - first + 1;
 			left -= last - first + 1;
 		} while (left);
@@ -194,6 +238,15 @@ void claims_add(struct claims *claims, const struct sample *sample)
 	claim_sample(claims, sample);
 }
 
+void claims_pack(struct claims *claims)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < claims->capacity; i++)
+		if (claims->all[i].seen)
+			claims->all[count++] = claims->all[i];
+}
+
 void claims_free(struct claims *claims)
 {
 	for (size_t i = 0; i < claims->backlogs.capacity; i++) {
@@ -204,9 +257,8 @@ void claims_free(struct claims *claims)
 			drop_oldest(backlog);
 	}
 	map_free_values(&claims->backlogs);
-	map_clear(&claims->ids);
 	fields_free(&claims->fields);
-	free(claims->all);
+	unmap_table(claims);
 	free(claims->threads);
-	free(claims->last_of_site);
+	free(claims->sizes);
 }

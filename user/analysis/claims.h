@@ -34,7 +34,7 @@ struct claimant {
 /* All zero but for the context of the fields is empty. */
 struct claims {
 	struct fields fields;
-	struct claim *all;
+	struct claim *all; /* a hash table, until it is packed */
 	size_t count;
 	size_t capacity;
 	struct claimant *threads; /* by the samples' numbers */
@@ -42,12 +42,15 @@ struct claims {
 	bool has_threads; /* some process has several */
 	bool lacks_sizes;
 
-	struct map ids;
 	struct map backlogs; /* by space */
-	uint32_t *last_of_site; /* 1 + an index */
+	uint32_t *sizes; /* by site */
+	size_t nr_sites;
+	size_t size_capacity;
 };
 
 void claims_add(struct claims *claims, const struct sample *sample);
+/* Moves the claims to the start of their table. No more can be added. */
+void claims_pack(struct claims *claims);
 /* The bytes that a bit of a claim stands for are 1 << this. */
 unsigned int claims_grain(const struct claims *claims);
 void claims_free(struct claims *claims);

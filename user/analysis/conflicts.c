@@ -111,6 +111,7 @@ size_t conflicts_find(struct claims *claims, struct shared_line **lines)
 	uint32_t *writers;
 
 	*lines = NULL;
+	claims_pack(claims);
 	drop_private(claims);
 	if (!claims->count)
 		return 0;

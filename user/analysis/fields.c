@@ -55,7 +55,8 @@ uint32_t fields_find(struct fields *fields, const struct sample *sample,
 			.offset =
 				sample->addr[i] -
 				objects_start(objects, object, sample->window),
-			.size = access_size(sample, i, site) ?: 1,
+			.size = (sample->size ? sample->size[i] : site->size) ?:
+										1,
 		};
 
 		return find_in_layout(fields, object, query);

@@ -27,11 +27,4 @@ static inline bool shows_stores(const struct context *context)
 	return mst_get_info(context->trace)->capabilities & MST_CAN_STORES;
 }
 
-/* 0 if it is not known. */
-static inline uint32_t access_size(const struct sample *sample, uint32_t i,
-				   const struct mst_site *site)
-{
-	return sample->size ? sample->size[i] : site->size;
-}
-
 #endif

@@ -8,13 +8,26 @@
 /* Keeps the objects of one site, and neighbouring sites, in separate memos. */
 #define OBJECT_SPREAD 1021
 
+/* Where most accesses end: one comparison and one count. */
+struct counter {
+	uint64_t key; /* 0 unless it counts in this sample */
+	uint32_t count;
+};
+
 struct touch_memo {
 	uint64_t key; /* 0 while it is empty */
 	uint32_t touch;
-	/* In a layout, the field holds for one address and the next element. */
+	/* In a layout, the field holds at whole elements from this address. */
 	bool by_address;
 	uint64_t address;
 	uint64_t element_size;
+};
+
+struct touch_cache {
+	struct counter counters[NR_MEMOS];
+	struct touch_memo memos[NR_MEMOS];
+	uint32_t counting[NR_MEMOS]; /* the counters that are in use */
+	uint32_t nr_counting;
 };
 
 static uint32_t find_touch(struct touches *touches, uint64_t memo_key,
@@ -69,8 +82,8 @@ static bool keeps_field(struct touch_memo *memo, const struct sample *sample,
 
 static void begin_sample(struct touches *touches)
 {
-	if (!touches->memos) {
-		touches->memos = xcalloc(NR_MEMOS, sizeof(*touches->memos));
+	if (!touches->cache) {
+		touches->cache = xcalloc(1, sizeof(*touches->cache));
 		touches->recent =
 			xcalloc(MST_WINDOW_MAX, sizeof(*touches->recent));
 	}
@@ -78,39 +91,77 @@ static void begin_sample(struct touches *touches)
 		touches->all[touches->recent[i]].count = 0;
 		touches->all[touches->recent[i]].bytes = 0;
 	}
+	touches->nr_recent = 0;
+}
+
+static void empty_counter(struct touches *touches, uint32_t slot)
+{
+	struct counter *counter = &touches->cache->counters[slot];
+
+	touches->all[touches->cache->memos[slot].touch].count += counter->count;
+	*counter = (struct counter){ 0 };
+}
+
+static void empty_counters(struct touches *touches)
+{
+	struct touch_cache *cache = touches->cache;
+
+	for (uint32_t i = 0; i < cache->nr_counting; i++)
+		empty_counter(touches, cache->counting[i]);
+	cache->nr_counting = 0;
+}
+
+static void add_access(struct touches *touches, const struct sample *sample,
+		       uint32_t i, uint32_t slot, uint64_t key)
+{
+	struct touch_cache *cache = touches->cache;
+	struct touch_memo *memo = &cache->memos[slot];
+	struct touch *touch;
+
+	if (memo->key != key ||
+	    (memo->by_address && !keeps_field(memo, sample, i))) {
+		if (cache->counters[slot].key)
+			empty_counter(touches, slot);
+		memo->key = key;
+		remember(touches, memo, sample, i);
+	}
+	touch = &touches->all[memo->touch];
+	if (!touch->count++)
+		touches->recent[touches->nr_recent++] = memo->touch;
+	if (sample->size)
+		touch->bytes += sample->size[i];
+	if (sample->size || memo->by_address)
+		return;
+	if (cache->nr_counting == NR_MEMOS)
+		empty_counters(touches);
+	cache->counting[cache->nr_counting++] = slot;
+	cache->counters[slot].key = key;
 }
 
 void touches_add(struct touches *touches, const struct sample *sample)
 {
 	const uint32_t *site = sample->site, *object = sample->object;
-	const uint32_t *size = sample->size;
-	uint32_t count = sample->count, nr_recent = 0;
+	uint32_t count = sample->count;
+	struct counter *counters;
 
 	begin_sample(touches);
+	counters = touches->cache->counters;
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t key = ~((uint64_t)object[i] << 32 | site[i]);
-		struct touch_memo *memo =
-			&touches->memos[(site[i] + object[i] * OBJECT_SPREAD) %
-					NR_MEMOS];
-		struct touch *touch;
+		uint32_t slot =
+			(site[i] + object[i] * OBJECT_SPREAD) % NR_MEMOS;
 
-		if (memo->key != key ||
-		    (memo->by_address && !keeps_field(memo, sample, i))) {
-			memo->key = key;
-			remember(touches, memo, sample, i);
-		}
-		touch = &touches->all[memo->touch];
-		if (!touch->count++)
-			touches->recent[nr_recent++] = memo->touch;
-		if (size)
-			touch->bytes += size[i];
+		if (counters[slot].key == key)
+			counters[slot].count++;
+		else
+			add_access(touches, sample, i, slot, key);
 	}
-	touches->nr_recent = nr_recent;
-	for (uint32_t i = 0; i < nr_recent; i++) {
+	empty_counters(touches);
+	for (uint32_t i = 0; i < touches->nr_recent; i++) {
 		struct touch *touch = &touches->all[touches->recent[i]];
 
 		touch->weight += touch->count * sample->weight;
-		if (!size)
+		if (!sample->size)
 			touch->bytes = (uint64_t)touch->count * touch->size;
 	}
 }
@@ -119,6 +170,6 @@ void touches_free(struct touches *touches)
 {
 	free(touches->all);
 	free(touches->recent);
-	free(touches->memos);
+	free(touches->cache);
 	map_clear(&touches->ids);
 }

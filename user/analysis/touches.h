@@ -29,7 +29,7 @@ struct touches {
 	uint32_t nr_recent;
 
 	struct map ids;
-	struct touch_memo *memos;
+	struct touch_cache *cache;
 };
 
 void touches_add(struct touches *touches, const struct sample *sample);

@@ -11,7 +11,8 @@
 /* Without --top. A shared array has lines without end, and they are alike. */
 #define LINES_LISTED 1000
 #define LINES_WITH_SIDES_IN_TEXT 3
-#define SIDES_LISTED 8
+#define SIDES_LISTED 16
+#define SIDES_IN_TEXT 4
 #define MASK_BITS 64
 
 struct object_sum {
@@ -232,14 +233,14 @@ static void add_side(struct table *table, const struct claims *claims,
 
 /* The two of the main conflict, and then the heaviest others. */
 static void add_sides(struct table *table, const struct claims *claims,
-		      size_t row, const struct shared_line *line)
+		      size_t row, const struct shared_line *line, size_t most)
 {
 	const struct conflict *conflict = main_conflict(line);
 	size_t listed = 2;
 
 	add_side(table, claims, row, conflict->heavier);
 	add_side(table, claims, row, conflict->lighter);
-	for (size_t i = 0; i < line->nr_claims && listed < SIDES_LISTED; i++) {
+	for (size_t i = 0; i < line->nr_claims && listed < most; i++) {
 		const struct claim *claim = &line->claims[i];
 
 		if (claim == conflict->heavier || claim == conflict->lighter)
@@ -314,9 +315,9 @@ static void add_tables(struct claims *claims, struct result *result)
 	top = top == SIZE_MAX ? LINES_LISTED : top;
 	for (size_t i = 0; i < count && i < top; i++) {
 		add_line(table, claims, &lines[i]);
-		add_sides(sides, claims, i, &lines[i]);
+		add_sides(sides, claims, i, &lines[i], SIDES_LISTED);
 		if (i < LINES_WITH_SIDES_IN_TEXT)
-			add_sides(text, claims, i, &lines[i]);
+			add_sides(text, claims, i, &lines[i], SIDES_IN_TEXT);
 	}
 	table->note = note_on(claims, count);
 	if (count && !census_saw_all(&context->census))
