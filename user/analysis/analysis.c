@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/contacts.h"
 #include "analysis/metrics/parts.h"
 #include "analysis/recency.h"
 #include "util/alloc.h"
@@ -68,6 +69,8 @@ static unsigned int needs_of(view_set views,
 	}
 	if (needs & NEEDS_LOCALITY)
 		needs |= NEEDS_SITES | NEEDS_DISTANCES;
+	if (needs & NEEDS_CONTACTS)
+		needs |= NEEDS_OBJECTS;
 	return needs;
 }
 
@@ -88,6 +91,8 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 	}
 	if (analysis->needs & NEEDS_OBJECTS || options->filter.nr_objects)
 		analysis->context.objects = objects_new(trace);
+	if (analysis->needs & NEEDS_CONTACTS)
+		analysis->context.contacts = contacts_new(&analysis->context);
 	if (analysis->needs & NEEDS_DISTANCES)
 		analysis->recency = recency_new(options->block_shift);
 	analysis->sieve =
@@ -120,6 +125,8 @@ static void feed_window(struct analysis *analysis,
 		return;
 	sieve_apply(analysis->sieve, &sample);
 	census_add_window(&context->census, &sample);
+	if (sample.count && context->contacts)
+		contacts_add(context->contacts, &sample);
 	if (sample.count && analysis->needs & NEEDS_SITES)
 		sites_add(&context->sites, &sample);
 	if (sample.count && analysis->recency)
@@ -194,6 +201,7 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 			all_views[i]->finish(analysis->states[i], result);
 	census_free(&context->census);
 	sites_free(&context->sites);
+	contacts_free(context->contacts);
 	objects_free(context->objects);
 	locality_free(context->locality);
 	part_cache_free(context->parts);

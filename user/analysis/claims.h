@@ -9,7 +9,7 @@
  * Until a process shows a second thread, only this many of its latest accesses
  * are kept: the earlier ones had nobody to share with.
  */
-#define CLAIMS_BACKLOG (1u << 18)
+#define CLAIMS_BACKLOG (1u << 16)
 
 /* What one site did to one object, in one line and one thread. */
 struct claim {

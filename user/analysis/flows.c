@@ -6,18 +6,18 @@
 #include "analysis/ranking.h"
 #include "util/alloc.h"
 
-static uint32_t find_flow(struct flows *flows, const struct touch *touch)
+static uint32_t find_flow(struct flows *flows, const struct contact *contact)
 {
-	struct rank rank = rank_of_site(flows->touches.context, touch->site);
-	uint64_t key = function_key(rank.site, rank.module) + touch->object;
+	struct rank rank = rank_of_site(flows->context, contact->site);
+	uint64_t key = function_key(rank.site, rank.module) + contact->object;
 	uint64_t found = map_get(&flows->ids, key);
 
 	if (found)
 		return found - 1;
 	flows->all = xgrow(flows->all, &flows->capacity, flows->count + 1,
 			   sizeof(*flows->all));
-	flows->all[flows->count] = (struct flow){ .object = touch->object,
-						  .site = touch->site,
+	flows->all[flows->count] = (struct flow){ .object = contact->object,
+						  .site = contact->site,
 						  .first = UINT64_MAX };
 	map_put(&flows->ids, key, ++flows->count);
 	return flows->count - 1;
@@ -45,7 +45,7 @@ static uint64_t advance(struct flows *flows, const struct sample *sample)
 	if (!flows->seen) {
 		flows->has_clock = window->start_ns || window->end_ns;
 		flows->origin_ns =
-			mst_get_info(flows->touches.context->trace)->start_ns ?:
+			mst_get_info(flows->context->trace)->start_ns ?:
 				window->start_ns;
 	}
 	if (flows->has_clock)
@@ -76,35 +76,38 @@ static void close_sample(struct traffic *traffic, const struct sample *sample,
 
 void flows_add(struct flows *flows, const struct sample *sample)
 {
-	struct touches *touches = &flows->touches;
+	const struct contacts *contacts = flows->context->contacts;
 	uint64_t position = advance(flows, sample);
 
-	touches_add(touches, sample);
-	for (uint32_t i = 0; i < touches->nr_recent; i++) {
-		struct touch *touch = &touches->all[touches->recent[i]];
-		struct traffic *traffic;
+	flows->flow_of = xgrow(flows->flow_of, &flows->contact_capacity,
+			       contacts->count, sizeof(*flows->flow_of));
+	for (size_t i = flows->nr_contacts; i < contacts->count; i++)
+		flows->flow_of[i] = find_flow(flows, &contacts->all[i]);
+	flows->nr_contacts = contacts->count;
+	for (uint32_t i = 0; i < contacts->nr_recent; i++) {
+		uint32_t id = contacts->recent[i];
+		const struct contact *contact = &contacts->all[id];
+		struct traffic *traffic =
+			&flows->all[flows->flow_of[id]].by_kind[contact->kind];
 
-		if (!touch->row)
-			touch->row = 1 + find_flow(flows, touch);
-		traffic = &flows->all[touch->row - 1].by_kind[touch->kind];
-		traffic->seen += touch->count;
-		traffic->in_sample += touch->bytes;
-		traffic->lacks_sizes |= !touch->bytes;
+		traffic->seen += contact->count;
+		traffic->in_sample += contact->bytes;
+		traffic->lacks_sizes |= !contact->bytes;
 	}
-	for (uint32_t i = 0; i < touches->nr_recent; i++) {
-		const struct touch *touch = &touches->all[touches->recent[i]];
-		struct flow *flow = &flows->all[touch->row - 1];
+	for (uint32_t i = 0; i < contacts->nr_recent; i++) {
+		uint32_t id = contacts->recent[i];
+		struct flow *flow = &flows->all[flows->flow_of[id]];
 
 		flow->first = MIN(flow->first, position);
 		flow->last = MAX(flow->last, position);
-		close_sample(&flow->by_kind[touch->kind], sample,
+		close_sample(&flow->by_kind[contacts->all[id].kind], sample,
 			     position >> flows->shift);
 	}
 }
 
 void flows_free(struct flows *flows)
 {
-	touches_free(&flows->touches);
+	free(flows->flow_of);
 	map_clear(&flows->ids);
 	free(flows->all);
 }

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_FLOWS_H
 #define ANALYSIS_FLOWS_H
 
-#include "analysis/touches.h"
+#include "analysis/contacts.h"
 
 #define FLOW_INTERVALS 32
 
@@ -27,9 +27,12 @@ struct flow {
 	struct traffic by_kind[2];
 };
 
-/* All zero but for the context of the touches is empty. */
+/* All zero but for the context is empty. */
 struct flows {
-	struct touches touches;
+	const struct context *context;
+	uint32_t *flow_of; /* by contact */
+	size_t nr_contacts;
+	size_t contact_capacity;
 	struct map ids;
 	struct flow *all;
 	size_t count;

@@ -54,6 +54,7 @@ struct context {
 	struct sites sites;
 	struct machine machine;
 	struct objects *objects; /* NULL unless a view or a filter needs them */
+	struct contacts *contacts; /* NULL unless a view needs them */
 	struct locality *locality; /* NULL unless a view needs it */
 	struct part_cache *parts; /* likewise */
 };
@@ -67,6 +68,7 @@ enum need {
 	NEEDS_DROPPED = 1 << 3,
 	/* context->locality and parts_of(); brings sites and distances. */
 	NEEDS_LOCALITY = 1 << 4,
+	NEEDS_CONTACTS = 1 << 5, /* context->contacts, and so objects */
 };
 
 struct view {

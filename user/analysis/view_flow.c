@@ -95,7 +95,7 @@ static void *begin(const struct context *context)
 {
 	struct flows *flows = xcalloc(1, sizeof(*flows));
 
-	flows->touches.context = context;
+	flows->context = context;
 	return flows;
 }
 
@@ -327,8 +327,7 @@ static const char *note_on(const struct context *context)
 static void finish(void *state, struct result *result)
 {
 	struct flows *flows = state;
-	struct tables tables = { .flows = flows,
-				 .context = flows->touches.context };
+	struct tables tables = { .flows = flows, .context = flows->context };
 	struct table *axis;
 
 	tables.text = result_add_table(result, &text_layout);
@@ -349,7 +348,7 @@ static void finish(void *state, struct result *result)
 const struct view flow_view = {
 	.name = "flow",
 	.purpose = "which function writes each object, and which reads it",
-	.needs = NEEDS_OBJECTS,
+	.needs = NEEDS_CONTACTS,
 	.begin = begin,
 	.sample = add_sample,
 	.finish = finish,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/ranking.h"
-#include "analysis/touches.h"
+#include "analysis/contacts.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -22,8 +22,9 @@ struct part {
 
 struct state {
 	const struct context *context;
-	struct fields fields;
-	struct touches touches;
+	uint32_t *part_of; /* by contact */
+	size_t nr_contacts;
+	size_t contact_capacity;
 	struct map ids; /* from an object and a field to 1 + an index */
 	struct part *parts;
 	size_t capacity;
@@ -86,9 +87,7 @@ static void *begin(const struct context *context)
 {
 	struct state *state = xcalloc(1, sizeof(*state));
 
-	state->context = state->fields.context = context;
-	state->touches.context = context;
-	state->touches.fields = &state->fields;
+	state->context = context;
 	return state;
 }
 
@@ -122,48 +121,49 @@ static void close_sample(struct group *group, const struct sample *sample)
 static void add_sample(void *opaque, const struct sample *sample)
 {
 	struct state *state = opaque;
-	struct touches *touches = &state->touches;
+	const struct contacts *contacts = state->context->contacts;
 
-	touches_add(touches, sample);
-	for (uint32_t i = 0; i < touches->nr_recent; i++) {
-		struct touch *touch = &touches->all[touches->recent[i]];
-		struct part *part;
+	state->part_of = xgrow(state->part_of, &state->contact_capacity,
+			       contacts->count, sizeof(*state->part_of));
+	for (size_t i = state->nr_contacts; i < contacts->count; i++)
+		state->part_of[i] = find_part(state, contacts->all[i].object,
+					      contacts->all[i].field);
+	state->nr_contacts = contacts->count;
+	for (uint32_t i = 0; i < contacts->nr_recent; i++) {
+		uint32_t id = contacts->recent[i],
+			 count = contacts->all[id].count;
+		struct part *part = &state->parts[state->part_of[id]];
 
-		if (!touch->row)
-			touch->row = 1 + find_part(state, touch->object,
-						   touch->field);
-		part = &state->parts[touch->row - 1];
-		part->group.in_sample += touch->count;
+		part->group.in_sample += count;
 		if (part->field)
-			state->parts[part->whole].group.in_sample +=
-				touch->count;
+			state->parts[part->whole].group.in_sample += count;
 	}
-	for (uint32_t i = 0; i < touches->nr_recent; i++) {
+	for (uint32_t i = 0; i < contacts->nr_recent; i++) {
 		struct part *part =
-			&state->parts[touches->all[touches->recent[i]].row - 1];
+			&state->parts[state->part_of[contacts->recent[i]]];
 
 		close_sample(&part->group, sample);
 		close_sample(&state->parts[part->whole].group, sample);
 	}
 }
 
-static void add_touch(struct part *part, const struct touch *touch,
-		      const struct sites *sites)
+static void add_contact(struct part *part, const struct contact *contact,
+			const struct sites *sites)
 {
-	enum mst_class class = sites_classify(sites, touch->site);
+	enum mst_class class = sites_classify(sites, contact->site);
 	struct group *group = &part->group;
 
-	group->class_weight[class] += touch->weight;
-	part->store_weight += touch->kind == MST_STORE ? touch->weight : 0;
-	part->field_weight += touch->field ? touch->weight : 0;
-	if (touch->weight >= part->hottest_weight) {
-		part->hottest_weight = touch->weight;
-		group->hottest = touch->site;
+	group->class_weight[class] += contact->weight;
+	part->store_weight += contact->kind == MST_STORE ? contact->weight : 0;
+	part->field_weight += contact->field ? contact->weight : 0;
+	if (contact->weight >= part->hottest_weight) {
+		part->hottest_weight = contact->weight;
+		group->hottest = contact->site;
 	}
 	if (class == MST_CLASS_STRIDED &&
-	    touch->weight > group->stride_weight) {
-		group->stride = (int64_t)sites->stats[touch->site].stride;
-		group->stride_weight = touch->weight;
+	    contact->weight > group->stride_weight) {
+		group->stride = (int64_t)sites->stats[contact->site].stride;
+		group->stride_weight = contact->weight;
 	}
 }
 
@@ -248,14 +248,13 @@ static void add_object(struct table *table, const struct context *context,
 				      NULL);
 }
 
-static void add_field(struct table *table, const struct state *state,
+static void add_field(struct table *table, const struct context *context,
 		      const struct part *part)
 {
-	const struct context *context = state->context;
-
 	table_add_text(table,
 		       objects_get(context->objects, part->object)->name);
-	table_add_text(table, fields_name(&state->fields, part->field));
+	table_add_text(table,
+		       fields_name(&context->contacts->fields, part->field));
 	table_add_real(table, part->group.tally.weight / part->whole_weight);
 	add_use(table, context, part);
 }
@@ -275,9 +274,10 @@ static void add_tables(struct state *state, struct result *result)
 {
 	const struct context *context = state->context;
 	struct table *objects = result_add_table(result, &object_layout);
-	struct table *fields = result_add_table(
-		result,
-		state->fields.names.count ? &field_layout : &no_field_layout);
+	struct table *fields =
+		result_add_table(result, context->contacts->fields.names.count ?
+						 &field_layout :
+						 &no_field_layout);
 	size_t top = context->options->top;
 
 	for (size_t i = 0; i < state->ids.count; i++) {
@@ -286,7 +286,7 @@ static void add_tables(struct state *state, struct result *result)
 		if (!part->field && table_nr_rows(objects) < top)
 			add_object(objects, context, part);
 		else if (part->field && table_nr_rows(fields) < top)
-			add_field(fields, state, part);
+			add_field(fields, context, part);
 	}
 	if (state->ids.count)
 		objects->note = note_on(context->objects);
@@ -299,22 +299,22 @@ static void finish(void *opaque, struct result *result)
 	struct state *state = opaque;
 	const struct sites *sites = &state->context->sites;
 
-	for (size_t i = 0; i < state->touches.count; i++) {
-		const struct touch *touch = &state->touches.all[i];
-		struct part *part = &state->parts[touch->row - 1];
+	for (size_t i = 0; i < state->nr_contacts; i++) {
+		const struct contact *contact =
+			&state->context->contacts->all[i];
+		struct part *part = &state->parts[state->part_of[i]];
 		struct part *whole = &state->parts[part->whole];
 
-		add_touch(part, touch, sites);
+		add_contact(part, contact, sites);
 		if (part != whole)
-			add_touch(whole, touch, sites);
+			add_contact(whole, contact, sites);
 		part->whole_weight = whole->group.tally.weight;
 	}
 	if (state->parts)
 		qsort(state->parts, state->ids.count, sizeof(*state->parts),
 		      hotter_first);
 	add_tables(state, result);
-	touches_free(&state->touches);
-	fields_free(&state->fields);
+	free(state->part_of);
 	map_clear(&state->ids);
 	free(state->parts);
 	free(state);
@@ -323,7 +323,7 @@ static void finish(void *opaque, struct result *result)
 const struct view objects_view = {
 	.name = "objects",
 	.purpose = "variables, stacks and heap blocks by allocation site",
-	.needs = NEEDS_SITES | NEEDS_OBJECTS,
+	.needs = NEEDS_SITES | NEEDS_CONTACTS,
 	.begin = begin,
 	.sample = add_sample,
 	.finish = finish,
