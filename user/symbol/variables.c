@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbol/spans.h"
 #include "symbol/variables.h"
 #include "util/alloc.h"
 
@@ -15,11 +16,9 @@ struct variable {
 	const struct type *type;
 };
 
-/* How much of DWARF has been searched. Functions are most of it. */
-enum reach {
-	REACH_NOTHING,
-	REACH_FILE_SCOPE,
-	REACH_FUNCTIONS,
+struct unit {
+	Dwarf_Die die;
+	bool is_indexed;
 };
 
 struct variables {
@@ -28,7 +27,10 @@ struct variables {
 	struct types *types;
 	struct map described; /* by start */
 
-	enum reach reach;
+	bool is_surveyed;
+	struct unit *units;
+	size_t unit_capacity;
+	struct spans mentions; /* of addresses, by the units that have them */
 	struct map die_numbers; /* from an address to 1 + an index */
 	Dwarf_Die *dies;
 	size_t capacity;
@@ -61,6 +63,8 @@ void variables_close(struct variables *variables)
 	}
 	map_clear(&variables->described);
 	map_clear(&variables->die_numbers);
+	spans_free(&variables->mentions);
+	free(variables->units);
 	free(variables->dies);
 	free(variables);
 }
@@ -111,26 +115,79 @@ static void index_scope(struct variables *variables, Dwarf_Die *scope,
 		if (tag == DW_TAG_variable)
 			index_variable(variables, &die);
 		else if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
-			 (variables->reach == REACH_FUNCTIONS &&
-			  (tag == DW_TAG_subprogram ||
-			   tag == DW_TAG_lexical_block)))
+			 tag == DW_TAG_subprogram ||
+			 tag == DW_TAG_lexical_block)
 			index_scope(variables, &die, depth + 1);
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-static Dwarf_Die *find_die(struct variables *variables, uint64_t address,
-			   enum reach reach)
+static void index_unit(struct variables *variables, struct unit *unit)
 {
+	if (!unit->is_indexed)
+		index_scope(variables, &unit->die, 0);
+	unit->is_indexed = true;
+}
+
+/* Looks for a variable's location in the bytes, which is far quicker. */
+static void find_mentions(struct variables *variables, uint32_t unit,
+			  const uint8_t *end)
+{
+	static const uint8_t head[] = { 1 + sizeof(uint64_t), DW_OP_addr };
+	const uint8_t *at = variables->units[unit].die.addr;
+	uint64_t address;
+
+	for (; at < end && (at = memmem(at, end - at, head, sizeof(head))) &&
+	       (size_t)(end - at) >= sizeof(head) + sizeof(address);
+	     at++) {
+		memcpy(&address, at + sizeof(head), sizeof(address));
+		spans_add(&variables->mentions, address, address + 1, unit);
+	}
+}
+
+/* Units that keep their addresses elsewhere have to be read at once. */
+static void survey(struct variables *variables)
+{
+	Dwarf_Die die, split;
 	Dwarf_CU *cu = NULL;
-	Dwarf_Die unit, split;
+	uint32_t count = 0;
+	uint8_t type;
+
+	variables->is_surveyed = true;
+	while (!dwarf_get_units(variables->dwarf, cu, &cu, NULL, &type, &die,
+				&split)) {
+		if (type == DW_UT_skeleton && split.addr)
+			index_scope(variables, &split, 0);
+		if (type != DW_UT_compile)
+			continue;
+		variables->units =
+			xgrow(variables->units, &variables->unit_capacity,
+			      count + 1, sizeof(*variables->units));
+		variables->units[count] = (struct unit){ .die = die };
+		if (dwarf_hasattr(&die, DW_AT_addr_base))
+			index_unit(variables, &variables->units[count]);
+		if (count)
+			find_mentions(variables, count - 1, die.addr);
+		count++;
+	}
+	/* No next unit shows where the last one ends. */
+	if (count)
+		index_unit(variables, &variables->units[count - 1]);
+	spans_sort(&variables->mentions);
+}
+
+static Dwarf_Die *find_die(struct variables *variables, uint64_t address)
+{
+	const struct spans *mentions = &variables->mentions;
+	const struct span *last;
 	uint64_t number;
 
-	if (variables->dwarf && variables->reach < reach) {
-		variables->reach = reach;
-		while (!dwarf_get_units(variables->dwarf, cu, &cu, NULL, NULL,
-					&unit, &split))
-			index_scope(variables, split.addr ? &split : &unit, 0);
-	}
+	if (variables->dwarf && !variables->is_surveyed)
+		survey(variables);
+	last = spans_find(mentions, address);
+	for (size_t i = last ? last - mentions->all + 1 : 0;
+	     i-- && mentions->all[i].start == address &&
+	     !map_get(&variables->die_numbers, address);)
+		index_unit(variables, &variables->units[mentions->all[i].item]);
 	number = map_get(&variables->die_numbers, address);
 	return number ? &variables->dies[number - 1] : NULL;
 }
@@ -153,8 +210,6 @@ static const struct variable *describe(struct variables *variables,
 {
 	struct variable *variable =
 		(void *)map_get(&variables->described, datum->start);
-	bool is_in_function =
-		strchr(datum->symbol, '.') || !strncmp(datum->symbol, "_ZZ", 3);
 	Dwarf_Die *die;
 
 	if (variable)
@@ -162,8 +217,7 @@ static const struct variable *describe(struct variables *variables,
 	variable = xcalloc(1, sizeof(*variable));
 	map_put(&variables->described, datum->start, (uintptr_t)variable);
 	variable->name = name_readable(datum->symbol);
-	die = find_die(variables, datum->start,
-		       is_in_function ? REACH_FUNCTIONS : REACH_FILE_SCOPE);
+	die = find_die(variables, datum->start);
 	if (!die)
 		return variable;
 	variable->declared = declaration_of(die);
