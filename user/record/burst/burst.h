@@ -13,7 +13,7 @@
 #include <sys/user.h>
 
 #include "record/burst/cache.h"
-#include "record/burst/image.h"
+#include "record/burst/frames.h"
 #include "record/burst/log.h"
 
 #define NR_CAUSES (MST_CAUSE_REMAP + 1)
@@ -39,6 +39,7 @@ struct plan {
 	uint64_t shadow_entry; /* what the shadow was last filled with */
 	uint32_t generation; /* of the cache then */
 	uint64_t made_ns;
+	uint64_t logged_ns; /* when what has been read of the log ended; or 0 */
 };
 
 /* Estimates what a timed window stands for. */
@@ -99,6 +100,7 @@ struct thread {
 	struct slot *slot;
 	uint64_t slot_address;
 	uint64_t fs_base;
+	uint32_t calls_taken; /* of the allocator's, from the slot's ring */
 
 	/* While it is stopped. */
 	struct user_regs_struct regs;
@@ -154,6 +156,8 @@ struct space {
 	struct image image;
 	struct region region;
 	struct cache cache;
+	struct frames frames;
+	uint64_t brk; /* as last requested; 0 if it has not been */
 	pthread_t service;
 	bool service_ends;
 };

@@ -40,6 +40,7 @@ void cache_init(struct cache *cache, void *memory, uint64_t address,
 {
 	*cache = (struct cache){
 		.tables = memory,
+		.frames = (void *)((char *)memory + NR_TIERS * TABLE_SIZE),
 		.code = (uint8_t *)memory + TABLES_SIZE,
 		.base = address + TABLES_SIZE,
 		.size = size,
@@ -54,7 +55,10 @@ void cache_clear(struct cache *cache)
 	for (enum tier tier = 0; tier < NR_TIERS; tier++)
 		if (cache->dispatch[tier])
 			memset(cache_bucket(cache, tier, 0), 0,
-			       TABLES_SIZE / NR_TIERS);
+			       TABLE_SIZE);
+	if (cache->nr_frames)
+		memset(cache->frames, 0, NR_FRAMES * sizeof(struct frame));
+	cache->nr_frames = 0;
 	map_clear(&cache->index);
 	memset(cache->dispatch, 0, sizeof(cache->dispatch));
 	cache->nr_pieces = 0;
@@ -89,7 +93,7 @@ bool cache_has_room(const struct cache *cache)
 	for (int i = 0; i < NR_AREAS; i++)
 		if (cache->areas[i].end - cache->areas[i].top < RUN_ROOM)
 			return false;
-	return true;
+	return cache->nr_frames < NR_FRAMES / 4 * 3;
 }
 
 static uint64_t put(struct cache *cache, uint64_t address, struct x86_code code)

@@ -19,7 +19,8 @@ enum tier {
 
 /* Indirect targets are found by the low 16 bits of their address. */
 #define TABLE_ENTRIES 65536
-#define TABLES_SIZE (sizeof(uint32_t) * NR_TIERS * TABLE_ENTRIES)
+#define TABLE_SIZE (sizeof(uint32_t) * TABLE_ENTRIES)
+#define TABLES_SIZE (NR_TIERS * TABLE_SIZE + NR_FRAMES * sizeof(struct frame))
 
 /* How to rebuild the program's own state at an instruction of ours. */
 struct state {
@@ -105,7 +106,9 @@ struct log_block {
 };
 
 struct cache {
-	uint32_t *tables; /* just before the code */
+	uint32_t *tables;
+	struct frame *frames; /* after them, and just before the code */
+	uint32_t nr_frames;
 	uint8_t *code;
 	uint64_t base; /* the code's address in the target */
 	uint32_t size;

@@ -41,6 +41,13 @@ bool context_is_inside(const struct thread *thread)
 	       cache_contains(&thread->space->cache, thread->regs.rip);
 }
 
+bool context_is_walking(const struct thread *thread)
+{
+	return context_is_inside(thread) &&
+	       cache_state_at(&thread->space->cache, thread->regs.rip).flags &
+		       STATE_WALKING;
+}
+
 static uint64_t native_pc(const struct thread *thread,
 			  const struct state *state)
 {
@@ -138,6 +145,8 @@ void context_evict(struct thread *thread, enum mst_cause why)
 			cache_state_at(&thread->space->cache, inside.rip);
 
 		restore_registers(thread, &state);
+		if (state.flags & STATE_CALL_ENDED)
+			thread->slot->call_sp = 0;
 		settle_syscall(thread, &state, &inside);
 		if (thread->plan.active && !(state.flags & STATE_BUDGET_IN_LEG))
 			settle_budget(thread, &state, inside.r11);

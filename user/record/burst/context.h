@@ -10,6 +10,8 @@ void context_enter(struct thread *thread, const uint8_t *label);
 /* Makes the thread's registers native ones, and closes its plan. */
 void context_evict(struct thread *thread, enum mst_cause why);
 bool context_is_inside(const struct thread *thread);
+/* Whether the runtime is reading the program's stack. */
+bool context_is_walking(const struct thread *thread);
 
 /*
  * Afterwards no thread is in translated code, and none gets there without the

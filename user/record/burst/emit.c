@@ -170,3 +170,24 @@ void emit_exit(struct emitter *e, const uint8_t *door)
 	emit(e, x86_load_constant(R10, e->state.pc));
 	emit_jump(e, CC_ALWAYS, door - runtime_start);
 }
+
+void emit_detour(struct emitter *e, const uint8_t *routine, uint32_t word)
+{
+	bool was_lent = e->state.flags & STATE_BUDGET_IN_SLOT;
+	int pending = e->state.pending;
+	uint32_t way_back;
+
+	emit_reclaim_r11(e);
+	emit_charge(e, -pending);
+	emit_spill(e, RCX);
+	emit(e, x86_load_constant(RCX, e->state.pc));
+	emit_mem(e, OP_STORE, RCX, SLOT_FIELD(pc));
+	emit(e, x86_op_rip(OP_LEA, RCX, 0, 0));
+	way_back = emit_offset(e) - 4;
+	emit_jump(e, CC_ALWAYS, routine - runtime_start);
+	emit(e, x86_with_immediate((struct x86_code){ 0 }, word, sizeof(word)));
+	cache_patch(e->cache, way_back, emit_offset(e));
+	emit_charge(e, pending);
+	if (was_lent)
+		emit_lend_r11(e);
+}

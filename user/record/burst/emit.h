@@ -101,5 +101,10 @@ void emit_charge(struct emitter *e, int amount);
 void emit_settle(struct emitter *e);
 /* Enters the runtime at the state's pc. */
 void emit_exit(struct emitter *e, const uint8_t *door);
+/*
+ * Runs a routine of the runtime and comes back, with rcx spilled. The routine
+ * gets the state's pc in the slot, and in rcx its way back, just after @word.
+ */
+void emit_detour(struct emitter *e, const uint8_t *routine, uint32_t word);
 
 #endif

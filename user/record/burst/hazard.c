@@ -30,6 +30,7 @@ static const short asked[] = {
 	SYS_munmap,   SYS_mprotect,	 SYS_mremap,	   SYS_shmat,
 	SYS_mlockall, SYS_pkey_mprotect, SYS_setrlimit,	   SYS_prlimit64,
 	SYS_prctl,    SYS_arch_prctl,	 SYS_seccomp,	   SYS_ptrace,
+	SYS_brk, SYS_madvise,
 };
 
 void hazard_sort_syscalls(uint8_t table[NR_SYSCALLS], bool timed)
@@ -80,6 +81,10 @@ static bool memory_hazard(const struct space *space, int number,
 	case SYS_shmat:
 		*hazard = range_hazard(space, 0, 0,
 				       args[2] & (SHM_EXEC | SHM_REMAP));
+		return true;
+	case SYS_brk:
+	case SYS_madvise:
+		*hazard = HAZARD_NONE;
 		return true;
 	case SYS_setrlimit:
 		*hazard = args[0] == RLIMIT_AS ? HAZARD_LIMIT : HAZARD_NONE;

@@ -23,6 +23,8 @@ void modules_finish(struct modules *modules)
 		if (module->fd >= 0)
 			close(module->fd);
 		free(module->guarded.ranges);
+		binary_close(module->binary);
+		map_clear(&module->allocator);
 		free(module);
 	}
 }
@@ -37,6 +39,20 @@ static int copy_vdso(int memory_fd, const struct proc_mapping *mapping)
 
 	free(image);
 	return fd;
+}
+
+static struct binary *open_binary(const struct module *module)
+{
+	return binary_open(module->fd < 0 ? -1 : dup(module->fd));
+}
+
+static void find_allocator(struct module *module)
+{
+	struct binary *binary = open_binary(module);
+
+	if (binary)
+		allocator_search(binary, &module->allocator);
+	binary_close(binary);
 }
 
 struct module *module_get(struct modules *modules, pid_t pid, int memory_fd,
@@ -63,10 +79,22 @@ struct module *module_get(struct modules *modules, pid_t pid, int memory_fd,
 	if (!symbol_find_section(file, "__rseq_cs", &module->rseq_address,
 				 &module->rseq_size))
 		module->rseq_size = 0;
+	if (follows_allocations(modules->request))
+		find_allocator(module);
+	module->symbols = file;
 	module->id = sink_add_module(modules->sink, file);
 	module->next = modules->first;
 	modules->first = module;
 	return module;
+}
+
+const struct binary *module_binary(struct module *module)
+{
+	if (module_is_outdated(module))
+		return NULL;
+	if (!module->binary)
+		module->binary = open_binary(module);
+	return module->binary;
 }
 
 bool module_is_outdated(const struct module *module)

@@ -3,6 +3,7 @@
 #ifndef BURST_MODULE_H
 #define BURST_MODULE_H
 
+#include "record/burst/allocator.h"
 #include "record/burst/proc.h"
 #include "record/guard.h"
 
@@ -14,6 +15,9 @@ struct module {
 	int fd; /* -1 if the file could not be opened */
 	struct timespec modified;
 	struct guarded_code guarded;
+	struct symbol_file *symbols; /* the sink's */
+	struct binary *binary; /* once a stack has been walked through it */
+	struct map allocator; /* for allocator_function_at() */
 	uint64_t rseq_address; /* of the __rseq_cs section, as linked */
 	uint64_t rseq_size;
 };
@@ -25,6 +29,12 @@ struct modules {
 	struct guards guards;
 };
 
+/* Timed mode runs too little translated code to see them. */
+static inline bool follows_allocations(const struct source_request *request)
+{
+	return request->objects && request->mode != MODE_TIMED;
+}
+
 void modules_init(struct modules *modules, const struct source_request *request,
 		  struct sink *sink);
 /* Warns of guarded functions that no module had. */
@@ -32,6 +42,8 @@ void modules_finish(struct modules *modules);
 
 struct module *module_get(struct modules *modules, pid_t pid, int memory_fd,
 			  const struct proc_mapping *mapping);
+/* NULL if it is not an ELF file, or no longer the one that was mapped. */
+const struct binary *module_binary(struct module *module);
 /* Whether the file has been written to since it was opened. */
 bool module_is_outdated(const struct module *module);
 

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
+#include "record/burst/heap.h"
 #include "record/burst/meter.h"
 #include "record/burst/plan.h"
 #include "record/burst/probe.h"
@@ -10,6 +13,12 @@
 #define WARM_UP_ACCESSES 4096
 #define STRETCH_ACCESSES 32768
 #define BUDGET_MAX (UINT64_C(1) << 48)
+
+/* How far a thread has come in a leg. */
+struct progress {
+	int64_t position;
+	int64_t next_note;
+};
 
 static unsigned int leg_index(const struct thread *thread)
 {
@@ -166,6 +175,7 @@ void plan_make(struct thread *thread)
 	thread->plan.nr_legs = 0;
 	thread->plan.active = true;
 	thread->plan.stop.pc = 0;
+	thread->plan.logged_ns = 0;
 	thread->plan.made_ns = now_ns();
 	thread->slot->leg = thread->slot_address + offsetof(struct slot, legs);
 	thread->slot->recall = 0;
@@ -186,13 +196,15 @@ static void note_stretch(struct thread *thread, const struct leg *leg,
 				   leg->paused_tsc - leg->resumed_tsc);
 }
 
-static void account_log(struct thread *thread, unsigned int index, int64_t to,
-			int64_t next_note)
+/* Reads a logging leg as far as @end, which the thread had reached by @ns. */
+static void account_log(struct thread *thread, unsigned int index,
+			struct progress end, uint64_t ns)
 {
 	struct burst *burst = burst_of(thread);
 	struct sampler *sampler = &thread->sampler;
+	struct plan *plan = &thread->plan;
 	const struct leg *leg = &thread->slot->legs[index];
-	int64_t from = thread->plan.accounted[index];
+	int64_t from = plan->accounted[index], to = end.position;
 	uint64_t passed = sampler->passed;
 	struct log_reader reader = {
 		.cache = &thread->space->cache,
@@ -200,16 +212,20 @@ static void account_log(struct thread *thread, unsigned int index, int64_t to,
 		.sampler = sampler,
 		.fs_base = thread->fs_base,
 		.slots = { from, to },
-		.notes = { thread->plan.notes_accounted, next_note },
-		.stop = thread->plan.stop,
+		.notes = { plan->notes_accounted, end.next_note },
 		.only_guarded = is_timed(burst) && burst->request.nr_functions,
 	};
 
-	sampler->logged_from_ns = index ? tsc_to_ns(burst, leg[-1].paused_tsc) :
-					  thread->plan.made_ns;
-	sampler->logged_to_ns = tsc_to_ns(burst, leg->paused_tsc);
-	if (sampler->logged_to_ns < sampler->logged_from_ns)
-		sampler->logged_to_ns = sampler->logged_from_ns;
+	if (plan->stop.pc && to == leg->position) {
+		reader.stop = plan->stop;
+		plan->stop.pc = 0;
+	}
+	if (!plan->logged_ns)
+		plan->logged_ns = index ? tsc_to_ns(burst, leg[-1].paused_tsc) :
+					  plan->made_ns;
+	sampler->logged_from_ns = plan->logged_ns;
+	plan->logged_ns = MAX(plan->logged_ns, ns);
+	sampler->logged_to_ns = plan->logged_ns;
 	sampler->window.cpu = leg->cpu;
 	if (!log_read(&reader))
 		sampler_send(sampler, (struct mst_event){
@@ -219,10 +235,8 @@ static void account_log(struct thread *thread, unsigned int index, int64_t to,
 	if (to > from)
 		sampler->idle = 0;
 	else
-		sampler->idle +=
-			reader.notes.from - thread->plan.notes_accounted;
-	thread->plan.notes_accounted = reader.notes.from;
-	thread->plan.stop.pc = 0;
+		sampler->idle += reader.notes.from - plan->notes_accounted;
+	plan->notes_accounted = reader.notes.from;
 	if (!is_timed(burst))
 		return;
 	thread->meter.left_out += reader.left_out;
@@ -234,32 +248,78 @@ static void account_log(struct thread *thread, unsigned int index, int64_t to,
 		note_stretch(thread, leg, (int64_t)(sampler->passed - passed));
 }
 
+/* The runtime stores them in the other order. */
+static struct progress progress_of(const struct leg *leg)
+{
+	struct progress progress;
+
+	progress.position = __atomic_load_n(&leg->position, __ATOMIC_ACQUIRE);
+	progress.next_note = __atomic_load_n(&leg->next_note, __ATOMIC_ACQUIRE);
+	return progress;
+}
+
+static void account_leg(struct thread *thread, unsigned int index,
+			struct progress end)
+{
+	struct burst *burst = burst_of(thread);
+	struct plan *plan = &thread->plan;
+	const struct leg *leg = &thread->slot->legs[index];
+	uint64_t to = end.position;
+
+	if (end.position < plan->accounted[index] ||
+	    (end.position == plan->accounted[index] && !plan->stop.pc &&
+	     end.next_note <= plan->notes_accounted))
+		return;
+	if (plan->tiers[index] == TIER_LOG)
+		account_log(thread, index, end,
+			    tsc_to_ns(burst, leg->paused_tsc));
+	else if (is_timed(burst))
+		note_stretch(thread, leg, (int64_t)(to - leg->resumed_at));
+	else
+		sampler_skip(&thread->sampler, to - plan->accounted[index]);
+	plan->accounted[index] = end.position;
+}
+
 void plan_account(struct thread *thread)
 {
+	struct progress ends[NR_LEGS];
+	unsigned int count;
+
+	if (!thread->plan.active)
+		return;
+	/* First: every call that was made by then is in the ring. */
+	count = MIN(leg_index(thread) + 1, thread->plan.nr_legs);
+	for (unsigned int i = 0; i < count; i++)
+		ends[i] = progress_of(&thread->slot->legs[i]);
+	heap_take_calls(thread);
+	for (unsigned int i = 0; i < count; i++)
+		account_leg(thread, i, ends[i]);
+}
+
+bool plan_logs_in(const struct thread *thread, uint8_t leg)
+{
+	unsigned int last = thread->plan.nr_legs - 1;
+
+	return thread->plan.active && thread->plan.tiers[last] == TIER_LOG &&
+	       leg == (uint8_t)(thread->slot_address +
+				offsetof(struct slot, legs[last]));
+}
+
+void plan_account_log(struct thread *thread, int64_t position, uint64_t ns)
+{
 	struct plan *plan = &thread->plan;
-	unsigned int current = plan->active ? leg_index(thread) : 0;
+	unsigned int last = plan->nr_legs - 1;
+	struct progress end = {
+		position,
+		__atomic_load_n(&thread->slot->next_note, __ATOMIC_ACQUIRE),
+	};
 
-	for (unsigned int i = 0;
-	     plan->active && i <= current && i < plan->nr_legs; i++) {
-		const struct leg *leg = &thread->slot->legs[i];
-		int64_t to = __atomic_load_n(&leg->position, __ATOMIC_ACQUIRE);
-		int64_t next_note =
-			__atomic_load_n(&leg->next_note, __ATOMIC_ACQUIRE);
-
-		if (to < plan->accounted[i] ||
-		    (to == plan->accounted[i] && !plan->stop.pc &&
-		     next_note <= plan->notes_accounted))
-			continue;
-		if (plan->tiers[i] == TIER_LOG)
-			account_log(thread, i, to, next_note);
-		else if (is_timed(burst_of(thread)))
-			note_stretch(thread, leg,
-				     (int64_t)((uint64_t)to - leg->resumed_at));
-		else
-			sampler_skip(&thread->sampler,
-				     (uint64_t)to - plan->accounted[i]);
-		plan->accounted[i] = to;
-	}
+	for (unsigned int i = 0; i < last; i++)
+		account_leg(thread, i, progress_of(&thread->slot->legs[i]));
+	if (position < plan->accounted[last] || position > 0)
+		return;
+	account_log(thread, last, end, ns);
+	plan->accounted[last] = position;
 }
 
 void plan_take_notes(struct thread *thread)

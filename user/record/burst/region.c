@@ -217,6 +217,7 @@ bool region_take_slot(struct thread *thread)
 		thread->slot = (struct slot *)((char *)region->header + offset);
 		thread->slot_address = region->address + offset;
 		thread->plan.shadow_entry = 0;
+		thread->calls_taken = 0;
 		memset(thread->slot, 0, offsetof(struct slot, shadow));
 		thread->slot->self = thread->slot_address;
 		thread->slot->header = region->address;

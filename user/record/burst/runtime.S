@@ -14,6 +14,7 @@
 #define FUTEX_TID_MASK 0x3fffffff
 #define PROT_EXEC 4
 #define MAP_FIXED 0x10
+#define MAP_STACK 0x20000
 
 #define APP_RAX %gs:SLOT_REGS + 0
 #define APP_RCX %gs:SLOT_REGS + 8
@@ -23,9 +24,11 @@
 #define APP_R10 %gs:SLOT_REGS + 80
 #define APP_R11 %gs:SLOT_REGS + 88
 
+#define RCX_R11 0x802
 #define R10_R11 0xc00
 #define RCX_R10_R11 0xc02
 #define ALL_SCRATCH 0xcc7
+#define DETOURED (STATE_PC_IN_SLOT | STATE_FLAGS_IN_SLOT)
 #define SAVED (STATE_PC_IN_SLOT | STATE_FLAGS_IN_SLOT | STATE_BUDGET_IN_LEG)
 
 /* Holds from here to the next one. */
@@ -61,6 +64,49 @@ LABEL \name
 	mov	APP_RSI, %rsi
 	mov	APP_RDI, %rdi
 	mov	APP_R10, %r10
+.endm
+
+/* See emit_detour(). Leaves its word in ecx. */
+.macro DETOUR name
+LABEL \name
+	STATE	RCX_R11, STATE_PC_IN_SLOT
+	mov	%rcx, %gs:SLOT_TARGET
+	mov	%rax, APP_RAX
+	mov	%rdx, APP_RDX
+	mov	%rsi, APP_RSI
+	mov	%rdi, APP_RDI
+	mov	%r10, APP_R10
+	STATE	ALL_SCRATCH, STATE_PC_IN_SLOT
+	lahf
+	seto	%al
+	mov	%eax, %gs:SLOT_FLAGS
+	STATE	ALL_SCRATCH, DETOURED
+	mov	-4(%rcx), %ecx
+.endm
+
+/* Puts the offset of the ring's next call into r10. */
+.macro BEGIN_CALL
+	mov	%gs:SLOT_CALLS_MADE, %r10d
+	mov	%r10d, %eax
+	sub	%gs:SLOT_CALLS_TAKEN, %eax
+	cmp	$NR_CALLS, %eax
+	jae	calls_full
+	and	$NR_CALLS - 1, %r10d
+	shl	$CALL_SHIFT, %r10d
+.endm
+
+/* Of type cl, for rsi bytes at rdi. */
+.macro COMMIT_CALL
+	mov	%rdi, %gs:SLOT_CALLS + CALL_ADDRESS(%r10)
+	mov	%rsi, %gs:SLOT_CALLS + CALL_BYTES(%r10)
+	mov	%cl, %gs:SLOT_CALLS + CALL_TYPE(%r10)
+	mov	%r11w, %gs:SLOT_CALLS + CALL_POSITION(%r10)
+	mov	%gs:SLOT_LEG, %eax
+	mov	%al, %gs:SLOT_CALLS + CALL_LEG(%r10)
+	rdtsc
+	mov	%eax, %gs:SLOT_CALLS + CALL_TSC(%r10)
+	mov	%edx, %gs:SLOT_CALLS + CALL_TSC + 4(%r10)
+	incl	%gs:SLOT_CALLS_MADE
 .endm
 
 .macro READ_TSC
@@ -238,6 +284,107 @@ LABEL runtime_leave
 	RESTORE
 	movl	$PLACE_NATIVE, %gs:SLOT_PLACE
 	jmp	*%gs:SLOT_EXIT
+
+/* Before a free or an munmap. To report one twice does no harm. */
+	DETOUR	runtime_releases
+	test	%rdi, %rdi
+	jz	1f
+	BEGIN_CALL
+	COMMIT_CALL
+1:	RESTORE
+	jmp	*%gs:SLOT_TARGET
+
+/* Before a ret that may be the one of the pending call. */
+	DETOUR	runtime_has_acquired
+	mov	%gs:SLOT_CALL_SP, %rax
+	add	%rsp, %rax
+	jnz	end_detour
+
+	/* rsi points at a return address, rdi is rbp there, edx its parent. */
+	mov	%rsp, %rsi
+	mov	%rbp, %rdi
+	mov	$FRAME_ROOT, %edx
+	lea	runtime_start - (NR_FRAMES << FRAME_SHIFT)(%rip), %r10
+	STATE	ALL_SCRATCH, DETOURED | STATE_WALKING
+next_frame:
+	mov	(%rsi), %rax
+	lea	(%rax, %rdx), %ecx
+	imul	$FRAME_HASH, %ecx, %ecx
+	shr	$16 - FRAME_SHIFT, %ecx
+1:	and	$(NR_FRAMES - 1) << FRAME_SHIFT, %ecx
+	cmp	%edx, FRAME_PARENT(%r10, %rcx)
+	jne	other_frame
+	cmp	%rax, FRAME_RETURN(%r10, %rcx)
+	jne	other_frame
+	cmpb	$0, FRAME_IS_LAST(%r10, %rcx)
+	jne	last_frame
+	lea	2(%rcx), %edx
+	add	$8, %rsi
+	cmpb	$0, FRAME_FROM_RBP(%r10, %rcx)
+	cmovne	%rdi, %rsi
+	movslq	FRAME_SIZE(%r10, %rcx), %rax
+	lea	-8(%rsi, %rax), %rsi
+	movslq	FRAME_SAVED_RBP(%r10, %rcx), %rax
+	test	%rax, %rax
+	jz	next_frame
+	mov	8(%rsi, %rax), %rdi
+	jmp	next_frame
+other_frame:
+	add	$1 << FRAME_SHIFT, %ecx
+	cmpl	$0, FRAME_PARENT - (1 << FRAME_SHIFT)(%r10, %rcx)
+	jne	1b
+	mov	%edx, %gs:SLOT_FRAME_PARENT
+	mov	%rax, %gs:SLOT_FRAME_RETURN
+	movl	$REASON_FRAME, %gs:SLOT_REASON
+	jmp	ask_from_detour
+
+last_frame:
+	STATE	ALL_SCRATCH, DETOURED
+	mov	FRAME_STACK(%r10, %rcx), %edx
+	BEGIN_CALL
+	mov	%edx, %gs:SLOT_CALLS + CALL_STACK(%r10)
+	mov	APP_RAX, %rdi
+	mov	%gs:SLOT_CALL_FIRST, %rsi
+	mov	%gs:SLOT_CALL_TYPE, %ecx
+	cmp	$CALL_ALLOCATE, %ecx
+	jne	other_call
+acquired:
+	/* NULL and MAP_FAILED. */
+	lea	1(%rdi), %rax
+	cmp	$1, %rax
+	jbe	end_call
+	COMMIT_CALL
+end_call:
+	STATE	ALL_SCRATCH, DETOURED | STATE_CALL_ENDED
+	movq	$0, %gs:SLOT_CALL_SP
+end_detour:
+	STATE	ALL_SCRATCH, DETOURED
+	RESTORE
+	jmp	*%gs:SLOT_TARGET
+
+other_call:
+	mov	%gs:SLOT_CALL_SECOND, %rax
+	cmp	$CALL_ALLOCATE_INTO, %ecx
+	je	1f
+	ja	2f
+	imul	%rax, %rsi
+	jmp	acquired
+1:	test	%edi, %edi
+	jnz	end_call
+	mov	(%rax), %rdi
+	jmp	acquired
+	/* A stack has a name already. */
+2:	test	$MAP_STACK, %eax
+	jz	acquired
+	jmp	end_call
+
+calls_full:
+	movl	$REASON_FULL, %gs:SLOT_REASON
+ask_from_detour:
+	RESTORE
+	mov	%gs:SLOT_PC, %r10
+	mov	%gs:SLOT_REASON, %ecx
+	jmp	enter
 
 	DOOR	runtime_miss, REASON_MISS
 	DOOR	runtime_spent, REASON_SPENT

@@ -59,16 +59,23 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 	uint64_t offset = text_offset(run->text, pc);
 	bool recorded = run->tier != TIER_IDLE && run->tier != TIER_OUTSIDE;
 	const struct symbol_range *guard;
+	const struct map *allocator;
 
 	if (decode_checked(image, run->text, pc, &step->insn)) {
 		step->insn.flow = FLOW_UNSUPPORTED;
 		step->insn.nr_accesses = 0;
 	}
+	allocator = &run->text->module->allocator;
 	guard = guarded_range_at(&run->text->module->guarded, offset);
 	step->guarded = guard;
 	step->enters_guard = guard && guard->is_entry && guard->start == offset;
 	step->mark = request->roi ? region_mark(&step->insn) : 0;
-	step->starts_block = false;
+	step->enters = allocator_function_at(allocator, offset);
+	step->may_leave_allocator =
+		allocator->count && step->insn.flow == FLOW_RETURN;
+	/* A hook may leave for the runtime, and a log has only whole blocks. */
+	step->starts_block = step->enters || (step->may_leave_allocator &&
+					      run->tier == TIER_LOG);
 	step->starts_loop = false;
 
 	/* A timed window must count everything to know its speed. */

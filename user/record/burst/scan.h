@@ -12,6 +12,8 @@
 
 struct step {
 	struct x86_insn insn; /* with only the accesses that are recorded */
+	const struct allocator_function *enters; /* or NULL */
+	bool may_leave_allocator;
 	int8_t mark; /* 1 if it begins the marked region, -1 if it ends it */
 	bool starts_block;
 	bool starts_loop;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/burst/hazard.h"
+#include "record/burst/heap.h"
 #include "record/burst/plan.h"
 #include "record/burst/ptrace.h"
 #include "record/burst/scan.h"
@@ -84,7 +85,21 @@ static uint64_t answer_syscall(struct thread *thread)
 		thread->passes_syscall = true;
 		return NO_ANSWER;
 	}
+	heap_before_syscall(thread, (int)regs[RAX], args);
 	return cache_runtime(&thread->space->cache, runtime_run_syscall);
+}
+
+static uint64_t learn_frame(struct thread *thread)
+{
+	struct space *space = thread->space;
+	struct slot *slot = thread->slot;
+
+	if (!cache_has_room(&space->cache))
+		return NO_ANSWER;
+	if (!frames_learn(&space->frames, &space->cache, &space->image,
+			  slot->frame_parent, slot->frame_return))
+		slot->call_sp = 0;
+	return translate_pc(thread, false);
 }
 
 static uint64_t answer_counted(struct thread *thread, uint32_t reason)
@@ -105,6 +120,8 @@ static uint64_t answer_counted(struct thread *thread, uint32_t reason)
 		return answer_syscall(thread);
 	if (reason == REASON_FULL)
 		return make_room(thread);
+	if (reason == REASON_FRAME)
+		return learn_frame(thread);
 	if (reason == REASON_BARRIER)
 		return NO_ANSWER;
 	return translate_pc(thread, reason == REASON_TABLE_MISS);

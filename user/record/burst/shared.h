@@ -23,6 +23,15 @@
 #define SLOT_PLACE 220
 #define SLOT_RECALL 224
 #define SLOT_NEXT_NOTE 232
+#define SLOT_CALL_SP 240
+#define SLOT_CALL_FIRST 248
+#define SLOT_CALL_SECOND 256
+#define SLOT_CALL_TYPE 264
+#define SLOT_FRAME_PARENT 268
+#define SLOT_FRAME_RETURN 272
+#define SLOT_CALLS_MADE 280
+#define SLOT_CALLS_TAKEN 284
+#define SLOT_CALLS 2560
 
 #define LEG_POSITION 0
 #define LEG_ENTRY 8
@@ -33,6 +42,38 @@
 #define LEG_CPU 48
 #define LEG_NEXT_NOTE 52
 #define LEG_SIZE 56
+
+/* What a function of the allocator does: see hook.h. */
+#define CALL_NONE 0
+#define CALL_ALLOCATE 1 /* first bytes */
+#define CALL_ALLOCATE_ARRAY 2 /* first times second */
+#define CALL_ALLOCATE_INTO 3 /* returns 0, and the block at address second */
+#define CALL_MAP 4 /* second has the flags */
+#define CALL_FREE 5
+#define CALL_UNMAP 6
+
+#define NR_CALLS 4096
+#define CALL_TSC 0
+#define CALL_ADDRESS 8
+#define CALL_BYTES 16
+#define CALL_STACK 24
+#define CALL_POSITION 28
+#define CALL_LEG 30
+#define CALL_TYPE 31
+#define CALL_SHIFT 5
+
+#define NR_FRAMES 65536
+#define FRAME_HASH 0x61c88647
+#define FRAME_RETURN 0
+#define FRAME_PARENT 8
+#define FRAME_STACK 12
+#define FRAME_SIZE 16
+#define FRAME_SAVED_RBP 20
+#define FRAME_FROM_RBP 24
+#define FRAME_IS_LAST 25
+#define FRAME_SHIFT 5
+/* The parent of the frame that calls the allocator. */
+#define FRAME_ROOT 1
 
 /* In place of a leg's entry. */
 #define ENTRY_NATIVE 0
@@ -60,7 +101,8 @@
 #define REASON_DISPATCH 6
 #define REASON_MARK 7
 #define REASON_BARRIER 8 /* reached code that must run natively */
-#define REASON_FULL 9 /* has no room for another note */
+#define REASON_FULL 9 /* has no room for another note or call */
+#define REASON_FRAME 10 /* has met a return address that is not in the table */
 
 #define PLACE_NATIVE 0
 #define PLACE_CACHE 1
@@ -81,6 +123,8 @@
 #define STATE_FINISHED 0x800 /* rax is what the last part transferred */
 #define STATE_REP_ECX 0x1000 /* the counted string has 32-bit addresses */
 #define STATE_IN_BLOCK 0x2000 /* whose start has been logged */
+#define STATE_CALL_ENDED 0x4000 /* and reported, but call_sp may be set */
+#define STATE_WALKING 0x8000 /* reads the stack by the program's unwind tables */
 
 #ifndef __ASSEMBLER__
 
@@ -111,6 +155,32 @@ struct leg {
 	int32_t next_note; /* the slot's, as of the position */
 };
 
+/* A finished call of the allocator, or one that is about to free. */
+struct allocator_call {
+	uint64_t tsc;
+	uint64_t address;
+	uint64_t bytes;
+	uint32_t stack; /* the sink's id */
+	int16_t position; /* of r11, where the leg logs */
+	uint8_t leg; /* the low byte of its address */
+	uint8_t type;
+};
+
+/*
+ * A node in the tree of the stacks that have called the allocator, and how to
+ * get from its return address to the next. A parent is FRAME_ROOT, or the
+ * offset of a frame in the table plus 2.
+ */
+struct frame {
+	uint64_t return_address;
+	uint32_t parent; /* 0 in an empty one */
+	uint32_t stack; /* the sink's id for the path that leads here */
+	int32_t size; /* from rsp or rbp to the caller's rsp */
+	int32_t saved_rbp; /* from there; 0 if rbp is still the caller's */
+	uint8_t from_rbp;
+	uint8_t is_last;
+};
+
 struct slot {
 	uint64_t regs[16]; /* the program's values, while they are spilled */
 	uint64_t pc;
@@ -130,9 +200,21 @@ struct slot {
 	uint32_t recall; /* ask before a system call or going on after one */
 	int32_t mark; /* 1 or -1: a region mark that was passed */
 	int64_t next_note; /* counts up to zero */
+
+	/* The call of the allocator that has yet to return. */
+	uint64_t call_sp; /* negated; 0 if there is none */
+	uint64_t call_first;
+	uint64_t call_second;
+	uint32_t call_type;
+	uint32_t frame_parent; /* with the next, what REASON_FRAME asks about */
+	uint64_t frame_return;
+	uint32_t calls_made;
+	uint32_t calls_taken;
+
 	struct leg legs[NR_LEGS];
 	/* Where returns land, by stack pointer. Each landing checks itself. */
 	uint64_t shadow[NR_SHADOW_RETURNS];
+	struct allocator_call calls[NR_CALLS]; /* a ring */
 
 	/* Indexed by LOG_SLOTS + r11. */
 	uint32_t log_block[LOG_SLOTS];
@@ -172,6 +254,27 @@ CHECK_OFFSET(slot, asking, SLOT_ASKING);
 CHECK_OFFSET(slot, place, SLOT_PLACE);
 CHECK_OFFSET(slot, recall, SLOT_RECALL);
 CHECK_OFFSET(slot, next_note, SLOT_NEXT_NOTE);
+CHECK_OFFSET(slot, call_sp, SLOT_CALL_SP);
+CHECK_OFFSET(slot, call_first, SLOT_CALL_FIRST);
+CHECK_OFFSET(slot, call_second, SLOT_CALL_SECOND);
+CHECK_OFFSET(slot, call_type, SLOT_CALL_TYPE);
+CHECK_OFFSET(slot, frame_parent, SLOT_FRAME_PARENT);
+CHECK_OFFSET(slot, frame_return, SLOT_FRAME_RETURN);
+CHECK_OFFSET(slot, calls_made, SLOT_CALLS_MADE);
+CHECK_OFFSET(slot, calls_taken, SLOT_CALLS_TAKEN);
+CHECK_OFFSET(slot, calls, SLOT_CALLS);
+CHECK_OFFSET(allocator_call, address, CALL_ADDRESS);
+CHECK_OFFSET(allocator_call, bytes, CALL_BYTES);
+CHECK_OFFSET(allocator_call, stack, CALL_STACK);
+CHECK_OFFSET(allocator_call, position, CALL_POSITION);
+CHECK_OFFSET(allocator_call, leg, CALL_LEG);
+CHECK_OFFSET(allocator_call, type, CALL_TYPE);
+CHECK_OFFSET(frame, parent, FRAME_PARENT);
+CHECK_OFFSET(frame, stack, FRAME_STACK);
+CHECK_OFFSET(frame, size, FRAME_SIZE);
+CHECK_OFFSET(frame, saved_rbp, FRAME_SAVED_RBP);
+CHECK_OFFSET(frame, from_rbp, FRAME_FROM_RBP);
+CHECK_OFFSET(frame, is_last, FRAME_IS_LAST);
 CHECK_OFFSET(leg, next_note, LEG_NEXT_NOTE);
 CHECK_OFFSET(leg, entry, LEG_ENTRY);
 CHECK_OFFSET(leg, outside_entry, LEG_OUTSIDE_ENTRY);
@@ -183,6 +286,8 @@ CHECK_OFFSET(header, doorbell, HEADER_DOORBELL);
 CHECK_OFFSET(header, has_rdtscp, HEADER_HAS_RDTSCP);
 CHECK_OFFSET(header, syscalls, HEADER_SYSCALLS);
 static_assert(sizeof(struct leg) == LEG_SIZE, "leg");
+static_assert(sizeof(struct allocator_call) == 1 << CALL_SHIFT, "call");
+static_assert(sizeof(struct frame) == 1 << FRAME_SHIFT, "frame");
 
 /* runtime.S, which is copied to the start of each code cache. */
 struct runtime_state {
@@ -197,6 +302,8 @@ extern const struct runtime_state runtime_states[], runtime_states_end[];
 /* For translated code, with the native pc in r10 and r10 spilled. */
 extern const uint8_t runtime_miss[], runtime_spent[], runtime_syscall[],
 	runtime_dispatch[], runtime_mark[], runtime_barrier[], runtime_full[];
+/* For emit_detour(). */
+extern const uint8_t runtime_releases[], runtime_has_acquired[];
 /* For the collector, with the thread's state saved in its slot. */
 extern const uint8_t runtime_answered[], runtime_run_syscall[],
 	runtime_finish[], runtime_leave[];

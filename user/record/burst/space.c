@@ -55,6 +55,7 @@ void space_destroy(struct space *space)
 	drop_region(space);
 	if (space->opened)
 		image_close(&space->image);
+	frames_free(&space->frames);
 	free(space->orphan_timers);
 	free(space);
 }
@@ -107,6 +108,8 @@ void space_report_mappings(struct space *space)
 		return;
 	space_refresh(space);
 	image_visit(&space->image, report_mapping, space);
+	sink_take_residency(space->burst->sink, space->id, space->pid,
+			    space->image.pid, 0, UINT64_MAX);
 }
 
 void space_refuse(struct space *space, enum mst_cause cause)

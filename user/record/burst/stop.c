@@ -4,6 +4,7 @@
 
 #include "record/burst/context.h"
 #include "record/burst/hazard.h"
+#include "record/burst/heap.h"
 #include "record/burst/inject.h"
 #include "record/burst/meter.h"
 #include "record/burst/plan.h"
@@ -76,6 +77,15 @@ static void on_signal(struct thread *thread, int signal, bool interrupted)
 	ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info);
 	if (trigger_sent(thread, &info)) {
 		go_on(thread, true, true);
+		return;
+	}
+	/* The program's unwind tables have led us astray: the fault is ours. */
+	if ((signal == SIGSEGV || signal == SIGBUS) && info.si_code > 0 &&
+	    context_is_walking(thread)) {
+		context_evict(thread, MST_CAUSE_SIGNAL);
+		thread->space->frames.are_unreliable = true;
+		space_flush(thread->space);
+		resume_thread(thread, false);
 		return;
 	}
 	evict_for_signal(thread, &info);
@@ -185,6 +195,7 @@ static void on_syscall_entry(struct thread *thread, bool interrupted)
 		thread->trigger.due_ns = NEVER;
 		resume_thread(thread, false);
 	} else {
+		heap_before_native_syscall(thread);
 		thread->remaps = hazard == HAZARD_REMAP;
 		thread->inspected &= hazard <= HAZARD_REMAP;
 		thread->interrupted = interrupted;

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "record/burst/heap.h"
 #include "record/burst/meter.h"
 #include "record/burst/plan.h"
 #include "record/burst/ptrace.h"
@@ -93,8 +94,10 @@ struct thread *thread_adopt(struct burst *burst, pid_t tid)
 		return thread_create(family, status.pid, tid, true);
 
 	space = space_create(burst, status.pid);
-	if (family)
+	if (family) {
 		space->roi_depth = family->roi_depth;
+		heap_note_fork(space, family);
+	}
 	/* Its memory is that of threads that have been let go. */
 	if (shares) {
 		space->sealed = true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/burst/block.h"
 #include "record/burst/gate.h"
+#include "record/burst/hook.h"
 #include "record/burst/note.h"
 #include "record/burst/probe.h"
 #include "record/burst/transfer.h"
@@ -206,6 +207,8 @@ static void emit_transfer(struct translation *t, const struct step *step)
 	struct emitter *e = &t->e;
 
 	emit_reclaim_r11(e);
+	if (step->may_leave_allocator && t->run.tier != TIER_LOG)
+		hook_return(e);
 	probe_before(e, t->run.tier, step);
 	switch (insn->flow) {
 	case FLOW_BRANCH:
@@ -373,6 +376,16 @@ static bool has_accesses(const struct step *step, const struct step *end)
 	return step < end;
 }
 
+static void emit_hooks(struct translation *t, const struct step *first)
+{
+	if (first->enters)
+		hook_entry(&t->e, first->enters);
+	if (first->may_leave_allocator && t->run.tier == TIER_LOG) {
+		hook_return(&t->e);
+		emit_unspill(&t->e, RCX);
+	}
+}
+
 static void emit_block(struct translation *t, const struct step *first,
 		       const struct step *end)
 {
@@ -399,6 +412,7 @@ static void emit_block(struct translation *t, const struct step *first,
 		emit_exit(e, runtime_spent);
 		return;
 	}
+	emit_hooks(t, first);
 	rest = checks && dead ? dead : first;
 	emit_steps(t, first, rest);
 	if (checks)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "record/burst/heap.h"
 #include "record/burst/unseen.h"
 #include "util/clock.h"
 
@@ -20,6 +21,7 @@ void unseen_begin(struct thread *thread, enum mst_cause cause)
 	thread->native_cause = cause;
 	thread->native_since = proc_cpu_ns(thread->tid);
 	sampler_cut(&thread->sampler, cause);
+	heap_note_loss(thread);
 }
 
 void unseen_end(struct thread *thread)

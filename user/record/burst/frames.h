@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Teaches the runtime to walk the stacks that call the allocator, one frame at
+ * a time as it meets them. A walk ends at the second frame of the program's own.
+ */
+#ifndef BURST_FRAMES_H
+#define BURST_FRAMES_H
+
+#include "record/burst/cache.h"
+#include "record/burst/image.h"
+
+/* What the collector keeps of the cache's table of frames. */
+struct frames {
+	struct known_frame *known;
+	size_t capacity;
+	struct map numbers; /* from a parent to 1 + its index in known */
+	uint32_t nr_stacks; /* above every id that was given out */
+	bool are_unreliable; /* a walk has faulted: each ends at once */
+};
+
+/* The cache must have room. False if @parent is garbage. */
+bool frames_learn(struct frames *frames, struct cache *cache,
+		  struct image *image, uint32_t parent, uint64_t return_address);
+void frames_free(struct frames *frames);
+
+#endif
