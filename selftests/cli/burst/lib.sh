@@ -11,6 +11,7 @@
 ulimit -c 0
 
 MODES=(timed counted full)
+! grep -qw bmi2 /proc/cpuinfo || MODES+=(spatial)
 TRACE=$TMP/trace.mst
 # Words to put before msctl, such as a wrapper that takes a right away.
 WRAP=()

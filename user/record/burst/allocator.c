@@ -86,7 +86,8 @@ void allocator_search(const struct binary *binary, struct map *entries)
 	GElf_Shdr header;
 
 	while ((section = binary_next_section(binary, section, &header)))
-		if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
+		if (header.sh_type == SHT_DYNSYM ||
+		    header.sh_type == SHT_SYMTAB)
 			has_malloc |=
 				search_table(binary, section, &header, entries);
 	if (!has_malloc)

@@ -14,6 +14,7 @@
 #include "record/burst/hazard.h"
 #include "record/burst/ptrace.h"
 #include "record/burst/sandbox.h"
+#include "record/burst/sieve.h"
 #include "record/burst/space.h"
 #include "record/burst/thread.h"
 #include "record/burst/trigger.h"
@@ -189,6 +190,10 @@ bool attach_honours(const struct source_request *request,
 	struct proc_status status;
 	pid_t tid;
 
+	if (request->mode == MODE_SPATIAL && !sieve_is_supported())
+		return source_refuse(
+			why,
+			"--mode spatial needs a CPU with BMI2 and SSE 4.2: use --mode counted");
 	if (request->launched)
 		return check_program(request->program, why);
 	tid = check_target(request, &status, why);

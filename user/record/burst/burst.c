@@ -64,6 +64,7 @@ static struct source_run *start(const struct source_request *request,
 		.first_ns = now_ns(),
 		.first_tsc = tsc_now(),
 	};
+	subset_init(&burst->sampling.subset, request->seed);
 	modules_init(&burst->modules, &burst->request, sink);
 	/* An arena for each service thread would use up a limited address space. */
 	mallopt(M_ARENA_MAX, 2);

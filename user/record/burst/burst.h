@@ -13,7 +13,7 @@
 #include <sys/user.h>
 
 #include "record/burst/cache.h"
-#include "record/burst/frames.h"
+#include "record/burst/walker.h"
 #include "record/burst/log.h"
 
 #define NR_CAUSES (MST_CAUSE_REMAP + 1)
@@ -39,6 +39,7 @@ struct plan {
 	uint64_t shadow_entry; /* what the shadow was last filled with */
 	uint32_t generation; /* of the cache then */
 	uint64_t made_ns;
+	uint64_t sieved_ns; /* when the notes that have been read ended */
 	uint64_t logged_ns; /* when what has been read of the log ended; or 0 */
 };
 
@@ -156,7 +157,7 @@ struct space {
 	struct image image;
 	struct region region;
 	struct cache cache;
-	struct frames frames;
+	struct walker walker;
 	uint64_t brk; /* as last requested; 0 if it has not been */
 	pthread_t service;
 	bool service_ends;

@@ -54,8 +54,7 @@ void cache_clear(struct cache *cache)
 {
 	for (enum tier tier = 0; tier < NR_TIERS; tier++)
 		if (cache->dispatch[tier])
-			memset(cache_bucket(cache, tier, 0), 0,
-			       TABLE_SIZE);
+			memset(cache_bucket(cache, tier, 0), 0, TABLE_SIZE);
 	if (cache->nr_frames)
 		memset(cache->frames, 0, NR_FRAMES * sizeof(struct frame));
 	cache->nr_frames = 0;
@@ -67,6 +66,7 @@ void cache_clear(struct cache *cache)
 	cache->nr_links = 0;
 	cache->nr_ops = 0;
 	cache->nr_blocks = 0;
+	cache->nr_sieves = 0;
 	cache->native_size = 0;
 	map_clear(&cache->excerpts);
 	cache->generation++;
@@ -84,6 +84,7 @@ void cache_free(struct cache *cache)
 	free(cache->ops);
 	free(cache->blocks);
 	free(cache->native);
+	free(cache->sieves);
 	map_clear(&cache->excerpts);
 	*cache = (struct cache){ 0 };
 }

@@ -101,6 +101,7 @@ struct log_block {
 	uint8_t nr_ops;
 	uint8_t nr_instructions;
 	bool simple; /* its code block is known, and its ops plain and flat */
+	bool by_address; /* a note of it holds the one address of all its ops */
 	bool returns; /* its last op is that of a ret */
 	bool guarded; /* in a function that the user named */
 };
@@ -131,6 +132,12 @@ struct cache {
 	uint8_t *native; /* their code */
 	size_t native_size, native_capacity;
 	struct map excerpts; /* the code blocks of parts of them, each id + 1 */
+
+	/* Where the code has the shift, which can be raised. */
+	uint32_t *sieves;
+	size_t nr_sieves, sieves_capacity;
+	unsigned int sieve_shift;
+	uint32_t sieve_seed;
 
 	/* Find the slot's pc, or the one in r10, in a tier's table. */
 	uint32_t dispatch[NR_TIERS];

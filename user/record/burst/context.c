@@ -22,6 +22,7 @@ void context_enter(struct thread *thread, const uint8_t *label)
 		slot->regs[runtime_scratch[i]] =
 			*regs_field(regs, runtime_scratch[i]);
 	slot->pc = regs->rip;
+	slot->fs_base = regs->fs_base;
 	slot->flags =
 		(regs->eflags & 0xff) << 8 | !!(regs->eflags & OVERFLOW_FLAG);
 	slot->reason = REASON_NONE;
@@ -98,9 +99,14 @@ static void settle_budget(struct thread *thread, const struct state *state,
 	if (state->flags & STATE_REP_TWO)
 		position += 2 * elements;
 	if (state->flags & STATE_REP_LOGGED) {
-		log_finish_string(slot, (int64_t)position, &thread->regs);
+		log_finish_string(slot, LOG_SLOTS + position, &thread->regs);
 		position += REPEATED_SLOTS;
 	}
+	if (state->flags & (STATE_REP_ONE | STATE_REP_TWO) &&
+	    thread->sampler.hashed)
+		log_finish_string(slot,
+				  NOTES_END + slot->next_note - REPEATED_SLOTS,
+				  &thread->regs);
 	leg->position = (int64_t)position;
 	leg->next_note = (int32_t)slot->next_note;
 	leg->paused_tsc = 0;

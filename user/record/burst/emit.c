@@ -92,7 +92,8 @@ void emit_spill(struct emitter *e, enum x86_reg reg)
 {
 	if (e->state.spilled & REG_BIT(reg))
 		return;
-	emit_mem(e, OP_STORE, reg, slot_reg(reg));
+	if (reg != RCX || !e->rcx_is_saved)
+		emit_mem(e, OP_STORE, reg, slot_reg(reg));
 	e->state.spilled |= REG_BIT(reg);
 }
 

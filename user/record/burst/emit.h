@@ -17,6 +17,7 @@ struct emitter {
 	struct area *area;
 	struct state state;
 	bool r11_changed; /* since the program got it back */
+	bool rcx_is_saved; /* the slot has it too, so a spill needs no store */
 };
 
 #define SLOT_FIELD(field) slot_mem(offsetof(struct slot, field), NO_REG, 1)

@@ -37,6 +37,7 @@ void gate_string(struct emitter *e, unsigned int accesses_per_element)
 	struct emitter aside;
 
 	emit_reclaim_r11(e);
+	emit_unspill(e, RCX);
 	emit_spill(e, RCX);
 	emit_mem(e, OP_LEA, RCX,
 		 x86_indexed(R11, RCX, accesses_per_element, 0));

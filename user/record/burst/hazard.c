@@ -30,7 +30,7 @@ static const short asked[] = {
 	SYS_munmap,   SYS_mprotect,	 SYS_mremap,	   SYS_shmat,
 	SYS_mlockall, SYS_pkey_mprotect, SYS_setrlimit,	   SYS_prlimit64,
 	SYS_prctl,    SYS_arch_prctl,	 SYS_seccomp,	   SYS_ptrace,
-	SYS_brk, SYS_madvise,
+	SYS_brk,      SYS_madvise,
 };
 
 void hazard_sort_syscalls(uint8_t table[NR_SYSCALLS], bool timed)

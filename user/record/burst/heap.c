@@ -59,12 +59,13 @@ static void take_call(struct batch *batch, struct thread *thread)
 	uint64_t ns = batch->now_ns;
 
 	thread->calls_taken++;
-	if (age > 0 && (uint64_t)age < batch->now_tsc - burst_of(thread)->first_tsc)
+	if (age > 0 &&
+	    (uint64_t)age < batch->now_tsc - burst_of(thread)->first_tsc)
 		ns -= (int64_t)((double)age * batch->tick_ns);
 	if (call.type >= CALL_FREE)
 		call.stack = 0;
 	if (call.type > CALL_UNMAP ||
-	    (call.stack && call.stack >= batch->space->frames.nr_stacks))
+	    (call.stack && call.stack >= batch->space->walker.nr_stacks))
 		call.type = CALL_NONE;
 	/* Reading the log may end a window, which must come after its calls. */
 	if (plan_logs_in(thread, call.leg)) {

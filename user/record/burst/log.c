@@ -37,8 +37,8 @@ static void begin_path_after(struct log_reader *reader, const struct log_op *op)
 		(struct cut){ op->instruction + !has_more, reader->done };
 }
 
-static inline void offer(struct log_reader *reader, struct log_op *op,
-			 uint64_t address)
+static inline void offer_to_window(struct log_reader *reader, struct log_op *op,
+				   uint64_t address)
 {
 	struct sampler *sampler = reader->sampler;
 
@@ -61,6 +61,25 @@ static inline void offer(struct log_reader *reader, struct log_op *op,
 		}
 		sampler_record(sampler, op->site, address);
 	}
+}
+
+static void offer_to_stream(struct log_reader *reader, struct log_op *op,
+			    uint64_t address)
+{
+	struct hashed *hashed = reader->sampler->hashed;
+
+	if (hashed_wants(hashed, address))
+		hashed_add(hashed, block_site(hashed->sink, reader->block, op),
+			   address);
+}
+
+static inline void offer(struct log_reader *reader, struct log_op *op,
+			 uint64_t address)
+{
+	if (reader->sampler->hashed)
+		offer_to_stream(reader, op, address);
+	if (!reader->is_sieved)
+		offer_to_window(reader, op, address);
 }
 
 static struct x86_values values_at(const struct log_reader *reader, size_t at)
@@ -117,6 +136,39 @@ static uint64_t element_address(const struct log_reader *reader,
 	return x86_address(&op->access, values);
 }
 
+/* How many elements from this one on lie in its block, if that is not wanted. */
+static uint64_t unwanted_elements(const struct log_reader *reader,
+				  const struct log_op *op, size_t at,
+				  uint64_t element)
+{
+	const uint64_t last = (1 << HASHED_BLOCK_SHIFT) - 1;
+	uint64_t address = element_address(reader, op, at, element);
+	bool rises = element_address(reader, op, at, element + 1) > address;
+
+	if (hashed_wants(reader->sampler->hashed, address))
+		return 0;
+	return ((rises ? ~address : address) & last) / op->access.size + 1;
+}
+
+static void sieve_string(struct log_reader *reader, struct log_op *ops,
+			 unsigned int nr_ops, size_t at, uint64_t elements)
+{
+	for (uint64_t element = 0; element < elements;) {
+		uint64_t skipped = unwanted_elements(reader, ops, at, element);
+
+		if (skipped && nr_ops > 1)
+			skipped =
+				MIN(skipped, unwanted_elements(reader, ops + 1,
+							       at, element));
+		for (struct log_op *op = ops; !skipped && op < ops + nr_ops;
+		     op++)
+			offer_to_stream(
+				reader, op,
+				element_address(reader, op, at, element));
+		element += skipped ? skipped : 1;
+	}
+}
+
 /* In a path, each element is a run of the string's block. */
 static void read_string(struct log_reader *reader, struct log_op *ops,
 			unsigned int nr_ops, size_t at)
@@ -126,7 +178,9 @@ static void read_string(struct log_reader *reader, struct log_op *ops,
 	uint64_t count = elements % ELEMENTS_MAX * nr_ops;
 	struct sampler *sampler = reader->sampler;
 
-	for (uint64_t i = 0; i < count;) {
+	if (sampler->hashed)
+		sieve_string(reader, ops, nr_ops, at, count / nr_ops);
+	for (uint64_t i = 0; i < count && !reader->is_sieved;) {
 		uint64_t skipped = MIN(sampler->gap, count - i);
 		unsigned int part;
 
@@ -144,8 +198,9 @@ static void read_string(struct log_reader *reader, struct log_op *ops,
 			reader->listed = (struct cut){ 0 };
 			reader->done = 0;
 		}
-		offer(reader, &ops[part],
-		      element_address(reader, &ops[part], at, i++ / nr_ops));
+		offer_to_window(
+			reader, &ops[part],
+			element_address(reader, &ops[part], at, i++ / nr_ops));
 	}
 }
 
@@ -234,8 +289,8 @@ static void read_simple_blocks(struct log_reader *reader)
 	int64_t at = reader->slots.from, note = reader->notes.from;
 	int64_t end = MIN(reader->slots.to, at + sampler->left);
 	int64_t last_note = reader->notes.to;
-	uint32_t *restrict site = sampler->sites + window->count;
-	uint64_t *restrict address = sampler->addresses + window->count;
+	uint32_t *site = sampler->sites + window->count;
+	uint64_t *address = sampler->addresses + window->count;
 	uint32_t *restrict path, returns = 0;
 
 	if (sampler->gap || !window->count || window->path_length >= PATH_LIMIT)
@@ -246,7 +301,7 @@ static void read_simple_blocks(struct log_reader *reader)
 		bool noted = note < last_note &&
 			     slot->note_position[NOTE_SLOTS + note] <= at;
 		const struct log_block *block = find_block(
-			cache, noted ? &slot->note_block[NOTE_SLOTS + note] :
+			cache, noted ? &slot->log_block[NOTES_END + note] :
 				       &slot->log_block[LOG_SLOTS + at]);
 		const struct log_op *op;
 
@@ -266,6 +321,12 @@ static void read_simple_blocks(struct log_reader *reader)
 					     op->index_factor;
 		}
 	}
+	for (uint64_t *each = sampler->addresses + window->count;
+	     sampler->hashed && each < address; each++)
+		if (hashed_wants(sampler->hashed, *each))
+			hashed_add(sampler->hashed,
+				   sampler->sites[each - sampler->addresses],
+				   *each);
 	window->path_length = path - sampler->path;
 	window->count += at - reader->slots.from;
 	sampler->left -= at - reader->slots.from;
@@ -281,8 +342,9 @@ bool log_read(struct log_reader *reader)
 	struct log_range *slots = &reader->slots, *notes = &reader->notes;
 
 	if (slots->from < -LOG_SLOTS || slots->to < slots->from ||
-	    slots->to > 0 || notes->from < -NOTE_SLOTS || notes->to > 0)
+	    slots->to > 0 || notes->from < -NOTE_SLOTS)
 		return false;
+	notes->to = MIN(notes->to, 0);
 	for (;;) {
 		struct log_block *block;
 		bool noted;
@@ -292,7 +354,7 @@ bool log_read(struct log_reader *reader)
 		if (noted)
 			block = find_block(
 				reader->cache,
-				&slot->note_block[NOTE_SLOTS + notes->from++]);
+				&slot->log_block[NOTES_END + notes->from++]);
 		else if (slots->from < slots->to ||
 			 (slots->to && has_stopped(reader, true)))
 			block = find_block(
@@ -306,12 +368,53 @@ bool log_read(struct log_reader *reader)
 	}
 }
 
-void log_finish_string(struct slot *slot, int64_t position,
+/* Returns the number of slots that the note at @at takes. */
+static unsigned int read_sieved(struct log_reader *reader, size_t at)
+{
+	struct log_op *op = block_ops(reader->cache, reader->block);
+	struct log_op *end = op + reader->block->nr_ops;
+	unsigned int slots = 0;
+
+	if (reader->block->by_address) {
+		for (; op < end; op++)
+			offer_to_stream(reader, op, reader->slot->log_base[at]);
+		return 1;
+	}
+	while (op < end) {
+		struct log_op *last = op->slots ? op : op + 1;
+
+		read_ops(reader, op, last, at + slots);
+		slots += last->slots;
+		op = last + 1;
+	}
+	return slots;
+}
+
+bool log_read_sieved(struct log_reader *reader)
+{
+	struct log_range *notes = &reader->notes;
+
+	if (notes->from < -NOTE_SLOTS)
+		return false;
+	reader->is_sieved = true;
+	/* A later note is that of an instruction that has not run, or not yet. */
+	while (notes->from < 0 && has_note_at(reader, reader->slots.to - 1)) {
+		size_t at = NOTES_END + notes->from;
+
+		reader->block =
+			find_block(reader->cache, &reader->slot->log_block[at]);
+		if (!reader->block || reader->block->nr_instructions != 1 ||
+		    !reader->block->nr_ops)
+			return false;
+		notes->from += read_sieved(reader, at);
+	}
+	return true;
+}
+
+void log_finish_string(struct slot *slot, size_t at,
 		       const struct user_regs_struct *regs)
 {
-	size_t at = LOG_SLOTS + position;
-
-	if (at > LOG_SLOTS - REPEATED_SLOTS)
+	if (at >= NOTES_END)
 		return;
 	slot->log_index[at] = regs->rcx;
 	slot->log_base[at + 2] = regs->rsi;

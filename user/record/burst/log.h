@@ -35,6 +35,7 @@ struct log_reader {
 
 	/* The block that is being read. */
 	struct log_block *block;
+	bool is_sieved; /* it is for the hashed stream alone */
 	struct cut listed; /* what lies before is in a path, or in none */
 	uint8_t done; /* of its accesses */
 	uint8_t lanes; /* that were active, if it has any */
@@ -42,8 +43,10 @@ struct log_reader {
 
 /* False if the log is garbage. */
 bool log_read(struct log_reader *reader);
-/* Completes the record at @position, of a string that was interrupted. */
-void log_finish_string(struct slot *slot, int64_t position,
+/* The same for the sieve's notes of a counting leg, up to the slots' "to". */
+bool log_read_sieved(struct log_reader *reader);
+/* Completes the record at index @at, of a string that was interrupted. */
+void log_finish_string(struct slot *slot, size_t at,
 		       const struct user_regs_struct *regs);
 
 #endif

@@ -5,6 +5,7 @@
 #include "record/burst/meter.h"
 #include "record/burst/plan.h"
 #include "record/burst/probe.h"
+#include "record/burst/sieve.h"
 #include "record/burst/transfer.h"
 #include "record/burst/tsc.h"
 
@@ -166,6 +167,8 @@ static void clear_notes(struct thread *thread)
 {
 	thread->slot->next_note = -NOTE_SLOTS;
 	thread->plan.notes_accounted = -NOTE_SLOTS;
+	sieve_narrow(&thread->space->cache,
+		     burst_of(thread)->sampling.subset.shift);
 	for (unsigned int i = 0; i < thread->plan.nr_legs; i++)
 		thread->slot->legs[i].next_note = -NOTE_SLOTS;
 }
@@ -177,6 +180,7 @@ void plan_make(struct thread *thread)
 	thread->plan.stop.pc = 0;
 	thread->plan.logged_ns = 0;
 	thread->plan.made_ns = now_ns();
+	thread->plan.sieved_ns = thread->plan.made_ns;
 	thread->slot->leg = thread->slot_address + offsetof(struct slot, legs);
 	thread->slot->recall = 0;
 	clear_notes(thread);
@@ -194,6 +198,34 @@ static void note_stretch(struct thread *thread, const struct leg *leg,
 	if (leg->paused_tsc)
 		meter_note_stretch(thread, accesses,
 				   leg->paused_tsc - leg->resumed_tsc);
+}
+
+static void report_garbage(const struct sampler *sampler)
+{
+	sampler_send(sampler, (struct mst_event){ .type = MST_EVENT_LOSS,
+						  .loss.windows = 1 });
+}
+
+static void account_sieved(struct thread *thread, unsigned int index,
+			   struct progress end)
+{
+	struct plan *plan = &thread->plan;
+	struct log_reader reader = {
+		.cache = &thread->space->cache,
+		.slot = thread->slot,
+		.sampler = &thread->sampler,
+		.fs_base = thread->fs_base,
+		.slots.to = end.position,
+		.notes = { plan->notes_accounted, end.next_note },
+	};
+	uint64_t ns = tsc_to_ns(burst_of(thread),
+				thread->slot->legs[index].paused_tsc);
+
+	hashed_begin(thread->sampler.hashed, plan->sieved_ns, ns);
+	plan->sieved_ns = ns;
+	if (!log_read_sieved(&reader))
+		report_garbage(&thread->sampler);
+	plan->notes_accounted = reader.notes.from;
 }
 
 /* Reads a logging leg as far as @end, which the thread had reached by @ns. */
@@ -216,6 +248,9 @@ static void account_log(struct thread *thread, unsigned int index,
 		.only_guarded = is_timed(burst) && burst->request.nr_functions,
 	};
 
+	/* The sieve's last notes may be of no access at all. */
+	if (index)
+		reader.notes.from = MAX(reader.notes.from, leg[-1].next_note);
 	if (plan->stop.pc && to == leg->position) {
 		reader.stop = plan->stop;
 		plan->stop.pc = 0;
@@ -227,11 +262,11 @@ static void account_log(struct thread *thread, unsigned int index,
 	plan->logged_ns = MAX(plan->logged_ns, ns);
 	sampler->logged_to_ns = plan->logged_ns;
 	sampler->window.cpu = leg->cpu;
+	if (sampler->hashed)
+		hashed_begin(sampler->hashed, sampler->logged_from_ns,
+			     sampler->logged_to_ns);
 	if (!log_read(&reader))
-		sampler_send(sampler, (struct mst_event){
-					      .type = MST_EVENT_LOSS,
-					      .loss.windows = 1,
-				      });
+		report_garbage(sampler);
 	if (to > from)
 		sampler->idle = 0;
 	else
@@ -277,6 +312,8 @@ static void account_leg(struct thread *thread, unsigned int index,
 		note_stretch(thread, leg, (int64_t)(to - leg->resumed_at));
 	else
 		sampler_skip(&thread->sampler, to - plan->accounted[index]);
+	if (plan->tiers[index] == TIER_COUNT && thread->sampler.hashed)
+		account_sieved(thread, index, end);
 	plan->accounted[index] = end.position;
 }
 

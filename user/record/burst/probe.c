@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/burst/probe.h"
 
+#define BLOCKS offsetof(struct slot, log_block)
 #define BASES offsetof(struct slot, log_base)
 #define INDEXES offsetof(struct slot, log_index)
 
@@ -31,27 +32,28 @@ int probe_slots(const struct x86_insn *insn, int access)
 						probe_charge(TIER_LOG, insn);
 }
 
-/* The log's entry @ahead of the first that is still pending. */
-static struct x86_mem log_entry(const struct emitter *e, size_t column,
-				unsigned int size, int ahead)
+/* An entry of a column, @at places on from where r11 points. */
+static struct x86_mem log_entry(size_t column, unsigned int size, int at)
 {
-	size_t index = LOG_SLOTS - e->state.pending + ahead;
+	return slot_mem(column + (size_t)at * size, R11, size);
+}
 
-	return slot_mem(column + index * size, R11, size);
+static int first_pending(const struct emitter *e)
+{
+	return LOG_SLOTS - e->state.pending;
 }
 
 void probe_log_block(struct emitter *e, uint32_t block)
 {
-	emit_set(e, OP_SET32,
-		 log_entry(e, offsetof(struct slot, log_block), 4, 0),
+	emit_set(e, OP_SET32, log_entry(BLOCKS, 4, first_pending(e)),
 		 (int32_t)block);
 	e->state.flags |= STATE_IN_BLOCK;
 }
 
-static void log_register(struct emitter *e, size_t column, int ahead,
+static void log_register(struct emitter *e, size_t column, int at,
 			 enum x86_reg reg)
 {
-	struct x86_mem entry = log_entry(e, column, 8, ahead);
+	struct x86_mem entry = log_entry(column, 8, at);
 
 	if (reg == NO_REG)
 		return;
@@ -65,42 +67,49 @@ static void log_register(struct emitter *e, size_t column, int ahead,
 	emit_unspill(e, R10);
 }
 
-static void log_lanes(struct emitter *e, const struct x86_insn *insn)
+static void log_lanes(struct emitter *e, const struct x86_insn *insn, int at)
 {
 	const struct x86_access *access = &insn->accesses[0];
 
-	log_register(e, BASES, 0, access->mem.base);
+	log_register(e, BASES, at, access->mem.base);
 	if (access->form == FORM_GATHER)
-		emit(e, x86_store_vector(log_entry(e, INDEXES, 8, 0),
-					 insn->index));
+		emit(e,
+		     x86_store_vector(log_entry(INDEXES, 8, at), insn->index));
 	else
-		log_register(e, INDEXES, 0, access->mem.index);
+		log_register(e, INDEXES, at, access->mem.index);
 	emit_spill(e, R10);
 	emit(e, x86_load_lane_mask(R10, insn));
-	log_register(e, BASES, 1, R10);
+	log_register(e, BASES, at + 1, R10);
 	emit_unspill(e, R10);
 }
 
-static void log_before(struct emitter *e, const struct x86_insn *insn)
+void probe_log_before(struct emitter *e, const struct x86_insn *insn, int at)
 {
 	if (insn_is_repeated(insn)) {
-		log_register(e, BASES, 0, RCX);
-		log_register(e, BASES, 1, RSI);
-		log_register(e, INDEXES, 1, RDI);
-		e->state.flags |= STATE_REP_LOGGED;
+		log_register(e, BASES, at, RCX);
+		log_register(e, BASES, at + 1, RSI);
+		log_register(e, INDEXES, at + 1, RDI);
 	} else if (insn_has_lanes(insn)) {
-		log_lanes(e, insn);
+		log_lanes(e, insn, at);
 	} else if (shares_slots(insn)) {
-		log_register(e, BASES, 0, insn->accesses[0].mem.base);
-		log_register(e, INDEXES, 0, insn->accesses[0].mem.index);
-		log_register(e, BASES, 1, insn->accesses[0].bit_reg);
+		log_register(e, BASES, at, insn->accesses[0].mem.base);
+		log_register(e, INDEXES, at, insn->accesses[0].mem.index);
+		log_register(e, BASES, at + 1, insn->accesses[0].bit_reg);
 	} else {
 		for (int i = 0; i < insn->nr_accesses; i++) {
-			log_register(e, BASES, i, insn->accesses[i].mem.base);
-			log_register(e, INDEXES, i,
+			log_register(e, BASES, at + i,
+				     insn->accesses[i].mem.base);
+			log_register(e, INDEXES, at + i,
 				     insn->accesses[i].mem.index);
 		}
 	}
+}
+
+void probe_log_after_string(struct emitter *e, int at)
+{
+	log_register(e, INDEXES, at, RCX);
+	log_register(e, BASES, at + 2, RSI);
+	log_register(e, INDEXES, at + 2, RDI);
 }
 
 static void count_lanes(struct emitter *e, const struct step *step)
@@ -129,7 +138,9 @@ void probe_before(struct emitter *e, enum tier tier, const struct step *step)
 		return;
 	if (tier == TIER_LOG) {
 		emit_reclaim_r11(e);
-		log_before(e, insn);
+		probe_log_before(e, insn, first_pending(e));
+		if (insn_is_repeated(insn))
+			e->state.flags |= STATE_REP_LOGGED;
 	} else if (insn_has_lanes(insn)) {
 		emit_reclaim_r11(e);
 		count_lanes(e, step);
@@ -164,9 +175,7 @@ void probe_after(struct emitter *e, enum tier tier, const struct step *step)
 
 	e->state.flags &= ~STATE_LANES_PENDING;
 	if (insn_is_repeated(insn) && tier == TIER_LOG) {
-		log_register(e, INDEXES, 0, RCX);
-		log_register(e, BASES, 2, RSI);
-		log_register(e, INDEXES, 2, RDI);
+		probe_log_after_string(e, first_pending(e));
 		e->state.flags &= ~STATE_REP_LOGGED;
 	} else if (insn_is_repeated(insn)) {
 		count_elements(e, insn);

@@ -31,6 +31,10 @@ int probe_slots(const struct x86_insn *insn, int access);
 /* Logs the index of a block that was just charged. */
 void probe_log_block(struct emitter *e, uint32_t block);
 
+/* Write a record as above, @at places on from where r11 points. */
+void probe_log_before(struct emitter *e, const struct x86_insn *insn, int at);
+void probe_log_after_string(struct emitter *e, int at);
+
 /* Around the instruction itself; the state's pc moves on in between. */
 void probe_before(struct emitter *e, enum tier tier, const struct step *step);
 void probe_after(struct emitter *e, enum tier tier, const struct step *step);

@@ -178,6 +178,7 @@ int region_create(struct injection *injection, bool frugal)
 	region->owners = xcalloc(region->nr_slots, sizeof(struct thread *));
 	cache_init(&space->cache, (char *)region->header + data_bytes(region),
 		   region->address + data_bytes(region), code_bytes);
+	space->cache.sieve_seed = space->burst->sampling.subset.seed;
 	return 0;
 }
 
@@ -221,6 +222,7 @@ bool region_take_slot(struct thread *thread)
 		memset(thread->slot, 0, offsetof(struct slot, shadow));
 		thread->slot->self = thread->slot_address;
 		thread->slot->header = region->address;
+		thread->slot->seed = thread->space->cache.sieve_seed;
 		thread->slot->exit = cache_make_exit(&thread->space->cache, i,
 						     thread->slot_address);
 		/* Without --callees the guard is never zero, so never outside. */

@@ -285,6 +285,28 @@ LABEL runtime_leave
 	movl	$PLACE_NATIVE, %gs:SLOT_PLACE
 	jmp	*%gs:SLOT_EXIT
 
+/* Notes the slot's hit, for the block that the detour's word names. */
+LABEL runtime_hit
+	STATE	RCX_R11, STATE_PC_IN_SLOT
+	mov	%rcx, %gs:SLOT_TARGET
+	mov	%r10, APP_R10
+	STATE	RCX_R10_R11, STATE_PC_IN_SLOT
+	mov	-4(%rcx), %r10d
+	movzbl	%gs:SLOT_NEXT_NOTE + 7, %ecx
+	jrcxz	1f
+	mov	%gs:SLOT_NEXT_NOTE, %rcx
+	mov	%r10d, %gs:SLOT_NOTE_BLOCKS(, %rcx, 4)
+	mov	%gs:SLOT_HIT, %r10
+	mov	%r10, %gs:SLOT_NOTE_BASES(, %rcx, 8)
+	mov	%r11, %gs:SLOT_NOTE_POSITIONS(, %rcx, 8)
+	lea	1(%rcx), %rcx
+	mov	%rcx, %gs:SLOT_NEXT_NOTE
+	mov	APP_R10, %r10
+	jmp	*%gs:SLOT_TARGET
+1:	mov	%gs:SLOT_PC, %r10
+	mov	$REASON_FULL, %ecx
+	jmp	enter
+
 /* Before a free or an munmap. To report one twice does no harm. */
 	DETOUR	runtime_releases
 	test	%rdi, %rdi

@@ -105,6 +105,10 @@ void sampler_init(struct sampler *sampler, struct sampling *sampling,
 	};
 	if (!samples_by_time(sampler)) {
 		sampler->window.origin = MST_ORIGIN_COUNTED;
+		if (sampling->request->mode == MODE_SPATIAL)
+			sampler->hashed =
+				hashed_create(&sampling->subset, sampling->sink,
+					      &sampler->window);
 		schedule_window(sampler);
 	}
 }
@@ -114,6 +118,7 @@ void sampler_free(struct sampler *sampler)
 	free(sampler->sites);
 	free(sampler->addresses);
 	free(sampler->path);
+	free(sampler->hashed);
 }
 
 void sampler_close(struct sampler *sampler, double weight, enum mst_cause end)
@@ -202,6 +207,8 @@ void sampler_flush(struct sampler *sampler)
 
 	if (sampler->window.rate == 1)
 		sampler_cut(sampler, MST_CAUSE_NONE);
+	if (sampler->hashed)
+		hashed_flush(sampler->hashed);
 	sampler_send(sampler, event);
 	sampler->passed = 0;
 }

@@ -9,6 +9,7 @@
 #ifndef BURST_SAMPLER_H
 #define BURST_SAMPLER_H
 
+#include "record/burst/hashed.h"
 #include "record/source.h"
 
 #define GAP_FOREVER UINT64_MAX
@@ -22,6 +23,7 @@ struct sampling {
 	uint64_t recorded;
 	uint64_t windows;
 	uint64_t draws;
+	struct subset subset;
 };
 
 struct sampler {
@@ -34,6 +36,7 @@ struct sampler {
 	uint64_t logged_from_ns; /* when the log now being read was written */
 	uint64_t logged_to_ns;
 
+	struct hashed *hashed; /* in spatial mode */
 	struct mst_window window;
 	uint32_t *sites;
 	uint64_t *addresses;

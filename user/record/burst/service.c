@@ -96,7 +96,7 @@ static uint64_t learn_frame(struct thread *thread)
 
 	if (!cache_has_room(&space->cache))
 		return NO_ANSWER;
-	if (!frames_learn(&space->frames, &space->cache, &space->image,
+	if (!walker_learn(&space->walker, &space->cache, &space->image,
 			  slot->frame_parent, slot->frame_return))
 		slot->call_sp = 0;
 	return translate_pc(thread, false);

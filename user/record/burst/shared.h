@@ -31,7 +31,11 @@
 #define SLOT_FRAME_RETURN 272
 #define SLOT_CALLS_MADE 280
 #define SLOT_CALLS_TAKEN 284
-#define SLOT_CALLS 2560
+#define SLOT_HIT 288
+#define SLOT_CALLS 2584
+#define SLOT_NOTE_BLOCKS 231960
+#define SLOT_NOTE_BASES 428600
+#define SLOT_NOTE_POSITIONS 690872
 
 #define LEG_POSITION 0
 #define LEG_ENTRY 8
@@ -124,7 +128,8 @@
 #define STATE_REP_ECX 0x1000 /* the counted string has 32-bit addresses */
 #define STATE_IN_BLOCK 0x2000 /* whose start has been logged */
 #define STATE_CALL_ENDED 0x4000 /* and reported, but call_sp may be set */
-#define STATE_WALKING 0x8000 /* reads the stack by the program's unwind tables */
+#define STATE_WALKING                                                          \
+	0x8000 /* reads the stack by the program's unwind tables */
 
 #ifndef __ASSEMBLER__
 
@@ -137,6 +142,7 @@
 #define NR_SHADOW_RETURNS 256
 #define LOG_SLOTS 16384
 #define NOTE_SLOTS 8192
+#define NOTES_END (LOG_SLOTS + NOTE_SLOTS)
 /* A note that begins while there is room may end this far beyond it. */
 #define NOTE_SLACK 8
 
@@ -211,19 +217,20 @@ struct slot {
 	uint32_t calls_made;
 	uint32_t calls_taken;
 
+	uint64_t hit; /* an address that has passed the sieve */
+	uint32_t seed; /* of its hash */
+	uint64_t fs_base;
+
 	struct leg legs[NR_LEGS];
 	/* Where returns land, by stack pointer. Each landing checks itself. */
 	uint64_t shadow[NR_SHADOW_RETURNS];
 	struct allocator_call calls[NR_CALLS]; /* a ring */
 
-	/* Indexed by LOG_SLOTS + r11. */
-	uint32_t log_block[LOG_SLOTS];
-	uint64_t log_base[LOG_SLOTS];
-	uint64_t log_index[LOG_SLOTS];
-
-	/* What takes nothing from the budget. Indexed by NOTE_SLOTS + next_note. */
-	uint32_t note_block[NOTE_SLOTS + NOTE_SLACK];
-	int64_t note_position[NOTE_SLOTS + NOTE_SLACK];
+	/* The log is at LOG_SLOTS + r11, and the notes at NOTES_END + next_note. */
+	uint32_t log_block[NOTES_END + NOTE_SLACK];
+	uint64_t log_base[NOTES_END + NOTE_SLACK];
+	uint64_t log_index[NOTES_END + NOTE_SLACK];
+	int64_t note_position[NOTE_SLOTS]; /* at NOTE_SLOTS + next_note */
 };
 
 struct header {
@@ -263,6 +270,10 @@ CHECK_OFFSET(slot, frame_return, SLOT_FRAME_RETURN);
 CHECK_OFFSET(slot, calls_made, SLOT_CALLS_MADE);
 CHECK_OFFSET(slot, calls_taken, SLOT_CALLS_TAKEN);
 CHECK_OFFSET(slot, calls, SLOT_CALLS);
+CHECK_OFFSET(slot, hit, SLOT_HIT);
+CHECK_OFFSET(slot, log_block[NOTES_END], SLOT_NOTE_BLOCKS);
+CHECK_OFFSET(slot, log_base[NOTES_END], SLOT_NOTE_BASES);
+CHECK_OFFSET(slot, note_position[NOTE_SLOTS], SLOT_NOTE_POSITIONS);
 CHECK_OFFSET(allocator_call, address, CALL_ADDRESS);
 CHECK_OFFSET(allocator_call, bytes, CALL_BYTES);
 CHECK_OFFSET(allocator_call, stack, CALL_STACK);
@@ -303,7 +314,7 @@ extern const struct runtime_state runtime_states[], runtime_states_end[];
 extern const uint8_t runtime_miss[], runtime_spent[], runtime_syscall[],
 	runtime_dispatch[], runtime_mark[], runtime_barrier[], runtime_full[];
 /* For emit_detour(). */
-extern const uint8_t runtime_releases[], runtime_has_acquired[];
+extern const uint8_t runtime_releases[], runtime_has_acquired[], runtime_hit[];
 /* For the collector, with the thread's state saved in its slot. */
 extern const uint8_t runtime_answered[], runtime_run_syscall[],
 	runtime_finish[], runtime_leave[];

@@ -55,7 +55,7 @@ void space_destroy(struct space *space)
 	drop_region(space);
 	if (space->opened)
 		image_close(&space->image);
-	frames_free(&space->frames);
+	walker_free(&space->walker);
 	free(space->orphan_timers);
 	free(space);
 }

@@ -83,7 +83,7 @@ static void on_signal(struct thread *thread, int signal, bool interrupted)
 	if ((signal == SIGSEGV || signal == SIGBUS) && info.si_code > 0 &&
 	    context_is_walking(thread)) {
 		context_evict(thread, MST_CAUSE_SIGNAL);
-		thread->space->frames.are_unreliable = true;
+		thread->space->walker.are_unreliable = true;
 		space_flush(thread->space);
 		resume_thread(thread, false);
 		return;

@@ -4,6 +4,7 @@
 #include "record/burst/hook.h"
 #include "record/burst/note.h"
 #include "record/burst/probe.h"
+#include "record/burst/sieve.h"
 #include "record/burst/transfer.h"
 #include "record/burst/translate.h"
 
@@ -114,10 +115,38 @@ static void emit_copy(struct emitter *e, const struct x86_insn *insn)
 
 static void unspill_bases(struct emitter *e)
 {
-	unsigned int bases = e->state.spilled & ~REG_BIT(R11);
+	unsigned int bases = e->state.spilled & ~(REG_BIT(R11) | REG_BIT(RCX));
 
 	if (bases)
 		emit_unspill(e, __builtin_ctz(bases));
+}
+
+static bool is_sieved(const struct translation *t, const struct step *step)
+{
+	return t->run.tier == TIER_COUNT && t->request->mode == MODE_SPATIAL &&
+	       step->insn.nr_accesses;
+}
+
+/* Only an instruction whose registers are certain runs with rcx in the slot. */
+static bool needs_rcx(const struct x86_insn *insn)
+{
+	return insn->regs_used & REG_BIT(RCX) || insn_varies(insn) ||
+	       !(insn->nr_accesses || insn->never_faults || insn->is_nop ||
+		 insn->regs_replaced);
+}
+
+static void emit_sieve(struct translation *t, const struct step *step)
+{
+	struct emitter *e = &t->e;
+
+	if (is_sieved(t, step))
+		sieve_before(e, t->run.text, step);
+	e->rcx_is_saved |= e->state.spilled & REG_BIT(RCX);
+	if (needs_rcx(&step->insn)) {
+		emit_unspill(e, RCX);
+		e->rcx_is_saved &= step->insn.nr_accesses &&
+				   !(step->insn.regs_written & REG_BIT(RCX));
+	}
 }
 
 static void emit_plain(struct translation *t, const struct step *step)
@@ -128,10 +157,13 @@ static void emit_plain(struct translation *t, const struct step *step)
 	if (t->run.tier == TIER_COUNT && t->request->mode != MODE_TIMED &&
 	    insn_is_repeated(insn))
 		gate_string(e, insn->nr_accesses);
+	emit_sieve(t, step);
 	probe_before(e, t->run.tier, step);
 	if (!insn->is_nop)
 		emit_copy(e, insn);
 	e->state.pc = x86_next_pc(insn);
+	if (is_sieved(t, step))
+		sieve_after(e, step);
 	probe_after(e, t->run.tier, step);
 	unspill_bases(e);
 }
@@ -141,6 +173,7 @@ static void emit_mark(struct translation *t, const struct step *step)
 {
 	struct emitter *e = &t->e;
 
+	emit_sieve(t, step);
 	emit_copy(e, &step->insn);
 	unspill_bases(e);
 	emit_set(e, OP_SET32, SLOT_FIELD(mark), step->mark);
@@ -209,6 +242,9 @@ static void emit_transfer(struct translation *t, const struct step *step)
 	emit_reclaim_r11(e);
 	if (step->may_leave_allocator && t->run.tier != TIER_LOG)
 		hook_return(e);
+	if (is_sieved(t, step))
+		emit_sieve(t, step);
+	emit_reclaim_r11(e);
 	probe_before(e, t->run.tier, step);
 	switch (insn->flow) {
 	case FLOW_BRANCH:
@@ -245,6 +281,10 @@ static void emit_transfer(struct translation *t, const struct step *step)
 static void emit_steps(struct translation *t, const struct step *step,
 		       const struct step *end)
 {
+	const struct step *sieved_end = end;
+
+	while (sieved_end > step && !is_sieved(t, sieved_end - 1))
+		sieved_end--;
 	for (; step < end; step++) {
 		if (step->insn.flow != FLOW_NEXT &&
 		    step->insn.flow != FLOW_TRAP)
@@ -253,7 +293,10 @@ static void emit_steps(struct translation *t, const struct step *step,
 			emit_mark(t, step);
 		else
 			emit_plain(t, step);
+		if (step + 1 >= sieved_end)
+			emit_unspill(&t->e, RCX);
 	}
+	t->e.rcx_is_saved = false;
 }
 
 static bool is_tight_loop(const struct translation *t, const struct step *first,

@@ -3,14 +3,14 @@
  * Teaches the runtime to walk the stacks that call the allocator, one frame at
  * a time as it meets them. A walk ends at the second frame of the program's own.
  */
-#ifndef BURST_FRAMES_H
-#define BURST_FRAMES_H
+#ifndef BURST_WALKER_H
+#define BURST_WALKER_H
 
 #include "record/burst/cache.h"
 #include "record/burst/image.h"
 
 /* What the collector keeps of the cache's table of frames. */
-struct frames {
+struct walker {
 	struct known_frame *known;
 	size_t capacity;
 	struct map numbers; /* from a parent to 1 + its index in known */
@@ -19,8 +19,9 @@ struct frames {
 };
 
 /* The cache must have room. False if @parent is garbage. */
-bool frames_learn(struct frames *frames, struct cache *cache,
-		  struct image *image, uint32_t parent, uint64_t return_address);
-void frames_free(struct frames *frames);
+bool walker_learn(struct walker *walker, struct cache *cache,
+		  struct image *image, uint32_t parent,
+		  uint64_t return_address);
+void walker_free(struct walker *walker);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "record/burst/frames.h"
+#include "record/burst/walker.h"
 #include "util/alloc.h"
 #include "x86/insn.h"
 
@@ -51,8 +51,8 @@ static bool follows_call(struct image *image, struct text *text, uint64_t pc)
 		x86_decode(&insn, pc - length, code,
 			   image_read_code(image, text, pc - length, code,
 					   length));
-		if (insn.length == length && (insn.flow == FLOW_CALL ||
-					      insn.flow == FLOW_CALL_INDIRECT))
+		if (insn.length == length &&
+		    (insn.flow == FLOW_CALL || insn.flow == FLOW_CALL_INDIRECT))
 			return true;
 	}
 	return false;
@@ -129,7 +129,7 @@ static struct frame *find_place(const struct cache *cache, uint32_t parent,
 	return &cache->frames[index];
 }
 
-bool frames_learn(struct frames *frames, struct cache *cache,
+bool walker_learn(struct walker *walker, struct cache *cache,
 		  struct image *image, uint32_t parent, uint64_t return_address)
 {
 	struct frame *place = find_place(cache, parent, return_address);
@@ -138,10 +138,10 @@ bool frames_learn(struct frames *frames, struct cache *cache,
 	uint64_t number;
 
 	if (!cache->nr_frames)
-		map_clear(&frames->numbers);
-	number = map_get(&frames->numbers, parent);
+		map_clear(&walker->numbers);
+	number = map_get(&walker->numbers, parent);
 	if (number)
-		known = frames->known[number - 1];
+		known = walker->known[number - 1];
 	if ((!number && parent != FRAME_ROOT) || known.depth == CALL_STACK_MAX)
 		return false;
 	/* Another thread has asked first. */
@@ -149,23 +149,23 @@ bool frames_learn(struct frames *frames, struct cache *cache,
 		return true;
 	known.stack.returns[known.depth++] = return_address;
 	frame.is_last =
-		frames->are_unreliable || !has_next(image, &known, &frame);
+		walker->are_unreliable || !has_next(image, &known, &frame);
 	frame.stack = sink_add_stack(image->modules->sink, &known.stack);
-	if (frame.stack >= frames->nr_stacks)
-		frames->nr_stacks = frame.stack + 1;
+	if (frame.stack >= walker->nr_stacks)
+		walker->nr_stacks = frame.stack + 1;
 
-	frames->known = xgrow(frames->known, &frames->capacity,
+	walker->known = xgrow(walker->known, &walker->capacity,
 			      cache->nr_frames + 1, sizeof(known));
-	frames->known[cache->nr_frames++] = known;
-	map_put(&frames->numbers, (place - cache->frames) * sizeof(frame) + 2,
+	walker->known[cache->nr_frames++] = known;
+	map_put(&walker->numbers, (place - cache->frames) * sizeof(frame) + 2,
 		cache->nr_frames);
 	*place = frame;
 	__atomic_store_n(&place->parent, parent, __ATOMIC_RELEASE);
 	return true;
 }
 
-void frames_free(struct frames *frames)
+void walker_free(struct walker *walker)
 {
-	free(frames->known);
-	map_clear(&frames->numbers);
+	free(walker->known);
+	map_clear(&walker->numbers);
 }
