@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "record/burst/walker.h"
+#include "record/objects/origins.h"
 #include "util/alloc.h"
 #include "x86/insn.h"
 
@@ -18,26 +18,6 @@ struct known_frame {
 	uint8_t depth;
 	uint8_t own_frames;
 };
-
-static bool is_library_frame(struct symbol_file *file, uint64_t offset)
-{
-	static const char *const libraries[] = { "/libc.so", "/libstdc++",
-						 "/libgfortran" };
-	static const char *const prefixes[] = { "std::", "_", "operator new" };
-	struct mst_frame frames[SYMBOL_MAX_FRAMES];
-	struct mst_module module;
-	const char *name;
-
-	symbol_describe(file, &module);
-	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
-		if (strstr(module.path, libraries[i]))
-			return true;
-	name = frames[symbol_resolve(file, offset, frames) - 1].function;
-	for (size_t i = 0; name && i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return false;
-}
 
 /* A made-up return address, as at the top of a coroutine, has no frame above. */
 static bool follows_call(struct image *image, struct text *text, uint64_t pc)
