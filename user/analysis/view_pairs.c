@@ -12,6 +12,7 @@
 
 /* A slow load stalls the program with fewer loads to overlap, or more waiting. */
 #define STALLS_BELOW 2
+#define STALLS_BELOW_PART 0.25
 #define STALLS_WAITING 0.5
 #define HIDDEN_FROM 4
 
@@ -119,9 +120,10 @@ static void add_sample(void *state, const struct sample *sample)
 	view->has_paths |= passages_add(view->passages, sample);
 }
 
-static const char *verdict(double overlap, double waiting)
+static const char *verdict(double overlap, double loads, double waiting)
 {
-	if (overlap < STALLS_BELOW || waiting >= STALLS_WAITING)
+	if (overlap < STALLS_BELOW || overlap < STALLS_BELOW_PART * loads ||
+	    waiting >= STALLS_WAITING)
 		return "stalls";
 	return overlap < HIDDEN_FROM ? "partly hidden" : "hidden";
 }
@@ -131,6 +133,7 @@ static void add_load(struct table *table, const struct pairs *view,
 {
 	const struct mst_reader *trace = view->context->trace;
 	double waiting = shadow->waiting / shadow->weight / view->shadows.reach;
+	double loads = shadow->loads / shadow->weight;
 	double overlap = shadow->ready / shadow->weight;
 
 	table_add_place(table, trace, mst_get_site(trace, shadow->site));
@@ -140,9 +143,9 @@ static void add_load(struct table *table, const struct pairs *view,
 	table_add_real(table, shadow->repeat_distance / shadow->repeated);
 	table_add_real(table, shadow->repeated / shadow->weight);
 	table_add_real(table, waiting);
-	table_add_real(table, shadow->loads / shadow->weight);
+	table_add_real(table, loads);
 	table_add_real(table, overlap);
-	table_add_text(table, verdict(overlap, waiting));
+	table_add_text(table, verdict(overlap, loads, waiting));
 }
 
 static void add_member(struct table *table, const struct mst_reader *trace,

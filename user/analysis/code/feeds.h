@@ -22,7 +22,7 @@ struct feeding {
 struct feeds *feeds_new(const struct context *context);
 void feeds_add(struct feeds *feeds, const struct sample *sample);
 /* Once all samples are in. */
-struct feeding feeds_judge(struct feeds *feeds, uint32_t site);
+struct feeding feeds_judge(struct feeds *feeds, uint32_t id);
 /* Its accesses that were not the first of an execution: a vector's lanes. */
 struct tally feeds_lanes(const struct feeds *feeds, uint32_t site);
 void feeds_free(struct feeds *feeds);
