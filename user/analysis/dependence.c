@@ -102,14 +102,6 @@ static inline bool stays(const struct machine *machine, size_t access)
 	return *last == before;
 }
 
-static inline feeder load_at(const struct machine *machine, size_t access)
-{
-	if (stays(machine, access))
-		return read_variable(machine->thread, machine->addr[access]);
-	return (machine->first + access) << FEEDER_SITE_BITS |
-	       machine->site[access];
-}
-
 static inline void run_move(const struct machine *machine,
 			    const struct move *move, size_t access)
 {
@@ -119,20 +111,22 @@ static inline void run_move(const struct machine *machine,
 
 	if (move->kind == MOVE_MERGE) {
 		cells[move->to] = latest(ab, c);
-	} else if (move->kind == ROLE_LOAD) {
-		machine->address[access] = ab;
-		cells[move->to] = latest(load_at(machine, access), c);
-	} else if (move->kind == ROLE_SLOT_LOAD) {
-		cells[move->to] =
-			latest(read_variable(thread, machine->addr[access]), c);
+		return;
+	}
+	machine->address[access] = ab;
+	if (role_is_load(move->kind)) {
+		machine->value[access] = 0;
+		if (move->kind == ROLE_LOAD && !stays(machine, access))
+			c = (machine->first + access) << FEEDER_SITE_BITS |
+			    machine->site[access];
+		else
+			c = latest(c, read_variable(thread,
+						    machine->addr[access]));
+		cells[move->to] = c;
 	} else {
 		machine->value[access] = c;
-		if (move->kind == ROLE_STORE) {
-			machine->address[access] = ab;
-			if (!stays(machine, access))
-				return;
-		}
-		*variable_at(thread, machine->addr[access]) = c;
+		if (move->kind == ROLE_SLOT_STORE || stays(machine, access))
+			*variable_at(thread, machine->addr[access]) = c;
 	}
 }
 
@@ -232,7 +226,6 @@ const struct fed *dependence_add(struct dependence *dependence,
 	columns = dependence->columns =
 		xgrow(dependence->columns, &dependence->column_capacity,
 		      2 * count + 1, sizeof(feeder));
-	memset(columns, 0, 2 * count * sizeof(feeder));
 	*fed = (struct fed){ columns, columns + count, NULL,
 			     dependence->nr_accesses + 1 };
 	state = resume(dependence, thread, window->continues);

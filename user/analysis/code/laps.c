@@ -83,6 +83,16 @@ size_t lapper_cut(struct lapper *lapper, const uint32_t *path, size_t length)
 	return lap - lapper->laps;
 }
 
+uint64_t lapper_start_key(const struct lapper *lapper, uint32_t block)
+{
+	return lapper->blocks[block].start;
+}
+
+uint64_t lapper_transfer_key(const struct lapper *lapper, uint32_t block)
+{
+	return lapper->blocks[block].term;
+}
+
 void lapper_free(struct lapper *lapper)
 {
 	free(lapper->blocks);

@@ -29,6 +29,9 @@ struct lapper {
 
 /* Sets the laps, and returns their number. The blocks after the last are open. */
 size_t lapper_cut(struct lapper *lapper, const uint32_t *path, size_t length);
+/* Equal for one place in every process. A cut must have seen the block. */
+uint64_t lapper_start_key(const struct lapper *lapper, uint32_t block);
+uint64_t lapper_transfer_key(const struct lapper *lapper, uint32_t block);
 void lapper_free(struct lapper *lapper);
 
 static inline bool block_transfers(const struct mst_code_block *block)

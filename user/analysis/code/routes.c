@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/code/cells.h"
 #include "analysis/code/laps.h"
 #include "analysis/code/routes.h"
 #include "util/alloc.h"
@@ -67,11 +66,6 @@ static const struct mst_code_block *block_at(const struct router *router,
 	return mst_get_code_block(router->context->trace, id);
 }
 
-static uint64_t key_of(const struct router *router, struct mst_site place)
-{
-	return site_key(router->context->trace, &place);
-}
-
 /* Numbers keys from 0, in the order in which they first come. */
 static uint32_t number(struct map *ids, uint64_t key)
 {
@@ -102,9 +96,9 @@ static uint32_t find_edge(struct router *router, const uint32_t *pair)
 
 	if (!block_transfers(from) || !leads_to(from, to))
 		return MST_NO_ID;
-	key = key_of(router, block_end(from));
+	key = lapper_transfer_key(&router->lapper, pair[0]);
 	id = number(&router->edge_ids,
-		    mix64(key) + key_of(router, block_start(to)));
+		    mix64(key) + lapper_start_key(&router->lapper, pair[1]));
 	if (id < found->nr_edges)
 		return id;
 	fork = number(&router->fork_ids, key);
@@ -128,7 +122,7 @@ static bool matters(const struct router *router, const uint32_t *blocks,
 static uint32_t find_route(struct router *router, const uint32_t *blocks,
 			   size_t count)
 {
-	uint64_t key = key_of(router, block_start(block_at(router, *blocks)));
+	uint64_t key = lapper_start_key(&router->lapper, *blocks);
 	struct routes *found = &router->found;
 	struct ids kept = { 0 };
 	uint32_t id;
@@ -139,13 +133,15 @@ static uint32_t find_route(struct router *router, const uint32_t *blocks,
 		block = block_at(router, blocks[i]);
 		if (!block_transfers(block))
 			continue;
-		key = mix64(key) + key_of(router, block_end(block));
+		key = mix64(key) +
+		      lapper_transfer_key(&router->lapper, blocks[i]);
 		if (i + 1 == count)
 			break;
 		next = block_at(router, blocks[i + 1]);
 		if (!leads_to(block, next))
 			return MST_NO_ID;
-		key = mix64(key) + key_of(router, block_start(next));
+		key = mix64(key) +
+		      lapper_start_key(&router->lapper, blocks[i + 1]);
 	}
 	id = number(&router->route_ids, key);
 	if (id < found->nr_routes)

@@ -97,7 +97,7 @@ static void add_accesses(struct builder *builder,
 	define(builder, defines, move.c);
 }
 
-/* Mostly those of the flags, and the loads of return addresses. */
+/* Mostly those of the flags. */
 static void drop_unread_moves(struct transfer *transfer)
 {
 	struct move *end = transfer->moves + transfer->nr_moves, *kept = end;
@@ -107,8 +107,7 @@ static void drop_unread_moves(struct transfer *transfer)
 	for (uint32_t i = transfer->nr_moves; i--;) {
 		struct move move = transfer->moves[i];
 
-		if (!is_read[move.to] &&
-		    (move.kind == MOVE_MERGE || move.kind == ROLE_SLOT_LOAD))
+		if (move.kind == MOVE_MERGE && !is_read[move.to])
 			continue;
 		if (move.kind == MOVE_MERGE || role_is_load(move.kind))
 			is_read[move.to] = false;
