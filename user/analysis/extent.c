@@ -21,26 +21,13 @@
 /* Between two blocks seen this often, anything else would have been seen. */
 #define WINDOWS_HOT 4
 
-struct sighted {
-	uint64_t block;
-	union sighting seen;
-	size_t mark;
-};
-
-struct survey {
-	struct sighted *blocks;
-	size_t nr_blocks;
-	size_t *mark_start; /* with one more, for the end */
-	size_t nr_marks;
-};
-
 unsigned int weight_to_log(double weight)
 {
 	return (unsigned int)fmin(ceil(log2(fmax(weight, 1)) * LOG_STEPS),
 				  LOG_MAX);
 }
 
-static double weight_of(union sighting seen)
+double sighting_weight(union sighting seen)
 {
 	return exp2((double)seen.weight_log / LOG_STEPS);
 }
@@ -126,31 +113,39 @@ static double filled(const struct survey *survey, size_t i, uint64_t stride)
 }
 
 /* Adds the stratum at @first of a run that lasts to @end; returns its end. */
-static size_t add_stratum(struct extent *extent, const struct survey *survey,
+static size_t add_stratum(struct extent *extent, struct survey *survey,
 			  size_t first, size_t end, uint64_t stride)
 {
 	size_t end_mark = survey->blocks[first].mark + STRATUM_MARKS;
-	double span = 0, seen = 0, once = 0, weight = 0;
+	double span = 0, seen = 0, once = 0, weight = 0, cap;
 	size_t i;
 
 	for (i = first; i < end && survey->blocks[i].mark < end_mark; i++) {
-		span += filled(survey, i, i + 1 < end ? stride : 0);
+		struct sighted *block = &survey->blocks[i];
+
+		if (stride && i + 1 < end)
+			block->span = gap_before(survey, i + 1);
+		block->stands_for = filled(survey, i, block->span ? stride : 0);
+		span += block->stands_for;
 		seen++;
 		if (survey->blocks[i].seen.windows == 1) {
 			once++;
-			weight += weight_of(survey->blocks[i].seen);
+			weight += sighting_weight(survey->blocks[i].seen);
 		}
 	}
-	if (once > 0)
-		seen *= pow(weight / once, once / seen);
-	extent->blocks += fmin(span, seen);
+	cap = once > 0 ? seen * pow(weight / once, once / seen) : seen;
+	for (size_t j = first; j < i && cap < span; j++)
+		survey->blocks[j].stands_for =
+			1 + (survey->blocks[j].stands_for - 1) * (cap - seen) /
+				    (span - seen);
+	extent->blocks += fmin(span, cap);
 	extent->once += once;
 	extent->once_weight += weight;
 	return i;
 }
 
 /* Adds the blocks from @first up to the next hole; returns where that is. */
-static size_t add_run(struct extent *extent, const struct survey *survey,
+static size_t add_run(struct extent *extent, struct survey *survey,
 		      size_t first)
 {
 	uint64_t stride = 0;
@@ -166,7 +161,7 @@ static size_t add_run(struct extent *extent, const struct survey *survey,
 	return end;
 }
 
-void extent_add(struct extent *extent, const struct map *sightings)
+struct survey extent_survey(struct extent *extent, const struct map *sightings)
 {
 	struct survey survey = { 0 };
 
@@ -174,6 +169,18 @@ void extent_add(struct extent *extent, const struct map *sightings)
 	find_marks(&survey, extent);
 	for (size_t i = 0; i < survey.nr_blocks;)
 		i = add_run(extent, &survey, i);
-	free(survey.blocks);
-	free(survey.mark_start);
+	return survey;
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->blocks);
+	free(survey->mark_start);
+}
+
+void extent_add(struct extent *extent, const struct map *sightings)
+{
+	struct survey survey = extent_survey(extent, sightings);
+
+	survey_free(&survey);
 }

@@ -19,6 +19,7 @@ union sighting {
 };
 
 unsigned int weight_to_log(double weight);
+double sighting_weight(union sighting seen);
 
 /* Sums over address spaces. All zero is empty. */
 struct extent {
@@ -30,5 +31,26 @@ struct extent {
 };
 
 void extent_add(struct extent *extent, const struct map *sightings);
+
+struct sighted {
+	uint64_t block;
+	union sighting seen;
+	size_t mark;
+	/* The blocks up to the next, if the gap is no hole and tells its fill. */
+	uint64_t span;
+	double stands_for; /* itself, and the unseen blocks after it */
+};
+
+/* The blocks of one address space, in order of address. */
+struct survey {
+	struct sighted *blocks;
+	size_t nr_blocks;
+	size_t *mark_start; /* with one more, for the end */
+	size_t nr_marks;
+};
+
+/* The same as extent_add(), with the figures of each block. */
+struct survey extent_survey(struct extent *extent, const struct map *sightings);
+void survey_free(struct survey *survey);
 
 #endif

@@ -8,6 +8,13 @@
 
 #define NR_LEVELS (MST_LEVEL_REMOTE + 1)
 
+/* One access that follows no other, and stands for more. */
+static inline bool sample_is_point(const struct sample *sample)
+{
+	return sample->window->count == 1 && !sample->window->continues &&
+	       sample->unsampled > 0;
+}
+
 /* All zero is empty. */
 struct levels {
 	uint64_t served[NR_LEVELS];

@@ -5,6 +5,7 @@
 
 #include "analysis/blocks.h"
 #include "analysis/levels.h"
+#include "analysis/predict/shortfall.h"
 #include "analysis/ranking.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -127,7 +128,7 @@ static void *begin(const struct context *context)
 	struct summary *summary = xcalloc(1, sizeof(*summary));
 
 	summary->context = context;
-	summary->blocks = blocks_new(context->options->block_shift);
+	summary->blocks = blocks_new(context);
 	return summary;
 }
 
@@ -137,6 +138,18 @@ static void add_sample(void *state, const struct sample *sample)
 
 	blocks_add(summary->blocks, sample);
 	levels_add(&summary->levels, sample);
+}
+
+static void add_event(void *state, const struct mst_event *event,
+		      uint32_t space)
+{
+	blocks_add_event(((struct summary *)state)->blocks, event, space);
+}
+
+static void add_hashed(void *state, const struct mst_hashed *hashed,
+		       const struct sample *sample)
+{
+	blocks_add_hashed(((struct summary *)state)->blocks, hashed, sample);
 }
 
 static double seconds(uint64_t ns)
@@ -259,6 +272,7 @@ static void finish(void *state, struct result *result)
 	add_whole_run(table, summary);
 	levels_finish(&summary->levels, result);
 	add_causes(result, census);
+	shortfall_add(result, summary->context);
 	blocks_free(summary->blocks);
 	free(summary);
 }
@@ -267,7 +281,11 @@ const struct view summary_view = {
 	.name = "summary",
 	.purpose = "totals, the ratio, and what could not be seen",
 	.needs = NEEDS_SITES,
+	.settings =
+		(const struct setting *const[]){ &size_method_setting, NULL },
 	.begin = begin,
 	.sample = add_sample,
+	.event = add_event,
+	.hashed = add_hashed,
 	.finish = finish,
 };
