@@ -7,7 +7,7 @@ def hot: .[:1] + [.[1:][] | select(.portion >= 0.1)];
 
 # Pairs of the rows that have the same key.
 def pairs($sampled; key):
-	.[] | key as $key | [., ($sampled[] | select(key == $key)) // {}];
+	.[] | key as $key | [., first($sampled[] | select(key == $key)) // {}];
 
 def points(figure): 100 * (((.[1] | figure) // 0) - ((.[0] | figure) // 0)) | fabs;
 def percent(figure): 100 * (((.[1] | figure) // 0) / (.[0] | figure) - 1) | fabs;
@@ -15,7 +15,7 @@ def mean: if length > 0 then add / length else 100 end;
 
 . as [$full, $sampled] |
 [("functions", "objects") as $kind | $full.metrics[$kind] | hot |
-	pairs($sampled.metrics[$kind]; [.name, .module])] as $parts |
+	pairs($sampled.metrics[$kind]; [(.name | sub("stack \\d+"; "stack")), .module])] as $parts |
 [$full.metrics.run, $sampled.metrics.run] as $run |
 def by_length(rows; figure):
 	[$sampled | rows | map(select(figure != null)) |

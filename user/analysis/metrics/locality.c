@@ -191,7 +191,8 @@ static void add_touches(struct meter *meter, const uint64_t *addr,
 	for (size_t i = from; i < end; i++) {
 		const struct touches *set = &meter->origin_of[i]->touches;
 
-		homes[i - from] = &set->slots[touches_home(set, addr[i] >> shift)];
+		homes[i - from] =
+			&set->slots[touches_home(set, addr[i] >> shift)];
 		__builtin_prefetch(homes[i - from]);
 	}
 	for (size_t i = from; i < end; i++) {
@@ -267,10 +268,7 @@ static void begin_sample(struct meter *meter, const struct sample *sample)
 static void end_visit(struct origin *origin, const struct sample *sample,
 		      struct activity *whole)
 {
-	struct activity visit = {
-		.distance_sum = (double)origin->distance_sum * sample->weight,
-		.distance_max = origin->distance_max,
-	};
+	struct activity visit;
 	uint64_t sum = 0;
 
 	for (int i = 0; i < NR_ACTIVITY_BINS; i++) {
@@ -280,6 +278,9 @@ static void end_visit(struct origin *origin, const struct sample *sample,
 	}
 	origin->visit = (struct visit){ (uint32_t)sum, sum >> FRESH_SHIFT };
 	visit.seen = origin->visit.count;
+	visit.used = 0;
+	visit.distance_sum = (double)origin->distance_sum * sample->weight;
+	visit.distance_max = origin->distance_max;
 	visit.implied =
 		sample->implied ? visit.seen * origin->implied_loads : 0;
 	visit.weight = origin->visit.count * sample->weight;

@@ -30,6 +30,7 @@ struct origin {
 	uint32_t unspanned;
 
 	struct visit visit; /* in the latest sample that it had a part in */
+	uint32_t hint; /* for period.c, to spare it a look-up */
 	struct activity activity;
 	uint32_t site;
 	uint32_t object;

@@ -6,21 +6,32 @@
 #include "analysis/ranking.h"
 #include "util/alloc.h"
 
-static void add_site(struct period *period, struct period_site site)
+static size_t place_of(struct period *period, uint32_t id)
 {
-	uint64_t found = map_get(&period->index, site.id);
+	uint64_t found = map_get(&period->index, id);
 	size_t count = period->index.count;
 
-	if (found) {
-		period->sites[found - 1].weight += site.weight;
-		period->sites[found - 1].implied_weight += site.implied_weight;
-		period->sites[found - 1].fresh += site.fresh;
-		return;
-	}
+	if (found)
+		return found - 1;
 	period->sites = xgrow(period->sites, &period->capacity, count + 1,
 			      sizeof(*period->sites));
-	period->sites[count] = site;
-	map_put(&period->index, site.id, count + 1);
+	period->sites[count] = (struct period_site){ .id = id };
+	map_put(&period->index, id, count + 1);
+	return count;
+}
+
+/* @hint is where the site was last, in this period or another. */
+static void add_site(struct period *period, const struct period_site *site,
+		     uint32_t *hint)
+{
+	struct period_site *sum;
+
+	if (*hint >= period->index.count || period->sites[*hint].id != site->id)
+		*hint = place_of(period, site->id);
+	sum = &period->sites[*hint];
+	sum->weight += site->weight;
+	sum->implied_weight += site->implied_weight;
+	sum->fresh += site->fresh;
 }
 
 static void widen(struct period *period, uint64_t first, uint64_t last,
@@ -40,7 +51,7 @@ void period_add(struct period *period, const struct context *context,
 	period->nr_windows++;
 	activity_add(&period->activity, &locality->latest);
 	for (uint32_t i = 0; i < locality->nr_visitors; i++) {
-		const struct origin *origin = locality->visitors[i];
+		struct origin *origin = locality->visitors[i];
 		struct period_site site = {
 			.id = origin->site,
 			.weight = origin->visit.count * sample->weight,
@@ -50,7 +61,7 @@ void period_add(struct period *period, const struct context *context,
 		if (sample->implied)
 			site.implied_weight =
 				site.weight * origin->implied_loads;
-		add_site(period, site);
+		add_site(period, &site, &origin->hint);
 	}
 }
 
@@ -59,8 +70,8 @@ void period_merge(struct period *sum, const struct period *part)
 	widen(sum, part->first, part->last, part->end);
 	sum->nr_windows += part->nr_windows;
 	activity_add(&sum->activity, &part->activity);
-	for (size_t i = 0; i < part->index.count; i++)
-		add_site(sum, part->sites[i]);
+	for (uint32_t i = 0; i < part->index.count; i++)
+		add_site(sum, &part->sites[i], &(uint32_t){ i });
 }
 
 void period_clear(struct period *period)
