@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/sites.h"
@@ -8,6 +9,7 @@
 #define CONSTANT_MOVES 0.05
 /* A strided one repeats this share of its moves: rows of three still count. */
 #define STRIDED_REPEATS 0.6
+#define STEADY_REPEATS 0.9
 
 static void admit_new_sites(struct sites *sites)
 {
@@ -36,17 +38,46 @@ static void add_move(struct site_stats *stats, uint64_t step)
 	stats->step = step;
 }
 
-static void add_access(struct site_stats *stats, uint64_t address,
-		       uint64_t stretch)
+static bool leads_to(uint64_t step, uint64_t distance)
 {
-	if (stats->stretch != stretch) {
-		stats->wanders |= stats->gaps && address != stats->address;
-		stats->gaps++;
-		stats->stretch = stretch;
-	} else if (address != stats->address) {
-		add_move(stats, address - stats->address);
+	if ((int64_t)step < 0) {
+		step = -step;
+		distance = -distance;
 	}
+	return step && (int64_t)distance > 0 && distance % step == 0;
+}
+
+/* What a site did out of view, or while another thread had it. */
+static void cross_gap(struct site_stats *stats, uint64_t address,
+		      const struct sample *sample)
+{
+	uint64_t distance = address - stats->address;
+
+	stats->jumped = stats->gaps && distance;
+	stats->strode = leads_to(stats->stride, distance);
+	stats->wanders |= stats->jumped;
+	stats->gaps++;
+	stats->stretch = sample->stretch;
 	stats->address = address;
+	/* The next step repeats the last only if such steps lead here. */
+	if (sample->unsampled > 0 && distance &&
+	    !leads_to(stats->step, distance))
+		stats->step = 0;
+}
+
+/*
+ * The step into a window is not seen. If the site runs all through the window,
+ * that step is like the others. If it runs in a burst, the step came from far
+ * back, and windows never show such steps: it is judged by where it led.
+ */
+static void add_far_step(struct site_stats *stats, const struct sample *sample)
+{
+	double steps = stats->in_sample - 1, span = stats->last - stats->first;
+	double near = steps > 0 ? span / (sample->count - span / steps) : 0;
+
+	stats->far_steps += 1 - near;
+	stats->far_moves += stats->jumped ? 1 - near : 0;
+	stats->far_strides += stats->strode ? 1 - near : 0;
 }
 
 void sites_add(struct sites *sites, struct sample *sample)
@@ -57,9 +88,17 @@ void sites_add(struct sites *sites, struct sample *sample)
 	for (uint32_t i = 0; i < sample->count; i++) {
 		struct site_stats *stats = &sites->stats[sample->site[i]];
 
-		if (!stats->in_sample++)
+		if (!stats->in_sample++) {
 			sites->uses[nr_uses++].site = sample->site[i];
-		add_access(stats, sample->addr[i], sample->stretch);
+			stats->first = i;
+			stats->entered = stats->stretch != sample->stretch;
+			if (stats->entered)
+				cross_gap(stats, sample->addr[i], sample);
+		}
+		if (sample->addr[i] != stats->address)
+			add_move(stats, sample->addr[i] - stats->address);
+		stats->address = sample->addr[i];
+		stats->last = i;
 	}
 	for (uint32_t i = 0; i < nr_uses; i++) {
 		struct site_use *use = &sites->uses[i];
@@ -75,6 +114,8 @@ void sites_add(struct sites *sites, struct sample *sample)
 		stats->seen += stats->in_sample;
 		stats->weight += stats->in_sample * sample->weight;
 		stats->sampled |= sample->unsampled > 0;
+		if (stats->entered && sample->unsampled > 0)
+			add_far_step(stats, sample);
 		stats->in_sample = 0;
 	}
 	sample->uses = sites->uses;
@@ -86,8 +127,9 @@ enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 	const struct mst_site *site = mst_get_site(sites->trace, id);
 	enum mst_class known = site->static_class;
 	const struct site_stats *stats = &sites->stats[id];
-	double steps = (double)(stats->seen - stats->gaps);
-	double moves = (double)stats->moves;
+	uint64_t near_steps = stats->seen - stats->gaps;
+	double steps = (double)near_steps + fmax(stats->far_steps, 0);
+	double moves = (double)stats->moves + fmax(stats->far_moves, 0);
 
 	/* With no ip, one site stands for all. Points show no steps. */
 	if (!site->ip || sites->are_points)
@@ -98,10 +140,16 @@ enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 	if (!stats->moves && !stats->wanders &&
 	    (stats->seen > 1 || !stats->sampled))
 		return MST_CLASS_CONSTANT;
-	if (steps > 0 && moves <= CONSTANT_MOVES * steps)
+	/* With no step in view, it is enough that it is seldom found elsewhere. */
+	if ((near_steps || steps > 1) && moves <= CONSTANT_MOVES * steps)
 		return MST_CLASS_CONSTANT;
-	if (stats->moves < 2)
+	if (!near_steps || moves < 2 ||
+	    (stats->moves < 2 && known != MST_CLASS_UNKNOWN))
 		return known < NR_CLASSES ? known : MST_CLASS_UNKNOWN;
+	/* A far step may be strides too, where the site is seen to keep them. */
+	if ((double)stats->regular >= STEADY_REPEATS * (double)stats->moves)
+		moves -= fmin(fmax(stats->far_strides, 0),
+			      fmax(stats->far_moves, 0));
 	/* The first move has nothing to repeat. */
 	return (double)stats->regular >= STRIDED_REPEATS * (moves - 1) ?
 		       MST_CLASS_STRIDED :

@@ -20,10 +20,18 @@ struct site_stats {
 	uint64_t moves; /* steps that were not zero */
 	uint64_t regular; /* of those, the ones that repeated a step */
 	uint32_t in_sample;
+	uint32_t first; /* its places in the sample */
+	uint32_t last;
+	bool entered; /* its first access in the sample had no step */
+	bool jumped; /* and was not where it had left off */
+	bool strode; /* but some strides further on */
 	bool wanders; /* it moved while out of view */
 	bool sampled; /* it may have run out of view */
 
 	uint64_t gaps; /* accesses with no step, as the first of a stretch */
+	double far_steps; /* those of them that no window could have held */
+	double far_moves;
+	double far_strides;
 	uint64_t seen;
 	double weight;
 	double implied_weight; /* of the constant loads that it is a proxy for */
