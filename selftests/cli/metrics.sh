@@ -95,6 +95,21 @@ awk 'BEGIN {
 check_json "a span that a gap cuts short does not count" \
 	'.metrics.run.span_growth.all == 32 / 256' --view metrics cut.mst
 
+# Each window meets one burst of each site. Only between bursts does the first
+# move, and the second step back.
+awk 'BEGIN {
+	print "site load 1 stay\nsite load 2 pair\nsite load 3 fill"
+	for (window = 0; window < 40; window++) {
+		print "window 1 1", window, 50, "counted", 0, 0
+		at = 64 * (window * window % 41)
+		print 0, at "\n" 0, at "\n" 0, at "\n" 1, 4096 "\n" 1, 4104
+		for (i = 0; i < 300; i++)
+			print 2, 8 * (15000 * window + i)
+	}
+}' | ./make-trace >bursts.mst
+check_json "sites that run in bursts get the class that a full trace gives" \
+	'[.lines[].class] == ["strided", "irregular", "irregular"]' --view lines bursts.mst
+
 awk 'BEGIN {
 	print "site load 1 f"
 	for (i = 0; i < 100; i++)
