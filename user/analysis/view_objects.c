@@ -280,7 +280,7 @@ static void add_tables(struct state *state, struct result *result)
 						 &no_field_layout);
 	size_t top = context->options->top;
 
-	for (size_t i = 0; i < state->ids.count; i++) {
+	for (size_t i = 0; state->parts && i < state->ids.count; i++) {
 		const struct part *part = &state->parts[i];
 
 		if (!part->field && table_nr_rows(objects) < top)

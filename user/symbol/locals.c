@@ -4,6 +4,7 @@
 
 #include "symbol/locals.h"
 #include "util/alloc.h"
+#include "util/layout.h"
 
 #define MAX_NESTING 512
 #define NO_REGISTER 0xfe
@@ -30,9 +31,9 @@ static uint8_t frame_base_of(Dwarf_Die *function)
 	return ops->atom == DW_OP_call_frame_cfa ? REGISTER_CFA : NO_REGISTER;
 }
 
-/* Takes only the simple locations. @local comes with the variable's type. */
-static bool parse(const struct reading *reading, const Dwarf_Op *ops,
-		  size_t count, struct local *local)
+/* Takes only the simple locations. */
+static bool parse_place(const struct reading *reading, const Dwarf_Op *ops,
+			size_t count, struct local *local)
 {
 	bool is_value = count == 2 && ops[1].atom == DW_OP_stack_value;
 
@@ -52,8 +53,7 @@ static bool parse(const struct reading *reading, const Dwarf_Op *ops,
 	}
 	if (is_value) {
 		local->form = LOCAL_POINTER;
-		local->type = types_pointee(reading->types, local->type);
-		return local->type;
+		return true;
 	}
 	local->form = count == 1 ? LOCAL_OBJECT : LOCAL_REFERENCE;
 	return count == 1 || ops[1].atom == DW_OP_deref;
@@ -79,6 +79,39 @@ static void add_in_scope(struct reading *reading, const struct local *local,
 	}
 }
 
+/* A structure that was taken apart may keep its pointers in registers. */
+static void read_pieces(struct reading *reading, const Dwarf_Op *ops,
+			size_t count, const struct local *whole,
+			Dwarf_Die *scope)
+{
+	struct member_query query = { .size = sizeof(uint64_t) };
+
+	for (size_t i = 0, first = 0; i < count; i++) {
+		struct local local = { .start = whole->start,
+				       .end = whole->end };
+		struct member_path path;
+
+		if (ops[i].atom == DW_OP_bit_piece)
+			return;
+		if (ops[i].atom != DW_OP_piece)
+			continue;
+		if (ops[i].number == query.size &&
+		    layout_find(whole->type->fields, query, &path) &&
+		    !path.offset && path.last == path.at[path.depth] &&
+		    parse_place(reading, ops + first, i - first, &local) &&
+		    local.form != LOCAL_REFERENCE) {
+			local.type = types_target(reading->types, whole->type,
+						  path.last);
+			if (local.form == LOCAL_OBJECT)
+				local.form = LOCAL_REFERENCE;
+			if (local.type)
+				add_in_scope(reading, &local, scope);
+		}
+		query.offset += ops[i].number;
+		first = i + 1;
+	}
+}
+
 static void read_variable(struct reading *reading, Dwarf_Die *die,
 			  Dwarf_Die *scope)
 {
@@ -96,7 +129,13 @@ static void read_variable(struct reading *reading, Dwarf_Die *die,
 						&end, &ops, &count)) > 0) {
 		struct local local = { start, end, .type = type };
 
-		if (parse(reading, ops, count, &local))
+		if (!parse_place(reading, ops, count, &local)) {
+			read_pieces(reading, ops, count, &local, scope);
+			continue;
+		}
+		if (local.form == LOCAL_POINTER)
+			local.type = types_pointee(reading->types, type);
+		if (local.type)
 			add_in_scope(reading, &local, scope);
 	}
 }

@@ -140,6 +140,11 @@ static enum effect effect_of(struct op *op, const struct decoded *decoded)
 
 	if (decoded->insn.operand_count < 2)
 		return EFFECT_OTHER;
+	if (mnemonic == ZYDIS_MNEMONIC_MOV && op->size == sizeof(uint64_t) &&
+	    register_in(from) != REGISTER_NONE) {
+		op->result = register_in(from);
+		return EFFECT_STORE;
+	}
 	op->result = register_in(&decoded->operands[0]);
 	op->is_narrow = decoded->operands[0].size < 64;
 	if (op->result == REGISTER_NONE || op->result == REGISTER_RSP)

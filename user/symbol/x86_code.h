@@ -25,6 +25,7 @@ struct sum {
 enum effect {
 	EFFECT_OTHER,
 	EFFECT_NOP,
+	EFFECT_STORE, /* the "result" is stored, whole, at the sum */
 	EFFECT_SUM, /* the result is the sum */
 	EFFECT_LOAD, /* it is the eight bytes at the sum */
 	EFFECT_ADD_LOAD, /* those are added to it */

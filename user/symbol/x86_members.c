@@ -8,10 +8,14 @@
 #include "util/alloc.h"
 
 /* Bounds the memory, at about 40 MiB. */
-#define OPS_MAX (1u << 16)
+#define OPS_MAX (1u << 15)
+/* Slots of the frame that are followed as if they were registers. */
+#define NR_SPILLS 16
+#define NR_PLACES (NR_REGISTERS + NR_SPILLS)
+#define ALL_SPILLS (UINT32_MAX << NR_REGISTERS)
 
 struct registers {
-	struct value in[NR_REGISTERS];
+	struct value in[NR_PLACES];
 };
 
 /* What holds before one instruction. */
@@ -20,6 +24,8 @@ struct point {
 	bool is_reached;
 	bool is_stale;
 	struct frame_rule cfa;
+	uint8_t spill; /* the place that it loads or stores, or 0 */
+	uint32_t written; /* a bit for each place */
 	/* The locals that concern it. */
 	const struct local *slot; /* the one that its sum lies in */
 	const struct local *pointers[NR_REGISTERS];
@@ -98,10 +104,95 @@ static void place_locals(struct walk *walk, const struct local *locals,
 		walk->points[i].cfa = cfa;
 	}
 	for (const struct local *local = locals; local < locals + count;
-	     local++)
-		for (size_t i = first_op_from(walk, local->start);
-		     i < walk->count && walk->ops[i].pc < local->end; i++)
+	     local++) {
+		size_t i = first_op_from(walk, local->start);
+
+		/* A variable is in its slot only after the store that fills it. */
+		if (i && local->form == LOCAL_OBJECT && local->offset &&
+		    walk->ops[i - 1].effect == EFFECT_STORE)
+			i--;
+		for (; i < walk->count && walk->ops[i].pc < local->end; i++)
 			place_local(&walk->points[i], &walk->ops[i], local);
+	}
+}
+
+/* Where the sum of instruction @i lies from the CFA, if it is in the frame. */
+static bool in_frame(const struct walk *walk, size_t i, int64_t *offset)
+{
+	const struct local cfa = { .reg = REGISTER_CFA };
+	const struct op *op = &walk->ops[i];
+
+	return (op->size || op->effect == EFFECT_SUM) &&
+	       offset_in(&cfa, &walk->points[i], &op->sum, offset);
+}
+
+/* Below every address that is taken, only the code's own stores can write. */
+static size_t find_spills(const struct walk *walk, int64_t spills[NR_SPILLS])
+{
+	int64_t offset, limit = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < walk->count; i++)
+		if (in_frame(walk, i, &offset) && offset < limit &&
+		    (!walk->ops[i].size ||
+		     walk->ops[i].sum.index != REGISTER_NONE))
+			limit = offset;
+	for (size_t i = 0; i < walk->count && count < NR_SPILLS; i++) {
+		size_t known = 0;
+
+		if (walk->ops[i].effect != EFFECT_STORE ||
+		    !in_frame(walk, i, &offset) || offset >= limit)
+			continue;
+		while (known < count && spills[known] != offset)
+			known++;
+		if (known == count)
+			spills[count++] = offset;
+	}
+	return count;
+}
+
+static void place_spills(struct walk *walk)
+{
+	int64_t spills[NR_SPILLS], offset;
+	size_t count = find_spills(walk, spills);
+
+	for (size_t i = 0; i < walk->count; i++) {
+		struct point *point = &walk->points[i];
+		const struct op *op = &walk->ops[i];
+
+		point->written = op->written;
+		if (op->effect != EFFECT_CALL &&
+		    op->written & 1u << REGISTER_RSP)
+			point->written |= ALL_SPILLS;
+		for (size_t j = 0; j < count && in_frame(walk, i, &offset);
+		     j++) {
+			if (offset == spills[j])
+				point->spill = NR_REGISTERS + j;
+			if (op->kinds & 1u << MST_STORE &&
+			    offset > spills[j] - op->size &&
+			    offset < spills[j] + (int64_t)sizeof(uint64_t))
+				point->written |= 1u << (NR_REGISTERS + j);
+		}
+	}
+}
+
+/* What is learned of one register holds for its copies too. */
+static void learn(struct registers *registers, unsigned int reg,
+		  struct value pointer)
+{
+	struct value old = registers->in[reg];
+
+	for (unsigned int i = 0; i < NR_PLACES; i++) {
+		struct value *copy = &registers->in[i];
+
+		if (!old.type && old.step == 1 && old.unknown && !copy->type &&
+		    copy->step == 1 && copy->unknown == old.unknown)
+			*copy = value_add(
+				pointer,
+				(struct value){ .offset = copy->offset -
+							  old.offset });
+	}
+	registers->in[reg] = pointer;
 }
 
 static struct registers registers_at(const struct walk *walk, size_t i)
@@ -114,11 +205,12 @@ static struct registers registers_at(const struct walk *walk, size_t i)
 		struct value *value = &registers.in[reg];
 
 		if (local)
-			*value = (struct value){
-				.type = local->type,
-				.offset =
-					(int64_t)(0 - (uint64_t)local->offset),
-			};
+			learn(&registers, reg,
+			      (struct value){
+				      .type = local->type,
+				      .offset = (int64_t)(0 - (uint64_t)local
+								      ->offset),
+			      });
 		else if (value->step && !value->unknown)
 			value->unknown = 1 + i * NR_REGISTERS + reg;
 	}
@@ -163,8 +255,9 @@ static struct value pointer_to(const struct type *type)
 	return type ? (struct value){ .type = type } : ANY_VALUE;
 }
 
-static struct value load(struct walk *walk, size_t i,
-			 const struct registers *registers)
+/* What the type of the memory at the sum says of its content. */
+static struct value declared(struct walk *walk, size_t i,
+			     const struct registers *registers)
 {
 	const struct local *slot = walk->points[i].slot;
 	struct member_path path;
@@ -181,6 +274,28 @@ static struct value load(struct walk *walk, size_t i,
 		return ANY_VALUE;
 	return pointer_to(
 		types_target(walk->members->types, address.type, path.last));
+}
+
+static struct value load(struct walk *walk, size_t i,
+			 const struct registers *registers)
+{
+	struct value value = declared(walk, i, registers);
+	uint8_t spill = walk->points[i].spill;
+
+	return value.type || !spill ? value : registers->in[spill];
+}
+
+/* The variable that takes an allocation's result gives it a type. */
+static void store(struct walk *walk, size_t i, struct registers *registers)
+{
+	struct value value = declared(walk, i, registers);
+	uint8_t from = walk->ops[i].result;
+
+	if (value.type && !registers->in[from].type &&
+	    registers->in[from].step == 1)
+		learn(registers, from, value);
+	if (walk->points[i].spill)
+		registers->in[walk->points[i].spill] = registers->in[from];
 }
 
 static struct value returned_by(const struct walk *walk, uint64_t callee)
@@ -222,7 +337,7 @@ static void reach(struct point *point, const struct registers *registers)
 		point->is_reached = point->is_stale = true;
 		return;
 	}
-	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < NR_PLACES; reg++)
 		point->is_stale |= value_join(&point->registers.in[reg],
 					      registers->in[reg]);
 }
@@ -235,9 +350,11 @@ static size_t execute(struct walk *walk, size_t i)
 	size_t target;
 
 	walk->points[i].is_stale = false;
-	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++)
-		if (op->written & 1u << reg)
+	for (unsigned int reg = 0; reg < NR_PLACES; reg++)
+		if (walk->points[i].written & 1u << reg)
 			after.in[reg] = ANY_VALUE;
+	if (op->effect == EFFECT_STORE)
+		store(walk, i, &after);
 	if (op->effect >= EFFECT_SUM) {
 		struct value value = result_of(walk, i, &before);
 
@@ -260,7 +377,7 @@ static void follow_paths(struct walk *walk, size_t entry)
 {
 	struct registers unknown;
 
-	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++)
+	for (unsigned int reg = 0; reg < NR_PLACES; reg++)
 		unknown.in[reg] = ANY_VALUE;
 	for (size_t n = 0; n < walk->count; n++) {
 		size_t i = (entry + n) % walk->count;
@@ -310,6 +427,7 @@ void x86_members_follow(struct members *members, Dwarf_Die *function)
 	walk.points = xcalloc(walk.count + 1, sizeof(*walk.points));
 	nr_locals = locals_read(function, members->types, &locals);
 	place_locals(&walk, locals, nr_locals);
+	place_spills(&walk);
 	dwarf_ranges(function, 0, &base, &entry, &end);
 	follow_paths(&walk, first_op_from(&walk, entry));
 	for (size_t i = 0; i < walk.count; i++)
