@@ -118,7 +118,7 @@ int main(void)
 	sum += weigh(table, n);
 	fill_payload(header, n);
 	fill_bag(bag, n);
-	printf("%g\n", sum);
+	printf("%g\n", sum + (double)bag->items[n - 1]);
 	free(particles);
 	return 0;
 }

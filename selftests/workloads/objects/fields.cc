@@ -47,8 +47,7 @@ int main()
 	Shape *volatile shape = new Square; // square
 	double sum = 0;
 
-	for (int round = 0; round < 3; round++)
-		sum += total(cells);
+	sum += total(cells);
 	visit(cells);
 	for (int i = 0; i < n; i++)
 		sum += shape->area();

@@ -1,0 +1,128 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Objects, fields, flows and sharing of real programs, whose counts are known.
+
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[ "$(uname -m)" = x86_64 ] || skip_all "burst runs only on x86-64"
+
+# study SOURCE COMPILER FLAG...: leaves the views in report.json.
+study() {
+	SOURCE=$1
+	LABEL="$2 $3"
+	have "$2" || {
+		skip "$LABEL" "it is not installed"
+		return 1
+	}
+	rm -f trace.mst report.json
+	if ! { "${@:2}" -g -o program "$WORKLOADS/objects/$SOURCE" &&
+		"$MSCTL" record --mode full -o trace.mst -- ./program &&
+		"$MSCTL" report trace.mst --json \
+			--view objects,flow,sharing >report.json; } >log 2>&1; then
+		fail "$LABEL: records $SOURCE" "$(cat log)"
+		return 1
+	fi
+}
+
+# site MARK: the place of the line that ends in this comment.
+site() {
+	echo "$SOURCE:$(grep -nE "[*/!] $1( \*/)?\$" "$WORKLOADS/objects/$SOURCE" |
+		cut -d : -f 1)"
+}
+
+# ask WHO FILTER: $o is the object with that name, site or caller.
+ask() {
+	jq -r --arg who "$1" '(.objects[] | select(.name == $who or
+		.site == $who or .caller == $who)) as $o | '"$2" report.json
+}
+
+# shellcheck disable=SC2016 # the variables are jq's
+fields() {
+	ask "$1" '[.fields[] | select(.object == $o.name) |
+		"\(.name)=\(.seen)"] | sort | join(" ")'
+}
+
+# shellcheck disable=SC2016
+facts() {
+	ask "$1" '"\($o.kind) \($o.bytes) \($o.allocations)"'
+}
+
+# moved WHO FUNCTION: the bytes written and read.
+# shellcheck disable=SC2016
+moved() {
+	ask "$1" '.flow[] | select(.object == $o.name and .function == "'"$2"'") |
+		"\(.written.value) \(.read.value)"'
+}
+
+check_c() {
+	check_eq "$LABEL: an array on the heap" "heap 32000 1" \
+		"$(facts "$(site array)")"
+	check_eq "$LABEL: its fields" \
+		"particle.id=1000 particle.inner.mass=4000 particle.x=1000" \
+		"$(fields "$(site array)")"
+	check_eq "$LABEL: a global array" "static 32000 null" "$(facts table)"
+	check_eq "$LABEL: its fields" \
+		"particle.inner.mass=2000 particle.x=1000" "$(fields table)"
+	check_eq "$LABEL: a list" "heap 40000 1000" "$(facts "$(site links)")"
+	check_eq "$LABEL: its fields" "link.key=1000 link.next=4000" \
+		"$(fields "$(site links)")"
+	check_eq "$LABEL: a payload does not pass for headers" header.length=1 \
+		"$(fields "$(site header)")"
+	check_match "$LABEL: an open array is one field" \
+		'^bag.count=1 bag.items=[0-9]+$' "$(fields "$(site bag)")"
+	check_eq "$LABEL: who writes the array and who reads it" \
+		"12000 0, 0 12000" \
+		"$(moved "$(site array)" place), $(moved "$(site array)" weigh)"
+}
+
+for build in "gcc -O0" "gcc -O2" "clang -O2"; do
+	# shellcheck disable=SC2086
+	study fields.c $build && check_c
+done
+
+if [ -s report.json ]; then
+	check_eq "--object takes a site" '["weigh","place"]' "$("$MSCTL" report \
+		trace.mst --json --object "$(site array)" |
+		jq -c '[.functions[:2][].name]')"
+	check_eq "--object takes a name" 3000 "$("$MSCTL" report trace.mst \
+		--json --object table | jq '.seen.loads + .seen.stores')"
+	check_eq "the text fits 100 columns" "" "$("$MSCTL" report trace.mst \
+		--view objects,flow,sharing | grep -E '.{101}')"
+fi
+
+for level in -O0 -O2; do
+	study fields.cc g++ $level || continue
+	check_eq "$LABEL: the loads of a field in a vector" 1000 "$("$MSCTL" report \
+		trace.mst --json --view objects --function total |
+		jq '.fields[] | select(.name == "Cell.heat").seen')"
+	check_eq "$LABEL: an object from new" "heap 24 1" \
+		"$(facts "$(site square)")"
+	check_match "$LABEL: its member" 'Square.side=100[01]' \
+		"$(fields "$(site square)")"
+	[ $level = -O0 ] ||
+		check_eq "$LABEL: a vector is named by its user's line" \
+			"heap 24000 1" "$(facts "$(site cells)")"
+done
+
+for level in -O0 -O2; do
+	study fields.f90 gfortran $level -fno-inline || continue
+	check_eq "$LABEL: an allocatable array" "heap 24000 1" \
+		"$(facts "$(site nodes)")"
+	check_match "$LABEL: its components" \
+		'^node.heat=2000( node.rank=100[01])?$' "$(fields "$(site nodes)")"
+	check_eq "$LABEL: a module's array" node.heat=2000 "$(fields mesh::fixed)"
+done
+
+if study sharing.c gcc -O2 -pthread; then
+	check_eq "neighbouring counters share falsely, one counter truly" \
+		"packed false 5000,total true 5000" \
+		"$(jq -r '[.sharing[] | select(.contested > 1000) |
+			"\(.object) \(.kind) \(.contested)"] | sort | join(",")' report.json)"
+	check_eq "each side has its code and its field" \
+		"count_left counters.left 0-7,count_right counters.right 8-15" \
+		"$(jq -r '[.sharing_sides[] | select(.object == "packed" and
+			.kind == "store" and .seen > 1) |
+			"\(.function) \(.field) \(.bytes)"] | sort | join(",")' report.json)"
+fi
