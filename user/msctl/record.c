@@ -17,6 +17,8 @@
 #include "msctl/recording.h"
 #include "record/launch.h"
 #include "record/module/x86_pt.h"
+#include "record/objects/preload.h"
+#include "record/objects/watcher.h"
 #include "record/registry.h"
 #include "record/relay.h"
 #include "util/alloc.h"
@@ -35,7 +37,8 @@ static const struct recording_command record_command = {
 		"Usage: msctl record [OPTION...] -- COMMAND [ARGUMENT...]\n"
 		"Run a command and sample its loads and stores, in all its threads and children.\n"
 		"Its input, output and exit status pass through; 125 means that recording could\n"
-		"not start. The default mode is counted.\n\n",
+		"not start. The default mode is counted.\n\n"
+		"  --or-run           if recording cannot start, run the command all the same\n",
 	.examples =
 		"  msctl record -- xz -k big.tar\n"
 		"  msctl record --ratio 1/1000 --function solve --callees -- ./app\n"
@@ -190,21 +193,59 @@ static bool begin(struct front *front, struct source_reason *why)
 	return false;
 }
 
+/* Before anything was forked, or any signal or stream was changed. */
+static int give_up(const struct recording *recording, char **words, int status)
+{
+	if (!recording->or_run || !recording->has_command)
+		return status;
+	execvp(words[0], words);
+	return cannot_run(words[0], errno);
+}
+
+/* Afterwards: the child still has what the command must get. */
+static int run_unrecorded(struct front *front, char **words)
+{
+	struct arena *arena = front->recording.plan.request.arena;
+	bool relays = relay_open(&front->relay);
+	int error;
+
+	if (arena)
+		arena->is_closed = true;
+	let_go_of_input_and_output();
+	front->session = (struct session){ .channel = -1 };
+	error = launch_release(&front->launch);
+	if (relays) {
+		supervise(front);
+		relay_close(&front->relay);
+	} else {
+		waitpid(front->launch.pid, &front->status, 0);
+	}
+	return error ? cannot_run(words[0], error) :
+		       pass_on_status(front->status);
+}
+
 static int run(struct front *front, const char *path, char **words)
 {
+	struct session_plan *plan = &front->recording.plan;
+	char **environment = environ;
 	struct source_reason why;
 	int error;
 
 	reserve_standard_descriptors();
-	if (!launch_fork(&front->launch, path, words)) {
+	if (watcher_is_needed(plan->source, &plan->request))
+		plan->request.arena = preload_prepare(path, &environment);
+	if (!launch_fork(&front->launch, path, words, environment)) {
 		message("cannot start a process: %s; see 'ulimit -a'",
 			strerror(errno));
-		return EXIT_NOT_RECORDED;
+		return give_up(&front->recording, words, EXIT_NOT_RECORDED);
 	}
 	settle_signal_actions();
 	if (!begin(front, &why)) {
+		message("%s", why.text);
+		if (front->recording.or_run)
+			return run_unrecorded(front, words);
 		launch_cancel(&front->launch);
-		return not_recorded(&why);
+		return EXIT_NOT_RECORDED;
 	}
 	error = launch_release(&front->launch);
 	if (error) {
@@ -231,15 +272,17 @@ int cmd_record(int argc, char **argv)
 	result = recording_prepare(&front.recording, &record_command, argc,
 				   argv);
 	if (result != RECORDING_READY)
-		return result;
+		return give_up(&front.recording, argv + optind, result);
 	result = launch_find(argv[optind], path);
 	if (result)
 		return cannot_run(argv[optind], result);
 	if (!pt_program_can_run(path, &why))
-		return not_recorded(&why);
+		return give_up(&front.recording, argv + optind,
+			       not_recorded(&why));
 	front.recording.plan.request.program = path;
 	if (!recording_choose(&front.recording, &(struct registry_list){ 0 }))
-		return EXIT_NOT_RECORDED;
+		return give_up(&front.recording, argv + optind,
+			       EXIT_NOT_RECORDED);
 	join_words(argv + optind, command);
 	front.recording.plan.command = command;
 	return run(&front, path, argv + optind);

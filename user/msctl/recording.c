@@ -53,6 +53,7 @@ static const struct option options[] = {
 	{ "mode", required_argument, NULL, 'm' },
 	{ "no-objects", no_argument, NULL, 'n' },
 	{ "objects", no_argument, NULL, 'O' },
+	{ "or-run", no_argument, NULL, 'u' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "pid", required_argument, NULL, 'p' },
 	{ "ratio", required_argument, NULL, 'r' },
@@ -152,8 +153,9 @@ static const char *take_value(struct recording *recording, int option,
 		return take_function(request, value) ? NULL :
 						       "a function's name";
 	case 'm':
-		return take_mode(recording, value) ? NULL :
-						     "timed, counted, spatial or full";
+		return take_mode(recording, value) ?
+			       NULL :
+			       "timed, counted, spatial or full";
 	case 'o':
 		plan->output = value;
 		return *value ? NULL : "a file's name";
@@ -190,6 +192,9 @@ static bool take_flag(struct recording *recording, int option)
 		return true;
 	case 'c':
 		request->callees = true;
+		return true;
+	case 'u':
+		recording->or_run = true;
 		return true;
 	case 'R':
 		request->roi = true;
@@ -233,6 +238,9 @@ static int parse(struct recording *recording,
 		if (command->launches && strchr("aCp", option))
 			return usage_error(argv[0], "--%s is for 'msctl start'",
 					   option_name(option));
+		if (!command->launches && option == 'u')
+			return usage_error(argv[0],
+					   "--or-run is for 'msctl record'");
 		if (take_flag(recording, option))
 			continue;
 		wanted = take_value(recording, option, optarg);
@@ -302,6 +310,7 @@ int recording_prepare(struct recording *recording,
 	status = parse(recording, command, argc, argv);
 	if (status != RECORDING_READY)
 		return status;
+	recording->has_command = command->launches && optind < argc;
 	mistake = settle_target(&recording->plan.request, argc - optind);
 	if (!mistake)
 		mistake = settle_mode(recording);

@@ -13,6 +13,8 @@ struct recording {
 	struct session_plan plan;
 	const struct source_entry *named_source; /* NULL for auto */
 	struct choice choice;
+	bool or_run;
+	bool has_command; /* every option was read, and words follow */
 };
 
 struct recording_command {

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "record/collector.h"
+#include "record/objects/watcher.h"
 #include "record/registry.h"
 #include "record/survey/machine.h"
 #include "record/survey/survey.h"
@@ -35,6 +36,7 @@ struct collector {
 	struct pollfd watches[NR_WATCHES];
 	struct source_run *run;
 	struct survey *survey;
+	struct watcher *watcher;
 	uint64_t start_ns;
 	sigset_t idle_mask; /* lets in the signals that end the session */
 	int stopper; /* the client that waits for the end, or -1 */
@@ -141,6 +143,8 @@ static bool set_up(struct collector *collector)
 	/* Sources without modes learn of every mapping from the kernel. */
 	collector->survey =
 		survey_start(plan->sink, plan->source->options & OPTION_MODE);
+	if (collector->survey && watcher_is_needed(plan->source, plan->request))
+		collector->watcher = watcher_start(plan->request, plan->sink);
 	return collector->survey;
 }
 
@@ -270,6 +274,7 @@ static void finish(struct collector *collector, enum session_end end)
 	struct session_state *state = &collector->state;
 
 	plan->source->stop(collector->run);
+	watcher_stop(collector->watcher);
 	survey_stop(collector->survey);
 	state->elapsed_ns = now_ns() - collector->start_ns;
 	state->end = end;

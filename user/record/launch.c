@@ -64,7 +64,8 @@ static bool hear(int gate, int *value)
 }
 
 /* If the front goes away first, the command is not run. */
-static void wait_and_exec(int gate, const char *path, char **argv)
+static void wait_and_exec(int gate, const char *path, char **argv,
+			  char **environment)
 {
 	int word;
 
@@ -74,11 +75,12 @@ static void wait_and_exec(int gate, const char *path, char **argv)
 	if (!say(gate, 0) || !hear(gate, &word))
 		return;
 	/* Unlike execv(), it hands a script without "#!" to the shell. */
-	execvp(path, argv);
+	execvpe(path, argv, environment);
 	say(gate, errno);
 }
 
-bool launch_fork(struct launch *launch, const char *path, char **argv)
+bool launch_fork(struct launch *launch, const char *path, char **argv,
+		 char **environment)
 {
 	int gate[2];
 
@@ -87,7 +89,7 @@ bool launch_fork(struct launch *launch, const char *path, char **argv)
 	launch->pid = fork();
 	if (!launch->pid) {
 		close(gate[0]);
-		wait_and_exec(gate[1], path, argv);
+		wait_and_exec(gate[1], path, argv, environment);
 		_exit(EXIT_FAILURE);
 	}
 	launch->gate = gate[0];

@@ -19,7 +19,8 @@ int launch_find(const char *command, char path[PATH_MAX]);
  * Call before changing any signal's mask or action, or a descriptor: the
  * command gets them as they are now. False with errno set on failure.
  */
-bool launch_fork(struct launch *launch, const char *path, char **argv);
+bool launch_fork(struct launch *launch, const char *path, char **argv,
+		 char **environment);
 /* Returns once Yama would let @tracer attach. */
 void launch_allow(struct launch *launch, pid_t tracer);
 /* Returns 0 once the child has called exec or died; else exec's errno. */

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * churn ROUNDS THREADS
+ *
+ * Two sites take turns at one address, and now and then a new throws. With 0
+ * rounds it goes on until the file "stop" exists.
+ */
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+#include "use.h"
+
+#define SMALL 1000
+
+MAKE(odd, new char[SMALL])
+MAKE(even, malloc(SMALL))
+USE(vector)
+USE(stack)
+
+static APART std::vector<short> make_vector()
+{
+	return std::vector<short>(SMALL);
+}
+
+static APART void must_throw(size_t bytes)
+{
+	try {
+		KEEP(new char[bytes]);
+	} catch (const std::bad_alloc &) {
+		return;
+	}
+	abort();
+}
+
+static APART void turn()
+{
+	char *odd = static_cast<char *>(make_odd());
+	char local[SMALL];
+
+	for (int i = 0; i < 20; i++)
+		use_odd(odd, SMALL);
+	delete[] odd;
+
+	void *even = make_even();
+
+	for (int i = 0; i < 20; i++)
+		use_even(even, SMALL);
+	free(even);
+	use_vector(make_vector().data(), SMALL);
+	use_stack(local, SMALL);
+}
+
+static void work(long rounds)
+{
+	for (long i = 0; !rounds || i < rounds; i++) {
+		turn();
+		if (i % 1000)
+			continue;
+		must_throw(size_t(1) << 60);
+		if (!rounds && !access("stop", F_OK))
+			break;
+	}
+}
+
+int main(int, char **argv)
+{
+	std::vector<std::thread> threads;
+
+	puts("ready");
+	fflush(stdout);
+	for (int i = 1; i < atoi(argv[2]); i++)
+		threads.emplace_back(work, atol(argv[1]));
+	work(atol(argv[1]));
+	for (auto &thread : threads)
+		thread.join();
+	puts("done");
+}
