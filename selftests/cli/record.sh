@@ -174,3 +174,14 @@ timed_out() {
 		report_is short.mst .complete
 }
 check "so does --duration" timed_out
+
+# runs_anyway REGEX OPTION...: says why, then runs the command once.
+runs_anyway() {
+	echo in | "$MSCTL" record --or-run "${@:2}" -- sh -c 'cat; exit 7' >out 2>err
+	test $? = 7 && test "$(cat out)" = in && test "$(wc -l <err)" = 1 &&
+		grep "$1" err
+}
+check "--or-run runs the command without a source" \
+	runs_anyway "no source" --mode timed --budget 2
+check "and without a file" runs_anyway missing/t.mst -o missing/t.mst --mode timed
+check "and with options that contradict" runs_anyway callees --callees

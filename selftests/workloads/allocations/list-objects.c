@@ -22,9 +22,8 @@ static size_t nr_live, nr_due;
 
 static const char *function_of(uint32_t site)
 {
-	const char *name = site == MST_NO_ID ?
-				   NULL :
-				   mst_reader_site(reader, site)->function;
+	const char *name =
+		site == MST_NO_ID ? NULL : mst_get_site(reader, site)->function;
 
 	return name ? name : "-";
 }
@@ -60,7 +59,7 @@ static void print_touch(const struct mst_window *window, uint32_t index)
 	uint32_t owner = 0;
 
 	if (strncmp(function, "use_", 4) != 0 ||
-	    mst_reader_site(reader, window->site[index])->size != 2)
+	    mst_get_site(reader, window->site[index])->size > 2)
 		return;
 	for (size_t i = 0; i < nr_live; i++) {
 		const struct mst_allocation *object = &live[i].allocation;
@@ -121,20 +120,20 @@ static void take_event(struct mst_event event)
 
 int main(int argc, char **argv)
 {
-	struct mst_record record;
+	const struct mst_record *record;
 
-	if (argc != 2 || mst_reader_open(argv[1], &reader))
+	if (argc != 2 || mst_open(argv[1], &reader))
 		return 1;
-	while (mst_reader_next(reader, &record) > 0)
-		if (record.type == MST_RECORD_WINDOW)
-			take_window(record.window);
-		else if (record.type == MST_RECORD_EVENT)
-			take_event(*record.event);
-		else if (record.type == MST_RECORD_TABLE)
-			for (size_t i = 0; i < record.table->nr_rows; i++)
+	while (mst_next(reader, &record) > 0)
+		if (record->type == MST_RECORD_WINDOW)
+			take_window(record->window);
+		else if (record->type == MST_RECORD_EVENT)
+			take_event(*record->event);
+		else if (record->type == MST_RECORD_TABLE)
+			for (size_t i = 0; i < record->table->nr_rows; i++)
 				printf("%s %s %" PRIu64 "\n",
-				       record.table->name,
-				       record.table->cells[2 * i].text,
-				       record.table->cells[2 * i + 1].u);
+				       record->table->name,
+				       record->table->cells[2 * i].text,
+				       record->table->cells[2 * i + 1].u);
 	return 0;
 }
