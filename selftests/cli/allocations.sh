@@ -122,8 +122,17 @@ without_objects() {
 }
 check "--no-objects leaves variables and stacks" without_objects
 
+check "translated code names every allocator" names_family --mode full -- ./family
+
+exact() {
+	record "$@" && names_churn only && only stack "stack own -"
+}
+check "a full trace follows an address through one window, in three threads" \
+	exact --mode full -- ./churn 300 3
+check "so do counted windows" exact --ratio 1/10 -- ./churn 5000 3
+
 timed() {
-	record --mode timed --ratio 1/100 -- ./churn 500000 2 &&
+	record --mode timed --ratio 1/100 -- ./churn 300000 2 &&
 		names_churn mostly && mostly stack "stack own -" &&
 		! "$MSCTL" report --json --top 1000 t.mst | grep memsamp-preload
 }

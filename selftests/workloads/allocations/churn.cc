@@ -36,29 +36,33 @@ static APART void must_throw(size_t bytes)
 	abort();
 }
 
-static APART void turn()
+static APART void turn(int uses)
 {
 	char *odd = static_cast<char *>(make_odd());
 	char local[SMALL];
 
-	for (int i = 0; i < 20; i++)
+	for (int i = 0; i < uses; i++)
 		use_odd(odd, SMALL);
 	delete[] odd;
 
 	void *even = make_even();
 
-	for (int i = 0; i < 20; i++)
+	for (int i = 0; i < uses; i++)
 		use_even(even, SMALL);
 	free(even);
-	use_vector(make_vector().data(), SMALL);
+
+	std::vector<short> vector = make_vector();
+
+	for (int i = 0; i < uses; i++)
+		use_vector(vector.data(), SMALL);
 	use_stack(local, SMALL);
 }
 
 static void work(long rounds)
 {
 	for (long i = 0; !rounds || i < rounds; i++) {
-		turn();
-		if (i % 1000)
+		turn(rounds ? 20 : 5000);
+		if (i % 100)
 			continue;
 		must_throw(size_t(1) << 60);
 		if (!rounds && !access("stop", F_OK))

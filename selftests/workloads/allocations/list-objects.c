@@ -59,7 +59,7 @@ static void print_touch(const struct mst_window *window, uint32_t index)
 	uint32_t owner = 0;
 
 	if (strncmp(function, "use_", 4) != 0 ||
-	    mst_get_site(reader, window->site[index])->size > 2)
+	    mst_get_site(reader, window->site[index])->size != 2)
 		return;
 	for (size_t i = 0; i < nr_live; i++) {
 		const struct mst_allocation *object = &live[i].allocation;

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <memsamp/roi.h>
+#include <unistd.h>
 
 #include "record/burst/rseq.h"
 #include "record/burst/scan.h"
 
 /* Code this close to a branch that leads there is likely to be needed soon. */
 #define SKIP_BYTES_MAX 64
+
+/* The kernel knows a uprobe's int3 by its address: a copy would be a SIGTRAP. */
+static bool is_planted_trap(const struct text *text,
+			    const struct x86_insn *insn, const uint8_t *code)
+{
+	uint8_t original;
+
+	return insn->flow == FLOW_TRAP &&
+	       (pread(text->module->fd, &original, 1,
+		      (off_t)text_offset(text, insn->pc)) != 1 ||
+		original != *code);
+}
 
 static enum mst_cause decode_checked(struct image *image, struct text *text,
 				     uint64_t pc, struct x86_insn *insn)
@@ -15,7 +28,7 @@ static enum mst_cause decode_checked(struct image *image, struct text *text,
 	x86_decode(insn, pc, code,
 		   image_read_code(image, text, pc, code, sizeof(code)));
 	rseq_read_section(image, text);
-	if (insn->flow == FLOW_UNSUPPORTED)
+	if (insn->flow == FLOW_UNSUPPORTED || is_planted_trap(text, insn, code))
 		return MST_CAUSE_INSTRUCTION;
 	return rseq_involves(image, insn) ? MST_CAUSE_RSEQ : MST_CAUSE_NONE;
 }

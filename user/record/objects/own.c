@@ -57,6 +57,8 @@ void own_remove(struct own_accesses *own, struct mst_window *window,
 uint32_t own_position(struct own_accesses *own, const struct mst_window *window,
 		      const struct heap_op *op)
 {
+	if (op->time_ns > window->end_ns)
+		return window->count;
 	for (size_t i = own->next; i < own->count && i < own->next + SEARCH_MAX;
 	     i++)
 		if (own->records[i].place == op->position) {

@@ -17,6 +17,7 @@
 /* How late a window may be. Sources drain their rings four times a second. */
 #define WAIT_NS (600 * NS_PER_MS)
 #define WAITING_MAX (1 << 19)
+#define EARLY_MAX (1 << 15)
 #define SWEEP_NS (5 * NS_PER_S)
 
 struct late_free {
@@ -38,6 +39,7 @@ struct tracker {
 	struct late_free *late;
 	size_t nr_late, late_capacity;
 	uint64_t sweep_ns;
+	bool has_long_windows;
 };
 
 struct tracker *tracker_new(struct scribe *scribe)
@@ -105,15 +107,30 @@ static struct early_ops *early_ops_of(struct heap_owner *owner, uint32_t tid)
 	return early;
 }
 
-static void keep_for_window(struct heap_owner *owner, const struct early_op *op)
+static void drop_early(struct early_ops *early, size_t count)
 {
-	struct early_ops *early = early_ops_of(owner, op->op.tid);
+	early->count -= count;
+	memmove(early->ops, early->ops + count,
+		early->count * sizeof(*early->ops));
+}
 
+/* Only a translator knows whether a window is open. */
+static void keep_for_window(struct tracker *tracker, struct heap_owner *owner,
+			    const struct early_op *op)
+{
+	bool by_pid = tracker->owners.by_pid;
+	struct early_ops *early;
+
+	if (by_pid ? !tracker->has_long_windows : !op->op.position)
+		return;
+	early = early_ops_of(owner, op->op.tid);
 	if (!early) {
 		early = xcalloc(1, sizeof(*early));
 		*early = (struct early_ops){ owner->early, .tid = op->op.tid };
 		owner->early = early;
 	}
+	if (by_pid && early->count == EARLY_MAX)
+		drop_early(early, EARLY_MAX / 2);
 	early->ops = xgrow(early->ops, &early->capacity, early->count + 1,
 			   sizeof(*op));
 	early->ops[early->count++] = *op;
@@ -152,7 +169,7 @@ static void apply_rare(struct tracker *tracker, struct heap_owner *owner,
 	}
 }
 
-/* @is_due: it lies right here in the current window. */
+/* @is_due: no window that is still to come can have it inside. */
 static void apply_next(struct tracker *tracker, bool is_due)
 {
 	const struct heap_op *op = &tracker->waiting[tracker->first++];
@@ -174,9 +191,17 @@ static void apply_next(struct tracker *tracker, bool is_due)
 	} else if (!heap_end(&owner->heap, pen, op, serial, &block)) {
 		return;
 	}
-	if (op->position && !is_due && !tracker->owners.by_pid)
-		keep_for_window(owner,
+	if (!is_due)
+		keep_for_window(tracker, owner,
 				&(struct early_op){ *op, serial, block });
+}
+
+static uint32_t position_of(struct tracker *tracker, const struct heap_op *op)
+{
+	return tracker->owners.by_pid ?
+		       own_position(&tracker->own, tracker->touches.window,
+				    op) :
+		       op->position;
 }
 
 /* Takes back what another thread's window needed, and does it again in place. */
@@ -185,9 +210,14 @@ static void replay_early(struct tracker *tracker, struct heap_owner *owner)
 	struct early_ops *early = early_ops_of(owner, tracker->pen.tid);
 	struct pen *pen = &tracker->pen;
 	struct live_block unused;
+	size_t past = 0;
 
 	if (!early)
 		return;
+	while (tracker->owners.by_pid && past < early->count &&
+	       early->ops[past].op.time_ns < tracker->touches.window->start_ns)
+		past++;
+	drop_early(early, past);
 	heap_settle(&owner->heap, pen);
 	for (size_t i = early->count; i--;) {
 		const struct early_op *op = &early->ops[i];
@@ -202,7 +232,8 @@ static void replay_early(struct tracker *tracker, struct heap_owner *owner)
 		const struct early_op *op = &early->ops[i];
 
 		touches_forget_heap(&tracker->touches);
-		touches_advance(&tracker->touches, pen, op->op.position);
+		touches_advance(&tracker->touches, pen,
+				position_of(tracker, &op->op));
 		if (op->op.type == HEAP_FREE)
 			heap_end(&owner->heap, pen, &op->op, op->serial,
 				 &unused);
@@ -210,7 +241,8 @@ static void replay_early(struct tracker *tracker, struct heap_owner *owner)
 			heap_add(&owner->heap, pen, LAYER_HEAP, &op->block);
 	}
 	touches_forget_heap(&tracker->touches);
-	early->count = 0;
+	if (!tracker->owners.by_pid)
+		early->count = 0;
 }
 
 static void put_off_next(struct tracker *tracker)
@@ -232,18 +264,23 @@ static void apply_late(struct tracker *tracker)
 
 		touches_forget_heap(&tracker->touches);
 		if (heap_end(&owner->heap, &tracker->pen, &late->op,
-			     late->serial, &done.block) &&
-		    late->op.position && !tracker->owners.by_pid)
-			keep_for_window(owner, &done);
+			     late->serial, &done.block))
+			keep_for_window(tracker, owner, &done);
 	}
 	tracker->nr_late = 0;
 }
 
-static void apply_before(struct tracker *tracker, uint64_t time_ns)
+/* @tid has a window that starts then, or is 0 if all windows do. */
+static void apply_before(struct tracker *tracker, uint64_t time_ns,
+			 uint32_t tid)
 {
 	while (tracker->first < tracker->end &&
 	       tracker->waiting[tracker->first].time_ns < time_ns)
-		apply_next(tracker, false);
+		apply_next(
+			tracker,
+			tracker->owners.by_pid &&
+				(!tid ||
+				 tracker->waiting[tracker->first].tid == tid));
 }
 
 static void apply_within(struct tracker *tracker, struct named_space *space,
@@ -261,9 +298,7 @@ static void apply_within(struct tracker *tracker, struct named_space *space,
 		if (is_own && (by_pid || op->position)) {
 			owners_match(&tracker->owners, space);
 			touches_advance(&tracker->touches, &tracker->pen,
-					by_pid ? own_position(&tracker->own,
-							      window, op) :
-						 op->position);
+					position_of(tracker, op));
 		}
 		if (is_here && !is_own && op->type == HEAP_FREE &&
 		    op->time_ns >= window->start_ns)
@@ -281,8 +316,9 @@ static uint32_t take_window(struct tracker *tracker, struct mst_window *window,
 	struct pen *pen = &tracker->pen;
 	uint32_t count = window->count;
 
+	tracker->has_long_windows |= count > 1;
 	if (tracker->owners.by_pid)
-		apply_before(tracker, window->start_ns);
+		apply_before(tracker, window->start_ns, window->tid);
 	owners_match(&tracker->owners, space);
 	own_remove(&tracker->own, window, pen->names.files.scribe, space);
 	if (!window->count)
@@ -333,7 +369,7 @@ static void sweep(struct tracker *tracker, bool is_last)
 void tracker_rest(struct tracker *tracker, uint64_t known_ns)
 {
 	apply_late(tracker);
-	apply_before(tracker, known_ns - WAIT_NS);
+	apply_before(tracker, known_ns - WAIT_NS, 0);
 	while (tracker->end - tracker->first > WAITING_MAX)
 		apply_next(tracker, false);
 	if (known_ns >= tracker->sweep_ns)
@@ -344,7 +380,7 @@ void tracker_free(struct tracker *tracker)
 {
 	apply_late(tracker);
 	while (tracker->first < tracker->end)
-		apply_next(tracker, false);
+		apply_next(tracker, true);
 	sweep(tracker, true);
 	origins_free(&tracker->pen.names);
 	free(tracker->own.records);
