@@ -30,7 +30,6 @@ $(BUILD)/plugins/replay-cuda.so: user/replay/plugin/cuda.cu $(REPLAY_HEADERS)
 # Tracking variables through so many inlined loops doubles the time to compile.
 REPLAY_LOOPS := $(patsubst %,user/replay/%.c.o,scalar x86_avx2 x86_avx512)
 $(addprefix $(BUILD)/obj/,$(REPLAY_LOOPS)): CFLAGS += -g1 -falign-loops=32
-$(addprefix $(BUILD)/san/,$(REPLAY_LOOPS)): CFLAGS += -g1
 
 # msctl looks for them relative to itself, so that an installation can move.
 .PHONY: install-replay-plugins
@@ -40,4 +39,3 @@ install-replay-plugins: $(REPLAY_PLUGINS)
 tools: $(REPLAY_PLUGINS)
 install: install-replay-plugins
 CLEAN_ALSO += plugins
-TIDY_ALSO += user/replay/plugin/openmp.c

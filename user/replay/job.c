@@ -13,8 +13,13 @@
 /* With fewer repetitions than this for each, threads would finish unevenly. */
 #define ROWS_PER_THREAD 16
 #define PAGE 4096
-/* A load waits for a store whose address has the same last 12 bits. */
-#define DENSE_SKEW (PAGE / 2)
+/*
+ * Where arrays start in a page. A load waits for a store to the same offset,
+ * and two busy lines there can share a way of the first cache.
+ */
+#define DENSE_SKEW 2048
+#define INDEX_SKEW 1088
+#define TABLE_SKEW 3136
 
 static const struct side *work_side(const struct job *job,
 				    const struct job_side *side)
@@ -238,6 +243,7 @@ static void make_loop(const struct job *job, int thread, struct loop *loop)
 		.is_wide = job->is_wide,
 		.is_atomic = job->tuning.atomic_writes,
 		.prefetch = job->tuning.prefetch,
+		.prefetch_rows = howmany(job->tuning.prefetch, work->length),
 	};
 	if (job->tuning.block_copy)
 		find_blocks(job, thread, loop);
@@ -249,8 +255,8 @@ static bool map_side(const struct job *job, struct job_side *side)
 
 	return array_map(&side->data,
 			 work_side(job, side)->index ? 0 : DENSE_SKEW, huge) &&
-	       array_map(&side->index, 0, huge) &&
-	       array_map(&side->table, 0, huge);
+	       array_map(&side->index, INDEX_SKEW, huge) &&
+	       array_map(&side->table, TABLE_SKEW, huge);
 }
 
 bool job_open(struct job *job, struct failure *failure)

@@ -48,6 +48,7 @@ struct loop {
 	bool is_wide; /* indices have 64 bits, not 31 */
 	bool is_atomic;
 	unsigned int prefetch; /* how many accesses ahead, or 0 */
+	uint64_t prefetch_rows; /* the same, rounded up to rows */
 	struct block *blocks; /* for block copies, or NULL */
 	size_t nr_blocks;
 };

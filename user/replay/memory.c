@@ -104,6 +104,13 @@ uint64_t memory_of_process(void)
 	return MIN(space, data);
 }
 
+uint64_t memory_of_cache(void)
+{
+	return 1024 *
+	       labelled_number("/sys/devices/system/cpu/cpu0/cache/index3/size",
+			       "", 0);
+}
+
 bool array_map(struct array *array, size_t skew, bool huge_pages)
 {
 	size_t size = roundup(array->size + skew, HUGE_PAGE);

@@ -18,6 +18,8 @@ struct array {
 uint64_t memory_of_host(void);
 /* What the process's own limits leave. */
 uint64_t memory_of_process(void);
+/* The size of one last-level cache, or 0. */
+uint64_t memory_of_cache(void);
 
 /* Maps @array->size untouched bytes, @skew past the start of a huge page. */
 bool array_map(struct array *array, size_t skew, bool huge_pages);

@@ -259,12 +259,14 @@ static const struct generator {
 
 static bool generate(struct pattern *pattern, char *text, struct call *call)
 {
+	const char *name = text;
+
 	while (text && call->nr_fields < FIELDS_MAX)
 		call->field[call->nr_fields++] = strsep(&text, ":");
 	for (size_t i = 0; i < ARRAY_SIZE(generators); i++) {
 		const struct generator *generator = &generators[i];
 
-		if (strcasecmp(generator->name, call->field[0]) != 0)
+		if (strcasecmp(generator->name, name) != 0)
 			continue;
 		if (text || call->nr_fields < generator->fewest_fields)
 			return refuse(call->failure, "write it as %s:%s",

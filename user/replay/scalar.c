@@ -20,16 +20,15 @@ INLINE void prefetch(struct row row, struct cursor side, int64_t step, size_t j)
 	if (side.is_dense)
 		return;
 	if (j + ahead < length)
-		__builtin_prefetch(element(row.shape, side, j + ahead));
+		__builtin_prefetch(element(row.form, side, j + ahead));
 	else if (!row.loop->order)
 		__builtin_prefetch(
-			(void *)((uintptr_t)element(row.shape, side, j) +
-				 (uint64_t)step * howmany((uint32_t)ahead,
-							  (uint32_t)length)));
+			(void *)((uintptr_t)element(row.form, side, j) +
+				 (uint64_t)step * row.loop->prefetch_rows));
 }
 
 #define EXCHANGE(type, to, from)                                               \
-	(void)__atomic_exchange_n((volatile type *)(to),                       \
+	(void)__atomic_exchange_n((volatile typeof(type) *)(to),               \
 				  *(const type *)(from), __ATOMIC_SEQ_CST)
 
 INLINE void exchange(char *to, const char *from, unsigned int size)
@@ -44,60 +43,75 @@ INLINE void exchange(char *to, const char *from, unsigned int size)
 		EXCHANGE(uint8_t, to, from);
 }
 
-INLINE void move_one(struct row row, size_t j)
+INLINE void move(struct row row, size_t j, char *to)
 {
 	const struct loop *loop = row.loop;
-	const char *from = element(row.shape, row.from, j);
-	char *to = element(row.shape, row.to, j);
+	const char *from = element(row.form, row.from, j);
 
-	if (row.shape.mode != PLAIN && loop->prefetch) {
+	if (row.form.mode == PREFETCHING ||
+	    (row.form.mode == FLEXIBLE && loop->prefetch)) {
 		prefetch(row, row.from, loop->from.step, j);
 		prefetch(row, row.to, loop->to.step, j);
 	}
-	if (row.shape.mode == FLEXIBLE && loop->is_atomic)
-		exchange(to, from, row.shape.size);
+	if (row.form.mode == FLEXIBLE && loop->is_atomic)
+		exchange(to, from, row.form.size);
 	else
-		memcpy(to, from, row.shape.size);
+		memcpy(to, from, row.form.size);
+}
+
+INLINE void move_one(struct row row, size_t j)
+{
+	move(row, j, element(row.form, row.to, j));
 }
 
 INLINE void move_group(struct row row, size_t j)
 {
-	move_one(row, j);
-	move_one(row, j + 1);
-	move_one(row, j + 2);
-	move_one(row, j + 3);
+	struct targets to = targets_of(row, j);
+
+	move(row, j, to.a);
+	move(row, j + 1, to.b);
+	move(row, j + 2, to.c);
+	move(row, j + 3, to.d);
 }
 
 /* Decides everything as it goes, for what is rare or slow in any case. */
 static void run_flexible(const struct loop *loop)
 {
-	walk(loop, (struct shape){ .kernel = loop->kernel,
-				   .size = loop->element_size,
-				   .is_wide = loop->is_wide,
-				   .mode = FLEXIBLE });
+	walk(loop, (struct form){ .kernel = loop->kernel,
+				  .size = loop->element_size,
+				  .is_wide = loop->is_wide,
+				  .mode = FLEXIBLE });
 }
 
 static void run_wide(const struct loop *loop)
 {
-	walk_by_kernel(loop, (struct shape){ .size = sizeof(double),
-					     .is_wide = true });
+	walk_by_kernel(
+		loop, (struct form){ .size = sizeof(double), .is_wide = true });
 }
 
-static void run_prefetching(const struct loop *loop)
+static void run_prefetching(const struct loop *shared)
 {
-	walk_by_kernel(loop, (struct shape){ .size = sizeof(double),
-					     .mode = PREFETCHING });
+	/* No store can reach a copy, so its fields stay in registers. */
+	const struct loop loop = *shared;
+	const struct form form = { .size = sizeof(double),
+				   .mode = PREFETCHING };
+
+	walk_by_kernel(&loop, form);
 }
 
 static void run_ordinary(const struct loop *loop)
 {
-	walk_ordinary(loop, true, PLAIN);
+	const struct form form = { .size = sizeof(double),
+				   .holds_indices = true };
+
+	if (!walk_unrolled(loop, form, 1) && !walk_unrolled(loop, form, 2))
+		walk_ordinary(loop, true, PLAIN);
 }
 
 #define DEFINE_RUN(bytes)                                                      \
 	static void run_##bytes(const struct loop *loop)                       \
 	{                                                                      \
-		walk_by_kernel(loop, (struct shape){ .size = (bytes) });       \
+		walk_by_kernel(loop, (struct form){ .size = (bytes) });        \
 	}
 
 DEFINE_RUN(1)

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "replay/session.h"
 #include "report/words.h"
@@ -246,8 +245,8 @@ bool session_measure(struct session *session, const struct config *config,
 /* STREAM wants each array four times as large as all the last-level caches. */
 static uint64_t stream_array_bytes(const struct session *session)
 {
-	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-	uint64_t of_host = MAX(256 * MIB, 4 * (uint64_t)MAX(cache, 0));
+	uint64_t cache = memory_of_cache();
+	uint64_t of_host = MAX(256 * MIB, 4 * cache);
 	int sharers = session->engine.cuda ? 1 : session->ranks.host.count;
 
 	return MAX(of_host / sharers, 16 * MIB * session->settings.threads);

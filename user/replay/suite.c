@@ -223,7 +223,7 @@ static bool read_setting(struct parser *parser, struct config *config,
 	if (key && starts_number(next(parser)))
 		return read_number(parser, config, key);
 	value = read_value(parser);
-	if (!value || !key || json_is_null(value))
+	if (!value || !key || (key->type == KEY_NAME && json_is_null(value)))
 		good = value;
 	else if (json_is_string(value))
 		good = suite_set(parser->suite, config, key,
@@ -282,6 +282,10 @@ static bool read_entries(struct parser *parser)
 			parser->failure,
 			"the suite is empty; give at least one configuration");
 	do {
+		if (next(parser) == ']')
+			return refuse(
+				parser->failure,
+				"bad JSON: a comma follows the last entry; remove it");
 		if (!read_members(parser, suite_add(suite)))
 			return false;
 	} while (is_list && take(parser, ','));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "replay/work.h"
 
@@ -51,44 +51,63 @@ struct work work_of(const struct config *config)
 	return work;
 }
 
-/* Unrolls repetitions into the pattern. Picks from a table only repeat. */
-static bool extend(struct side *side, uint64_t old_length, uint64_t length,
-		   struct pattern *store, uint64_t memory,
+/* Repeats a list to @length entries, each copy @step from the one before. */
+static bool unroll(const uint64_t **list, uint64_t old_length, uint64_t length,
+		   int64_t step, struct pattern *store, uint64_t memory,
 		   struct failure *failure)
 {
-	uint64_t copies = (length + old_length - 1) / old_length;
-	int64_t delta = side->table ? 0 : side->delta, span, reach;
+	int64_t span, reach;
 	uint64_t shift;
 
-	if (!side->index)
-		return true;
-	if (__builtin_mul_overflow(llabs(delta), copies, &span) ||
-	    __builtin_add_overflow(span, largest_index(side->index, old_length),
+	if (__builtin_mul_overflow(llabs(step), howmany(length, old_length),
+				   &span) ||
+	    __builtin_add_overflow(span, largest_index(*list, old_length),
 				   &reach))
 		return refuse(
 			failure,
-			"at size %" PRIu64
-			" an index overflows; lower the size or the delta",
-			length);
+			"an index overflows as the pattern is extended; lower the size or the delta");
 	if (!pattern_reserve(store, length, memory, failure))
 		return false;
-	shift = delta < 0 ? span + delta : 0;
+	shift = step < 0 ? span + step : 0;
 	for (uint64_t j = 0; j < length; j++)
-		store->index[j] = side->index[j % old_length] + shift +
-				  delta * (j / old_length);
-	side->index = store->index;
-	if (!side->table)
-		side->delta = delta < 0 ? -span : span;
+		store->index[j] = (*list)[j % old_length] + shift +
+				  step * (j / old_length);
+	*list = store->index;
+	return true;
+}
+
+/* Makes one repetition of several. A kernel with a table has no other pattern. */
+static bool extend(struct work *work, struct side *side, uint64_t length,
+		   struct pattern store[2], uint64_t memory,
+		   struct failure *failure)
+{
+	uint64_t copies = howmany(length, work->length),
+		 old_table = side->table_length;
+	int own = side == &work->to;
+	int64_t table;
+
+	if (!side->index)
+		return true;
+	if (__builtin_mul_overflow(old_table, copies, &table))
+		table = INT64_MAX;
+	if (side->table && !unroll(&side->table, old_table, table, side->delta,
+				   &store[!own], memory, failure))
+		return false;
+	if (!unroll(&side->index, work->length, length,
+		    side->table ? (int64_t)old_table : side->delta, &store[own],
+		    memory, failure))
+		return false;
+	side->table_length = table;
+	side->delta *= (int64_t)copies;
 	return true;
 }
 
 bool work_resize(struct work *work, uint64_t length, struct pattern store[2],
 		 uint64_t memory, struct failure *failure)
 {
-	if (length > work->length && (!extend(&work->from, work->length, length,
-					      &store[0], memory, failure) ||
-				      !extend(&work->to, work->length, length,
-					      &store[1], memory, failure)))
+	if (length > work->length &&
+	    (!extend(work, &work->from, length, store, memory, failure) ||
+	     !extend(work, &work->to, length, store, memory, failure)))
 		return false;
 	work->length = length;
 	return true;

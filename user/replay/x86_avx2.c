@@ -16,7 +16,7 @@ enum mode {
 
 INLINE double *at(struct row row, struct cursor side, size_t j)
 {
-	return (double *)element(row.shape, side, j);
+	return (double *)element(row.form, side, j);
 }
 
 INLINE void move_one(struct row row, size_t j)
@@ -34,27 +34,30 @@ INLINE __m256d gather(struct cursor side, size_t j)
 	return _mm256_i32gather_pd((const double *)side.start, index, 8);
 }
 
-/* A broadcast needs only a load port, and a blend runs on any other. */
+INLINE __m128d load_pair(struct row row, size_t j)
+{
+	__m128d low = _mm_load_sd(at(row, row.from, j));
+
+	return _mm_loadh_pd(low, at(row, row.from, j + 1));
+}
+
 INLINE __m256d load_each(struct row row, size_t j)
 {
-	__m256d a = _mm256_broadcast_sd(at(row, row.from, j));
-	__m256d b = _mm256_broadcast_sd(at(row, row.from, j + 1));
-	__m256d c = _mm256_broadcast_sd(at(row, row.from, j + 2));
-	__m256d d = _mm256_broadcast_sd(at(row, row.from, j + 3));
+	__m128d low = load_pair(row, j);
 
-	return _mm256_blend_pd(_mm256_blend_pd(a, b, 2),
-			       _mm256_blend_pd(c, d, 8), 12);
+	return _mm256_set_m128d(load_pair(row, j + 2), low);
 }
 
 INLINE void store_each(struct row row, size_t j, __m256d values)
 {
 	__m128d low = _mm256_castpd256_pd128(values);
 	__m128d high = _mm256_extractf128_pd(values, 1);
+	struct targets to = targets_of(row, j);
 
-	_mm_storel_pd(at(row, row.to, j), low);
-	_mm_storeh_pd(at(row, row.to, j + 1), low);
-	_mm_storel_pd(at(row, row.to, j + 2), high);
-	_mm_storeh_pd(at(row, row.to, j + 3), high);
+	_mm_storel_pd(to.a, low);
+	_mm_storeh_pd(to.b, low);
+	_mm_storel_pd(to.c, high);
+	_mm_storeh_pd(to.d, high);
 }
 
 INLINE void move_group(struct row row, size_t j)
@@ -63,7 +66,7 @@ INLINE void move_group(struct row row, size_t j)
 
 	if (row.from.is_dense)
 		values = _mm256_loadu_pd(at(row, row.from, j));
-	else if (row.shape.mode == GATHERS)
+	else if (row.form.mode == GATHERS)
 		values = gather(row.from, j);
 	else
 		values = load_each(row, j);

@@ -11,8 +11,8 @@
 
 INLINE void move_one(struct row row, size_t j)
 {
-	*(double *)element(row.shape, row.to, j) =
-		*(double *)element(row.shape, row.from, j);
+	*(double *)element(row.form, row.to, j) =
+		*(double *)element(row.form, row.from, j);
 }
 
 INLINE __m256i indices(struct cursor side, size_t j)
@@ -31,12 +31,12 @@ INLINE void move_group(struct row row, size_t j)
 	__m512d values;
 
 	if (row.from.is_dense)
-		values = _mm512_loadu_pd(element(row.shape, row.from, j));
+		values = _mm512_loadu_pd(element(row.form, row.from, j));
 	else
 		values = _mm512_i32gather_pd(indices(row.from, j),
 					     row.from.start, 8);
 	if (row.to.is_dense)
-		_mm512_storeu_pd(element(row.shape, row.to, j), values);
+		_mm512_storeu_pd(element(row.form, row.to, j), values);
 	else
 		_mm512_i32scatter_pd(row.to.start, indices(row.to, j), values,
 				     8);
