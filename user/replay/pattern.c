@@ -259,14 +259,13 @@ static const struct generator {
 
 static bool generate(struct pattern *pattern, char *text, struct call *call)
 {
-	const char *name = text;
-
-	while (text && call->nr_fields < FIELDS_MAX)
+	do
 		call->field[call->nr_fields++] = strsep(&text, ":");
+	while (text && call->nr_fields < FIELDS_MAX);
 	for (size_t i = 0; i < ARRAY_SIZE(generators); i++) {
 		const struct generator *generator = &generators[i];
 
-		if (strcasecmp(generator->name, name) != 0)
+		if (strcasecmp(generator->name, call->field[0]) != 0)
 			continue;
 		if (text || call->nr_fields < generator->fewest_fields)
 			return refuse(call->failure, "write it as %s:%s",
