@@ -278,6 +278,7 @@ static void finish(struct collector *collector, enum session_end end)
 	survey_stop(collector->survey);
 	state->elapsed_ns = now_ns() - collector->start_ns;
 	state->end = end;
+	sink_finish(plan->sink);
 	state->events = sink_get_events(plan->sink);
 	state->implied = sink_get_implied(plan->sink);
 	sink_close(plan->sink, &state->figures);

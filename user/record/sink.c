@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -321,9 +322,13 @@ static int write_loss(struct sink *sink, const struct item *item)
 
 static int write_item(struct sink *sink, struct item *item)
 {
+	double weight = item->type == ITEM_WINDOW ? item->window.weight : 0;
 	uint32_t removed = tracker_take(sink->tracker, item);
 
 	if (removed) {
+		if (item->window.unit == MST_UNIT_EVENTS)
+			sink_count_events(
+				sink, -llround(weight - item->window.weight));
 		pthread_mutex_lock(&sink->lock);
 		sink->figures.seen -= removed;
 		sink->figures.windows -= !item->window.count;
@@ -416,10 +421,10 @@ int sink_start(struct sink *sink, int news_fd)
 	return -error;
 }
 
-void sink_close(struct sink *sink, struct figures *figures)
+void sink_finish(struct sink *sink)
 {
-	int error;
-
+	if (sink->is_closing)
+		return;
 	pthread_mutex_lock(&sink->lock);
 	sink->is_closing = true;
 	pthread_mutex_unlock(&sink->lock);
@@ -428,6 +433,13 @@ void sink_close(struct sink *sink, struct figures *figures)
 		pthread_join(sink->thread, NULL);
 	else
 		write_until_closed(sink);
+}
+
+void sink_close(struct sink *sink, struct figures *figures)
+{
+	int error;
+
+	sink_finish(sink);
 	tracker_free(sink->tracker);
 	error = mst_writer_close(sink->scribe.writer);
 	*figures = sink->figures;

@@ -94,6 +94,8 @@ int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);
 uint64_t sink_get_events(struct sink *sink);
 uint64_t sink_get_implied(struct sink *sink);
+/* Writes all that is queued, which settles the counts. Nothing may follow. */
+void sink_finish(struct sink *sink);
 /* Completes the file and frees @sink; @figures has the error, if any. */
 void sink_close(struct sink *sink, struct figures *figures);
 

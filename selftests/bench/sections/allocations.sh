@@ -37,7 +37,7 @@ allocation_row() {
 section_allocations() {
 	local steps
 
-	compile allocate "$ROOT/selftests/bench/allocate.c"
+	compile allocate "$BENCH/allocate.c"
 	COMMAND=(./allocate "$ALLOCATIONS" 200)
 	measure_native
 	steps=$(calculate %d "200 / $NATIVE")

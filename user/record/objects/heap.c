@@ -171,24 +171,44 @@ void heap_settle(struct heap *heap, struct pen *pen)
 	heap->has_young = false;
 }
 
+static struct live_block *find_young(struct heap *heap, uint64_t start,
+				     uint64_t serial)
+{
+	struct live_block *block =
+		heap->has_young ? cradle_of(heap, start) : NULL;
+
+	return block && block->end && block->start == start &&
+			       block->serial <= serial ?
+		       block :
+		       NULL;
+}
+
+bool heap_find(struct heap *heap, uint64_t start, uint64_t serial,
+	       struct live_block *found)
+{
+	const struct live_block *block = find_young(heap, start, serial);
+
+	if (!block)
+		block = last_overlap(heap, LAYER_HEAP, start, start + 1);
+	if (!block || block->start != start || block->serial > serial)
+		return false;
+	*found = *block;
+	return true;
+}
+
 bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
 	      uint64_t serial, struct live_block *ended)
 {
-	struct live_block *block =
-		heap->has_young ? cradle_of(heap, op->address) : NULL;
+	struct live_block *young = find_young(heap, op->address, serial);
 
-	if (block && block->end && block->start == op->address &&
-	    block->serial <= serial) {
-		*ended = *block;
-		block->end = 0;
+	if (young) {
+		*ended = *young;
+		young->end = 0;
 		return true;
 	}
-	block = last_overlap(heap, LAYER_HEAP, op->address, op->address + 1);
-	if (!block || block->start != op->address || block->serial > serial)
+	if (!heap_find(heap, op->address, serial, ended))
 		return false;
-	*ended = *block;
-	ended->is_written = false;
-	end_block(heap, pen, LAYER_HEAP, block, op->time_ns);
+	end_block(heap, pen, LAYER_HEAP, ended, op->time_ns);
 	return true;
 }
 

@@ -53,10 +53,10 @@ void heap_add_young(struct heap *heap, struct pen *pen,
 		    const struct live_block *block);
 void heap_settle(struct heap *heap, struct pen *pen);
 
-/*
- * Ends the block that @op frees, unless it is newer than @serial. False if there is
- * none; else @ended has it.
- */
+/* The block at @start, unless it is newer than @serial. False if there is none. */
+bool heap_find(struct heap *heap, uint64_t start, uint64_t serial,
+	       struct live_block *found);
+/* The same for the block that @op frees, which it also ends. */
 bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
 	      uint64_t serial, struct live_block *ended);
 void heap_unmap(struct heap *heap, struct pen *pen, uint64_t start,

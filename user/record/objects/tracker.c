@@ -20,11 +20,6 @@
 #define EARLY_MAX (1 << 15)
 #define SWEEP_NS (5 * NS_PER_S)
 
-struct late_free {
-	struct heap_op op;
-	uint64_t serial;
-};
-
 struct tracker {
 	struct pen pen;
 	struct owners owners;
@@ -36,7 +31,7 @@ struct tracker {
 	size_t first, end, capacity;
 	uint64_t serial; /* of the last one to leave the queue */
 	/* Those that may have come after any access of the current window. */
-	struct late_free *late;
+	struct early_op *late;
 	size_t nr_late, late_capacity;
 	uint64_t sweep_ns;
 	bool has_long_windows;
@@ -133,7 +128,8 @@ static void keep_for_window(struct tracker *tracker, struct heap_owner *owner,
 		drop_early(early, EARLY_MAX / 2);
 	early->ops = xgrow(early->ops, &early->capacity, early->count + 1,
 			   sizeof(*op));
-	early->ops[early->count++] = *op;
+	early->ops[early->count] = *op;
+	early->ops[early->count++].block.is_written = false;
 }
 
 static void apply_rare(struct tracker *tracker, struct heap_owner *owner,
@@ -247,25 +243,27 @@ static void replay_early(struct tracker *tracker, struct heap_owner *owner)
 
 static void put_off_next(struct tracker *tracker)
 {
+	struct early_op op = { tracker->waiting[tracker->first++],
+			       .serial = ++tracker->serial };
+	struct heap_owner *owner = owner_of(tracker, &op.op);
+
+	if (!heap_find(&owner->heap, op.op.address, op.serial, &op.block))
+		return;
+	keep_for_window(tracker, owner, &op);
 	tracker->late = xgrow(tracker->late, &tracker->late_capacity,
-			      tracker->nr_late + 1, sizeof(*tracker->late));
-	tracker->late[tracker->nr_late++] =
-		(struct late_free){ tracker->waiting[tracker->first++],
-				    ++tracker->serial };
+			      tracker->nr_late + 1, sizeof(op));
+	tracker->late[tracker->nr_late++] = op;
 }
 
 /* Call it once the window is in the file. */
 static void apply_late(struct tracker *tracker)
 {
 	for (size_t i = 0; i < tracker->nr_late; i++) {
-		const struct late_free *late = &tracker->late[i];
-		struct heap_owner *owner = owner_of(tracker, &late->op);
-		struct early_op done = { late->op, .serial = late->serial };
+		struct early_op *late = &tracker->late[i];
 
 		touches_forget_heap(&tracker->touches);
-		if (heap_end(&owner->heap, &tracker->pen, &late->op,
-			     late->serial, &done.block))
-			keep_for_window(tracker, owner, &done);
+		heap_end(&owner_of(tracker, &late->op)->heap, &tracker->pen,
+			 &late->op, late->serial, &late->block);
 	}
 	tracker->nr_late = 0;
 }
