@@ -24,6 +24,10 @@ check_refusal "two outputs cannot share stdout" 2 "--json needs stdout" \
 check_refusal "a missing trace" 1 "none.mst" "$MSCTL" patterns none.mst -o suite.json
 check "leaves no suite" test ! -e suite.json
 
+printf '0 %x\n' 4096 8192 4104 >trace.din
+check_match "a trace with no instructions is called so" "does not tell instructions apart" \
+	"$("$MSCTL" patterns trace.din 2>&1)"
+
 [ -d "$CASES" ] || skip_all "there is no ../shared/data"
 
 for name in gather histogram masked short spmv unit; do

@@ -110,8 +110,8 @@ bool shape_pattern(struct pattern *pattern, enum pattern_kernel kernel,
 	fold(weave, &folding);
 	*pattern = (struct pattern){
 		.kernel = kernel,
-		.parts = { { &head->candidate },
-			   { partner ? &partner->candidate : NULL } },
+		.parts[0].candidate = &head->candidate,
+		.parts[1].candidate = partner ? &partner->candidate : NULL,
 		.nr_parts = partner ? 2 : 1,
 		.length = folding.length,
 		.count = folding.count,

@@ -13,7 +13,7 @@ bool shape_pattern(struct pattern *pattern, enum pattern_kernel kernel,
 		   struct weave *weave, const struct instruction *head,
 		   const struct instruction *partner, size_t max_length);
 /* The fidelity check of one part. */
-void measure_part(struct pattern *pattern, size_t part,
+void measure_part(struct pattern *pattern, size_t number,
 		  const struct instruction *instruction);
 void pattern_free(struct pattern *pattern);
 

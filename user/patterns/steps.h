@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* On each side of 0, bins hold 1, 2-3, 4-7 and so on; the last has no end. */
-#define STEP_SIDE_BINS 25
+#define STEP_SIDE_BINS 48
 #define STEP_BINS (2 * STEP_SIDE_BINS + 1)
 
 struct steps {

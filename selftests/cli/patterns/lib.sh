@@ -4,10 +4,11 @@
 # What the tests of "msctl patterns" share.
 
 # Definitions for jq. "unfold" gives an entry's accesses as a replay makes them.
+# shellcheck disable=SC2016 # jq has variables too
 SUITE_JQ='
 def lowered: min as $low | map(. - $low);
-def repeated($n): [range($n) as $_ | .[]];
 def rounds($delta; $count): [range($count) as $i | .[] + $i * $delta];
+def repeated($count): rounds(0; $count);
 def unfold:
 	. as $entry
 	| (.["pattern-gather"] // .["pattern-scatter"]) as $inner

@@ -245,6 +245,11 @@ static bool has_steps(const struct patterns *found)
 	return false;
 }
 
+static bool lacks_instructions(const struct mst_site *site)
+{
+	return !site->ip && site->module == MST_NO_ID;
+}
+
 static void print_head(FILE *out, const struct patterns *found,
 		       const struct pattern_style *style)
 {
@@ -259,7 +264,10 @@ static void print_head(FILE *out, const struct patterns *found,
 	else if (found->is_sampled)
 		fputs("The trace is sampled: patterns hold only what was seen. For every access, record --mode full.\n",
 		      out);
-	if (found->seen && !found->has_names &&
+	if (found->seen && lacks_instructions(found->candidates[0]->site))
+		fputs("The trace does not tell instructions apart, so their accesses are mixed; record with burst.\n",
+		      out);
+	else if (found->seen && !found->has_names &&
 	    style->options->symbol != SYMBOL_NEED_NONE)
 		fputs("The trace has no names, so none is dropped for lack of one; --binary adds them.\n",
 		      out);

@@ -8,7 +8,7 @@
 #include "util/alloc.h"
 
 #define NAME_SIZE 512
-#define FUNCTION_WIDTH 48
+#define FUNCTION_WIDTH 40
 
 const char *kernel_name(enum pattern_kernel kernel)
 {
