@@ -62,6 +62,7 @@ check_json "--time zooms in, down to single windows" '
 check_json "--depth sets how far the tree goes" \
 	'[.time.intervals[].depth] == [0, 1, 1]' --view time --depth 1 full.mst
 
+# shellcheck disable=SC2016 # these variables are jq's
 check_json "a sweep uses its lines, and a gather an eighth of them" '
 	(.metrics.functions | map({ (.name): . }) | add) as { $sweep, $gather } |
 	$sweep.line_use == 1 and $sweep.span_growth.all == 0.125 and
