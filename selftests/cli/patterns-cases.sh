@@ -27,6 +27,7 @@ check "leaves no suite" test ! -e suite.json
 printf '0 %x\n' 4096 8192 4104 >trace.din
 check_match "a trace with no instructions is called so" "does not tell instructions apart" \
 	"$("$MSCTL" patterns trace.din 2>&1)"
+check_refusal "--compat needs sizes" 1 "accesses of no size" "$MSCTL" patterns trace.din --compat
 
 [ -d "$CASES" ] || skip_all "there is no ../shared/data"
 

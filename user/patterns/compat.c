@@ -50,7 +50,6 @@ static void add_site(struct compat *compat, const struct mst_site *site)
 	struct compat_pc *pc = (void *)map_get(&tables->pcs[kind], site->ip);
 	uint32_t size = MIN(MAX(site->size, 1), TUMBLER_SIZE_MAX);
 
-	compat->lacks_sizes |= !site->size;
 	if (!pc) {
 		pc = xcalloc(1, sizeof(*pc));
 		map_put(&tables->pcs[kind], site->ip, (uintptr_t)pc);
@@ -170,7 +169,11 @@ void compat_end_pass(struct compat *compat)
 		for (size_t i = 0; i < pcs->capacity; i++) {
 			struct compat_pc *pc = (void *)pcs->entries[i].value;
 
-			if (!pc || !pc->score || !pc->site->ip)
+			/* The site of a call has no size, and no access. */
+			if (!pc || !pc->site)
+				continue;
+			compat->lacks_sizes |= !pc->site->size;
+			if (!pc->score || !pc->site->ip)
 				continue;
 			count_ones(pc);
 			/* GS Patterns never looks at the last window. */

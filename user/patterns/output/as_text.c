@@ -268,7 +268,7 @@ static void print_head(FILE *out, const struct patterns *found,
 		fputs("The trace does not tell instructions apart, so their accesses are mixed; record with burst.\n",
 		      out);
 	else if (found->seen && !found->has_names &&
-	    style->options->symbol != SYMBOL_NEED_NONE)
+		 style->options->symbol != SYMBOL_NEED_NONE)
 		fputs("The trace has no names, so none is dropped for lack of one; --binary adds them.\n",
 		      out);
 }
