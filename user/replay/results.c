@@ -45,7 +45,7 @@ static json_t *describe_options(const struct session *session)
 			 "atomic_writes", tuning->atomic_writes, "shared_dense",
 			 tuning->shared_dense, "huge_pages",
 			 !tuning->small_pages, "pin",
-			 !session->settings.is_unpinned);
+			 session->engine.team.pins);
 }
 
 json_t *results_begin(const struct session *session,
