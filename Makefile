@@ -5,6 +5,7 @@
 #   make tools     all but the module (to cross-build, set CC= and SYSROOT=)
 #   make module    only the module (MEMSAMP_MODEL=y: on the hardware model)
 #   make install   PREFIX=/usr/local DESTDIR=
+#   make deb       Debian packages, in build/deb
 #   make check     linters and tests (scripts/test also installs what they need)
 #   make lint      clang-format, clang-tidy, shellcheck, W=1 and sparse
 #   make bench     PEERS=DIR also measures the peers found there
@@ -174,13 +175,14 @@ bench: tools
 	$(Q)$(TEST_ENV) PEERS="$(PEERS)" selftests/bench/run
 
 include $(wildcard user/*/build.mk user/*/*/build.mk selftests/*/build.mk)
+include packaging/build.mk
 
 # Linters
 
 C_FILES = $(shell find include kmod user selftests examples \
 	-name '*.[ch]' -o -name '*.cpp' -o -name '*.cc')
 SCRIPTS = $(shell grep -rlE '^\#(!.*(ba)?sh$$| shellcheck shell=)' \
-	.ci scripts selftests)
+	.ci packaging scripts selftests)
 TIDY_SOURCES := $(filter %.c,$(SOURCES)) $(UNIT_SOURCES) $(UNIT_HELPERS) \
 	$(KERNEL_TEST_SOURCES) $(wildcard examples/*.c) $(TIDY_ALSO)
 HEADERS := $(wildcard include/*/*.h include/*/*/*.h user/*/*.h user/*/*/*.h \

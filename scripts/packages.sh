@@ -34,12 +34,19 @@ if [ "$(uname -m)" = x86_64 ]; then
 	)
 fi
 
+DEB_PACKAGES=(
+	debhelper:dh
+	dh-dkms:dh_dkms
+)
+
 TEST_PACKAGES=(
+	"${DEB_PACKAGES[@]}"
 	check:check.h
 	clang:clang
 	clang-format:clang-format
 	clang-tidy:clang-tidy
 	default-jdk-headless:javac
+	dkms:/usr/sbin/dkms
 	g++:g++
 	gdb:gdb
 	gfortran:gfortran
@@ -48,6 +55,7 @@ TEST_PACKAGES=(
 	jq:jq
 	libopenmpi-dev:mpicc
 	libslurm-dev:slurm/spank.h
+	lintian:lintian
 	linux-perf:perf
 	lld:ld.lld
 	nodejs:node
@@ -117,6 +125,10 @@ install_missing() {
 
 install_for_building() {
 	install_missing "${BUILD_PACKAGES[@]}"
+}
+
+install_for_packaging() {
+	install_missing "${BUILD_PACKAGES[@]}" "${DEB_PACKAGES[@]}"
 }
 
 install_for_testing() {

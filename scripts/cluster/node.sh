@@ -16,7 +16,7 @@ umask 077
 # shellcheck disable=SC2153
 HOME_DIR=$SPOOL/$NAME
 OUTBOX=$HOME_DIR/outbox
-PACKAGES=(memsamp memsamp-dkms libmemsamp-dev)
+PACKAGES=(memsamp memsamp-dkms libmemsamp-dev libmemsamp0)
 # Sampling must not take the last of a disk that jobs use.
 RESERVE_MIB=64
 TARGETS_MAX=512

@@ -3,7 +3,7 @@
 # What runs on a cluster: the admin script, and where Slurm's headers are found,
 # the plugin. Slurm loads only plugins that were built for its own version.
 
-SLURM_DIR ?= $(LIBDIR)/memsamp
+SLURM_DIR ?= $(PREFIX)/lib/memsamp
 HAVE_SLURM := $(if $(SYSROOT),,$(shell $(CC) $(CPPFLAGS) -E -include slurm/spank.h \
 	-x c /dev/null >/dev/null 2>&1 && echo yes))
 

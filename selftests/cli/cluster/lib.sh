@@ -98,6 +98,7 @@ on() {
 }
 
 start_node() {
+	# shellcheck disable=SC2016
 	TMP=$TMP unshare -pf --kill-child --mount-proc -mnu bash -c 'boot_node "$0"' "$1" \
 		>"$1.log" 2>&1 &
 	wait_until pgrep -P $! >"$1.pid" || { cat "$1.log" && return 1; }
