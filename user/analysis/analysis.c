@@ -12,7 +12,8 @@ const struct view *const all_views[] = {
 	&summary_view, &functions_view, &lines_view,   &instructions_view,
 	&objects_view, &metrics_view,	&reuse_view,   &footprint_view,
 	&mrc_view,     &time_view,	&regions_view, &paths_view,
-	&pairs_view,   &sharing_view,	&flow_view,    NULL,
+	&pairs_view,   &sharing_view,	&flow_view,    &advice_view,
+	NULL,
 };
 
 #define NR_VIEWS (ARRAY_SIZE(all_views) - 1)

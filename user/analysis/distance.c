@@ -12,6 +12,7 @@
 
 #include "analysis/distance.h"
 #include "util/alloc.h"
+#include "util/cpu.h"
 
 #define WORD_BITS 64
 #define FANOUT_BITS 4
@@ -25,12 +26,6 @@
 #define BATCH 1024
 #define PREFETCH_AHEAD 16
 
-/* Plain x86-64 has no instruction that counts bits. */
-#if defined(__x86_64__) && __GNUC__ >= 12
-#define FOR_EACH_CPU __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 typedef uint32_t half_node __attribute__((vector_size(2 * FANOUT), aligned(4)));

@@ -105,6 +105,7 @@ extern const struct view paths_view;
 extern const struct view pairs_view;
 extern const struct view sharing_view;
 extern const struct view flow_view;
+extern const struct view advice_view;
 
 bool view_is_named(const struct analysis_options *options,
 		   const struct view *view);

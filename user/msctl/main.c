@@ -17,6 +17,7 @@ static const struct command {
 	{ "status", cmd_status, "list the sessions that are recording" },
 	{ "stop", cmd_stop, "end a session and complete its file" },
 	{ "report", cmd_report, "show how a recorded program used memory" },
+	{ "diff", cmd_diff, "compare two runs" },
 	{ "estimate", cmd_estimate,
 	  "predict data size from several recordings" },
 	{ "patterns", cmd_patterns, "extract gather and scatter patterns" },
