@@ -48,8 +48,19 @@ counted_target() {
 	if is_call_heavy "$1"; then echo 2; else echo 1.3; fi
 }
 
+# Lets all runs end, and sets NATIVE.
+finish_turns() {
+	local name
+	while ((${#GROUP[@]})); do
+		for name in "${!GROUP[@]}"; do
+			take_turn "$name"
+		done
+	done
+	read -r NATIVE _ <native.usage
+}
+
 run_in_turns() {
-	local target name
+	local target
 	enter_run native 1
 	enter_recording counted "$(counted_target "$1")" --ratio 1/1000
 	if wanted timed; then
@@ -58,12 +69,7 @@ run_in_turns() {
 				--mode timed --ratio "1/${target%:*}"
 		done
 	fi
-	while ((${#GROUP[@]})); do
-		for name in "${!GROUP[@]}"; do
-			take_turn "$name"
-		done
-	done
-	read -r NATIVE _ <native.usage
+	finish_turns
 }
 
 # Makes run NAME the last recording, and sets CPU.
