@@ -92,7 +92,7 @@ void emit_spill(struct emitter *e, enum x86_reg reg)
 {
 	if (e->state.spilled & REG_BIT(reg))
 		return;
-	if (reg != RCX || !e->rcx_is_saved)
+	if (reg != RCX || !e->mirrors_rcx)
 		emit_mem(e, OP_STORE, reg, slot_reg(reg));
 	e->state.spilled |= REG_BIT(reg);
 }
@@ -103,6 +103,12 @@ void emit_unspill(struct emitter *e, enum x86_reg reg)
 		return;
 	emit_mem(e, OP_LOAD, reg, slot_reg(reg));
 	e->state.spilled &= ~REG_BIT(reg);
+}
+
+void emit_mirror_rcx(struct emitter *e)
+{
+	if (e->mirrors_rcx)
+		emit_mem(e, OP_STORE, RCX, slot_reg(RCX));
 }
 
 void emit_vacate_r11(struct emitter *e)

@@ -17,7 +17,8 @@ struct emitter {
 	struct area *area;
 	struct state state;
 	bool r11_changed; /* since the program got it back */
-	bool rcx_is_saved; /* the slot has it too, so a spill needs no store */
+	/* The slot always has rcx too, so a spill waits for no earlier load. */
+	bool mirrors_rcx;
 };
 
 #define SLOT_FIELD(field) slot_mem(offsetof(struct slot, field), NO_REG, 1)
@@ -87,6 +88,8 @@ struct emitter emit_branch_aside(const struct emitter *e, uint32_t site);
 
 void emit_spill(struct emitter *e, enum x86_reg reg);
 void emit_unspill(struct emitter *e, enum x86_reg reg);
+/* After the program has written to rcx. */
+void emit_mirror_rcx(struct emitter *e);
 /* Gives r11 to the program, or takes it back. Each does nothing if it is so. */
 void emit_lend_r11(struct emitter *e);
 void emit_reclaim_r11(struct emitter *e);

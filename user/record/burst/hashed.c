@@ -8,11 +8,12 @@
 
 #define FIRST_SHIFT 3
 #define LAST_SHIFT 20
-/* The accesses at the first rate; each later one gets twice as many. */
-#define FIRST_QUOTA (UINT64_C(1) << 20)
+/* The accesses at each rate. Beyond that shift, each gets twice as many. */
+#define QUOTA (UINT64_C(1) << 20)
+#define CHEAP_SHIFT 6
 /* Fewer blocks give a rough estimate, so their halving is put off. */
 #define SURVIVORS_MIN 512
-#define PATIENCE 4
+#define PATIENCE 2
 
 void subset_init(struct subset *subset, uint64_t seed)
 {
@@ -23,18 +24,18 @@ static void note_survivor(struct subset *subset, uint64_t address)
 {
 	uint32_t hash = hash_block(subset->seed, address >> HASHED_BLOCK_SHIFT);
 	uint64_t *word = &subset->sketch[hash % SKETCH_BITS / 64];
-	uint64_t bit = UINT64_C(1) << hash % 64;
+	uint64_t survives = !(hash >> (31 - subset->shift));
+	uint64_t bit = survives << hash % 64;
 
-	if (hash >> (31 - subset->shift) || *word & bit)
-		return;
+	subset->survivors += !!(bit & ~*word);
 	*word |= bit;
-	subset->survivors++;
 }
 
 static void subset_account(struct subset *subset, const uint64_t *addresses,
 			   uint32_t count)
 {
-	uint64_t quota = FIRST_QUOTA << (subset->shift - FIRST_SHIFT);
+	uint64_t quota = QUOTA
+			 << (MAX(subset->shift, CHEAP_SHIFT) - CHEAP_SHIFT);
 
 	for (uint32_t i = 0; i < count && subset->survivors < SURVIVORS_MIN;
 	     i++)

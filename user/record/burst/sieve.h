@@ -14,7 +14,10 @@ bool sieve_is_supported(void);
 /* Lets 1 in 2^@shift blocks pass, also in code that is running. */
 void sieve_narrow(struct cache *cache, unsigned int shift);
 
-/* Around an instruction with accesses. The first may leave rcx spilled. */
+/*
+ * Around each instruction, and of no effect unless the emitter mirrors rcx.
+ * That may stay spilled, if the instruction does not use it.
+ */
 void sieve_before(struct emitter *e, const struct text *text,
 		  const struct step *step);
 void sieve_after(struct emitter *e, const struct step *step);

@@ -121,34 +121,6 @@ static void unspill_bases(struct emitter *e)
 		emit_unspill(e, __builtin_ctz(bases));
 }
 
-static bool is_sieved(const struct translation *t, const struct step *step)
-{
-	return t->run.tier == TIER_COUNT && t->request->mode == MODE_SPATIAL &&
-	       step->insn.nr_accesses;
-}
-
-/* Only an instruction whose registers are certain runs with rcx in the slot. */
-static bool needs_rcx(const struct x86_insn *insn)
-{
-	return insn->regs_used & REG_BIT(RCX) || insn_varies(insn) ||
-	       !(insn->nr_accesses || insn->never_faults || insn->is_nop ||
-		 insn->regs_replaced);
-}
-
-static void emit_sieve(struct translation *t, const struct step *step)
-{
-	struct emitter *e = &t->e;
-
-	if (is_sieved(t, step))
-		sieve_before(e, t->run.text, step);
-	e->rcx_is_saved |= e->state.spilled & REG_BIT(RCX);
-	if (needs_rcx(&step->insn)) {
-		emit_unspill(e, RCX);
-		e->rcx_is_saved &= step->insn.nr_accesses &&
-				   !(step->insn.regs_written & REG_BIT(RCX));
-	}
-}
-
 static void emit_plain(struct translation *t, const struct step *step)
 {
 	const struct x86_insn *insn = &step->insn;
@@ -157,13 +129,12 @@ static void emit_plain(struct translation *t, const struct step *step)
 	if (t->run.tier == TIER_COUNT && t->request->mode != MODE_TIMED &&
 	    insn_is_repeated(insn))
 		gate_string(e, insn->nr_accesses);
-	emit_sieve(t, step);
+	sieve_before(e, t->run.text, step);
 	probe_before(e, t->run.tier, step);
 	if (!insn->is_nop)
 		emit_copy(e, insn);
 	e->state.pc = x86_next_pc(insn);
-	if (is_sieved(t, step))
-		sieve_after(e, step);
+	sieve_after(e, step);
 	probe_after(e, t->run.tier, step);
 	unspill_bases(e);
 }
@@ -173,7 +144,7 @@ static void emit_mark(struct translation *t, const struct step *step)
 {
 	struct emitter *e = &t->e;
 
-	emit_sieve(t, step);
+	sieve_before(e, t->run.text, step);
 	emit_copy(e, &step->insn);
 	unspill_bases(e);
 	emit_set(e, OP_SET32, SLOT_FIELD(mark), step->mark);
@@ -230,8 +201,12 @@ static void emit_loop(struct translation *t, const struct x86_insn *insn)
 	e->state.pc = x86_next_pc(insn);
 	emit(e, X86_CODE(0xeb, 0));
 	hop = emit_offset(e);
+	e->state.pc = insn->target;
+	emit_mirror_rcx(e);
 	go_to(t, insn->target, insn->target <= insn->pc);
 	e->cache->code[hop - 1] = emit_offset(e) - hop;
+	e->state.pc = x86_next_pc(insn);
+	emit_mirror_rcx(e);
 }
 
 static void emit_transfer(struct translation *t, const struct step *step)
@@ -242,8 +217,7 @@ static void emit_transfer(struct translation *t, const struct step *step)
 	emit_reclaim_r11(e);
 	if (step->may_leave_allocator && t->run.tier != TIER_LOG)
 		hook_return(e);
-	if (is_sieved(t, step))
-		emit_sieve(t, step);
+	sieve_before(e, t->run.text, step);
 	emit_reclaim_r11(e);
 	probe_before(e, t->run.tier, step);
 	switch (insn->flow) {
@@ -283,7 +257,7 @@ static void emit_steps(struct translation *t, const struct step *step,
 {
 	const struct step *sieved_end = end;
 
-	while (sieved_end > step && !is_sieved(t, sieved_end - 1))
+	while (sieved_end > step && !sieved_end[-1].insn.nr_accesses)
 		sieved_end--;
 	for (; step < end; step++) {
 		if (step->insn.flow != FLOW_NEXT &&
@@ -296,7 +270,6 @@ static void emit_steps(struct translation *t, const struct step *step,
 		if (step + 1 >= sieved_end)
 			emit_unspill(&t->e, RCX);
 	}
-	t->e.rcx_is_saved = false;
 }
 
 static bool is_tight_loop(const struct translation *t, const struct step *first,
@@ -572,6 +545,7 @@ uint64_t translate(struct cache *cache, struct image *image, enum tier tier,
 	t.run.tier = tier;
 	t.run.count = 0;
 	t.request = image->modules->request;
+	t.e.mirrors_rcx = tier == TIER_COUNT && t.request->mode == MODE_SPATIAL;
 	t.owes_check = true;
 	t.nr_jumps = 0;
 	t.nr_calls = 0;
