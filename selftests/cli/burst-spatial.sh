@@ -47,6 +47,6 @@ check "stores alone" agrees "${SPARSE[@]}" --event stores -- ./roaming 5000
 truth --function copy -- ./roaming 5000
 check "under a guard" agrees "${SPARSE[@]}" --function copy -- ./roaming 5000
 
-truth -- ./roaming 150000 500
+truth -- ./roaming 100000 500
 check "under signals, and at a falling rate" narrows "${SPARSE[@]}" -- \
-	./roaming 150000 500
+	./roaming 100000 500

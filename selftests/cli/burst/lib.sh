@@ -203,6 +203,13 @@ attached() {
 	((status == 0)) && report_has ".complete and ($2)"
 }
 
+# is_covered WAYS CASE: spatial does all that counted does, so the two share the
+# ways between them, unless BURST_EVERY_CASE is set.
+is_covered() {
+	[[ -z ${BURST_EVERY_CASE-} && $1 = *" "* && ${MODES[*]} = *spatial &&
+		($2 = "launched spatial" || $2 = "attached counted") ]]
+}
+
 # in_every_mode WAYS NAME CONDITION COMMAND...
 #
 # For each of WAYS ("launched", "attached") and each mode, COMMAND behaves as it
@@ -219,6 +226,7 @@ in_every_mode() {
 	else
 		for way in $ways; do
 			for mode in "${MODES[@]}"; do
+				is_covered "$ways" "$way $mode" && continue
 				check "$name: $way, $mode" "$way" "$mode" "$@"
 			done
 		done

@@ -47,25 +47,27 @@ static void copy(uint64_t *to, const uint64_t *from, uint64_t count)
 /* The translator keeps rcx and r11 elsewhere. */
 static void use_scratch(uint64_t *word, uint64_t bit)
 {
-	__asm__ volatile("mov %0, %%r11; addq $1, (%%r11); mov 64(%%r11), %%rcx\n"
-			 "lea 128(%%r11), %%rcx; add %%rcx, (%%rcx)\n"
-			 "mov 64(%%rcx), %%r11; btc %1, (%%rcx)\n"
-			 "sub $128, %%rsp; push 128(%%rcx); pop 192(%%rcx)\n"
-			 "add $128, %%rsp"
-			 :
-			 : "r"(word), "r"(bit)
-			 : "rcx", "r11", "cc", "memory");
+	__asm__ volatile(
+		"mov %0, %%r11; addq $1, (%%r11); mov 64(%%r11), %%rcx\n"
+		"lea 128(%%r11), %%rcx; add %%rcx, (%%rcx)\n"
+		"mov 64(%%rcx), %%r11; btc %1, (%%rcx)\n"
+		"sub $128, %%rsp; push 128(%%rcx); pop 192(%%rcx)\n"
+		"add $128, %%rsp"
+		:
+		: "r"(word), "r"(bit)
+		: "rcx", "r11", "cc", "memory");
 }
 
 static void gather(const uint64_t *from, uint64_t indexes, uint64_t mask)
 {
-	__asm__ volatile("vmovq %1, %%xmm1; vpmovzxbq %%xmm1, %%ymm1\n"
-			 "vmovq %2, %%xmm2; vpmovsxbq %%xmm2, %%ymm2\n"
-			 "vpmaskmovq (%0), %%ymm2, %%ymm0\n"
-			 "vpgatherqq %%ymm2, (%0, %%ymm1, 8), %%ymm0; vzeroupper"
-			 :
-			 : "r"(from), "r"(indexes), "r"(mask)
-			 : "xmm0", "xmm1", "xmm2", "memory");
+	__asm__ volatile(
+		"vmovq %1, %%xmm1; vpmovzxbq %%xmm1, %%ymm1\n"
+		"vmovq %2, %%xmm2; vpmovsxbq %%xmm2, %%ymm2\n"
+		"vpmaskmovq (%0), %%ymm2, %%ymm0\n"
+		"vpgatherqq %%ymm2, (%0, %%ymm1, 8), %%ymm0; vzeroupper"
+		:
+		: "r"(from), "r"(indexes), "r"(mask)
+		: "xmm0", "xmm1", "xmm2", "memory");
 }
 
 int main(int argc, char **argv)

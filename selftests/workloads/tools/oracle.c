@@ -350,7 +350,8 @@ int main(int argc, char **argv)
 	out = fopen(argv[1], "we");
 	if (!out)
 		err(1, "%s", argv[1]);
-	status = trace(launch(argv + 2), count_only ? NULL : print, out, &total);
+	status =
+		trace(launch(argv + 2), count_only ? NULL : print, out, &total);
 	if (count_only)
 		fprintf(out, "%" PRIu64 "\n", total);
 	if (fclose(out))

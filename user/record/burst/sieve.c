@@ -186,14 +186,18 @@ void sieve_before(struct emitter *e, const struct text *text,
 		emit_unspill(e, RCX);
 }
 
+void sieve_end_string(struct emitter *e)
+{
+	if (!e->mirrors_rcx)
+		return;
+	emit_mirror_rcx(e);
+	note_string_end(e);
+}
+
 void sieve_after(struct emitter *e, const struct step *step)
 {
 	const struct x86_insn *insn = &step->insn;
 
-	if (!e->mirrors_rcx)
-		return;
 	if (insn->regs_written & REG_BIT(RCX) || may_call_hypervisor(insn))
 		emit_mirror_rcx(e);
-	if (insn_is_repeated(insn))
-		note_string_end(e);
 }

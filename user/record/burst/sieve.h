@@ -20,6 +20,9 @@ void sieve_narrow(struct cache *cache, unsigned int shift);
  */
 void sieve_before(struct emitter *e, const struct text *text,
 		  const struct step *step);
+/* While the string's elements are still pending. */
+void sieve_end_string(struct emitter *e);
+/* Once the state has the instruction as done. */
 void sieve_after(struct emitter *e, const struct step *step);
 
 #endif

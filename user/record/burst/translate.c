@@ -3,6 +3,7 @@
 #include "record/burst/gate.h"
 #include "record/burst/hook.h"
 #include "record/burst/note.h"
+#include "record/burst/plain.h"
 #include "record/burst/probe.h"
 #include "record/burst/sieve.h"
 #include "record/burst/transfer.h"
@@ -87,70 +88,17 @@ static void add_table_entry(struct translation *t, uint64_t pc)
 	transfer_accept(&t->e, pc, *cache_bucket(t->e.cache, t->run.tier, pc));
 }
 
-/* Leaves the state's pc at the next instruction. */
-static void emit_copy(struct emitter *e, const struct x86_insn *insn)
-{
-	struct x86_code code;
-	enum x86_reg base;
-
-	if (insn->regs_replaced & REG_BIT(R11))
-		emit_vacate_r11(e);
-	else if (insn->regs_used & REG_BIT(R11))
-		emit_lend_r11(e);
-	code = x86_relocate(insn, emit_address(e));
-	if (!code.length && insn->lea_reg != NO_REG) {
-		code = x86_load_constant(insn->lea_reg, insn->operand.disp);
-	} else if (!code.length) {
-		base = x86_free_base(insn);
-		emit_spill(e, base);
-		emit(e, x86_load_constant(base, x86_next_pc(insn)));
-		code = x86_rebase(insn, base);
-	}
-	emit(e, code);
-	if (insn->regs_written & REG_BIT(R11)) {
-		e->state.spilled &= ~REG_BIT(R11);
-		e->r11_changed = true;
-	}
-}
-
-static void unspill_bases(struct emitter *e)
-{
-	unsigned int bases = e->state.spilled & ~(REG_BIT(R11) | REG_BIT(RCX));
-
-	if (bases)
-		emit_unspill(e, __builtin_ctz(bases));
-}
-
 static void emit_plain(struct translation *t, const struct step *step)
 {
-	const struct x86_insn *insn = &step->insn;
-	struct emitter *e = &t->e;
-
+	if (step->mark) {
+		plain_emit_mark(&t->e, &t->run, step);
+		add_table_entry(t, t->e.state.pc);
+		return;
+	}
 	if (t->run.tier == TIER_COUNT && t->request->mode != MODE_TIMED &&
-	    insn_is_repeated(insn))
-		gate_string(e, insn->nr_accesses);
-	sieve_before(e, t->run.text, step);
-	probe_before(e, t->run.tier, step);
-	if (!insn->is_nop)
-		emit_copy(e, insn);
-	e->state.pc = x86_next_pc(insn);
-	sieve_after(e, step);
-	probe_after(e, t->run.tier, step);
-	unspill_bases(e);
-}
-
-/* A mark can be run twice, but counts only once the slot has it. */
-static void emit_mark(struct translation *t, const struct step *step)
-{
-	struct emitter *e = &t->e;
-
-	sieve_before(e, t->run.text, step);
-	emit_copy(e, &step->insn);
-	unspill_bases(e);
-	emit_set(e, OP_SET32, SLOT_FIELD(mark), step->mark);
-	e->state.pc = x86_next_pc(&step->insn);
-	emit_exit(e, runtime_mark);
-	add_table_entry(t, e->state.pc);
+	    insn_is_repeated(&step->insn))
+		gate_string(&t->e, step->insn.nr_accesses);
+	plain_emit(&t->e, &t->run, step);
 }
 
 static void emit_call_tail(struct translation *t, const struct x86_insn *insn)
@@ -263,8 +211,6 @@ static void emit_steps(struct translation *t, const struct step *step,
 		if (step->insn.flow != FLOW_NEXT &&
 		    step->insn.flow != FLOW_TRAP)
 			emit_transfer(t, step);
-		else if (step->mark)
-			emit_mark(t, step);
 		else
 			emit_plain(t, step);
 		if (step + 1 >= sieved_end)
