@@ -17,7 +17,7 @@ struct district {
 };
 
 /* The first that ends after @address. */
-static size_t first_after(const struct tracts *tracts, uint64_t address)
+static inline size_t first_after(const struct tracts *tracts, uint64_t address)
 {
 	size_t low = 0, count = tracts->count;
 
@@ -28,6 +28,18 @@ static size_t first_after(const struct tracts *tracts, uint64_t address)
 			       count / 2 :
 			       0;
 	return low + (tracts->all[low].end <= address);
+}
+
+/* The same in a plot, where blocks lie evenly and each probe misses the cache. */
+static size_t first_in_plot(const struct tracts *plot, uint64_t address)
+{
+	size_t at = address % PLOT_SIZE * plot->count / PLOT_SIZE;
+
+	while (at < plot->count && plot->all[at].end <= address)
+		at++;
+	while (at && plot->all[at - 1].end > address)
+		at--;
+	return at;
 }
 
 /* Clears @range, and with @keep puts it there. */
@@ -146,11 +158,9 @@ void land_clear(struct land *land, enum layer layer, const struct tract *range)
 }
 
 /* If there is none at @address, narrows @gap to where there is none. */
-static const struct tract *search(const struct tracts *tracts, uint64_t address,
-				  struct tract *gap)
+static inline const struct tract *settle(const struct tracts *tracts, size_t at,
+					 uint64_t address, struct tract *gap)
 {
-	size_t at = first_after(tracts, address);
-
 	if (at < tracts->count) {
 		if (tracts->all[at].start <= address)
 			return &tracts->all[at];
@@ -161,12 +171,20 @@ static const struct tract *search(const struct tracts *tracts, uint64_t address,
 	return NULL;
 }
 
-static const struct tract *search_layer(const struct land *land,
-					enum layer layer, uint64_t address,
-					struct tract *gap)
+static inline const struct tract *search(const struct tracts *tracts,
+					 uint64_t address, struct tract *gap)
+{
+	return settle(tracts, first_after(tracts, address), address, gap);
+}
+
+static inline const struct tract *search_layer(const struct land *land,
+					       enum layer layer,
+					       uint64_t address,
+					       struct tract *gap)
 {
 	const struct tract *found = search(&land->layers[layer], address, gap);
 	const struct district *district;
+	const struct tracts *plot;
 
 	if (found || layer != LAYER_BLOCKS)
 		return found;
@@ -179,7 +197,8 @@ static const struct tract *search_layer(const struct land *land,
 	if (found || !district->plots)
 		return found;
 	*gap = tract_clip(*gap, address, PLOT_SIZE);
-	return search(plot_at(district, address), address, gap);
+	plot = plot_at(district, address);
+	return settle(plot, first_in_plot(plot, address), address, gap);
 }
 
 const struct tract *land_get(const struct land *land, enum layer layer,

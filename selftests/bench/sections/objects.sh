@@ -11,12 +11,13 @@ view_cost() {
 }
 
 section_objects() {
-	local program accesses view costs
+	local program size accesses view costs
 
 	table "the views of objects: ns of CPU time an access" \
 		program "  accesses" reuse objects flow sharing "all three"
 	for program in "${PROGRAMS[@]}"; do
-		prepare "$program" $((10 * SMALL[$program]))
+		size=${SMALL[$program]}
+		prepare "$program" $((10 * size))
 		measure_recording --mode full
 		accesses=$(report '.seen.loads + .seen.stores')
 		costs=()
