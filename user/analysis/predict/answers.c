@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sums the evidence for one cache. Only the value rests on the tail's model:
- * for the bounds, a reuse that no window shows is as near, or as far, as it can
- * be, and sampling error comes on top.
+ * Sums the evidence for one cache. The bounds allow for the error of the tail's
+ * model, for the luck of the draw, and for a phase that no window met.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -18,6 +17,13 @@
 #define HASHED_BLOCKS_MIN 8
 /* Windows' worth of a phase that all of them may have missed. */
 #define MISSABLE_WINDOWS 2
+/*
+ * How far the tail's model may be off: in the size of the cache, and on top of
+ * that in the misses. It overrates them more often, as reuse comes in bursts.
+ */
+#define MODEL_SIZE_FACTOR 4
+#define MODEL_LOW_FACTOR 6
+#define MODEL_HIGH_FACTOR 1.5
 
 enum side {
 	LOW,
@@ -127,25 +133,45 @@ static void add_distances(struct question *question)
 	}
 }
 
-static void add_tail(struct question *question)
+static double tail_chance(const struct misses *misses,
+			  const struct first_use *use, double blocks)
+{
+	if (blocks >= misses->data_size.value && use->distance_min < blocks)
+		return use->cold;
+	return tail_miss_chance(misses->tail, use, blocks);
+}
+
+/* With too few windows for the model, a reuse may be as near or far as it can. */
+static void judge_use(const struct question *question,
+		      const struct first_use *use, double chance[NR_SIDES])
 {
 	const struct misses *misses = question->misses;
-	bool holds_all = question->blocks >= misses->data_size.value;
+	double blocks = question->blocks;
+
+	chance[LOW] = chance[LIKELY] = use->distance_min >= blocks;
+	chance[HIGH] = 1;
+	if (chance[LOW] > 0 || misses->basis != BASIS_SAMPLES)
+		return;
+	chance[LOW] = tail_chance(misses, use, blocks * MODEL_SIZE_FACTOR) /
+		      MODEL_LOW_FACTOR;
+	chance[LIKELY] = tail_chance(misses, use, blocks);
+	chance[HIGH] = MODEL_HIGH_FACTOR *
+		       tail_chance(misses, use, blocks / MODEL_SIZE_FACTOR);
+	if (chance[HIGH] > 1)
+		chance[HIGH] = 1;
+}
+
+static void add_tail(struct question *question)
+{
 	size_t count;
-	const struct first_use *use = tail_uses(misses->tail, &count);
+	const struct first_use *use = tail_uses(question->misses->tail, &count);
 
 	for (; count; count--, use++) {
-		double chance[NR_SIDES] = { 1, 1, 1 };
+		double chance[NR_SIDES];
 
 		if (use->part == MST_NO_ID)
 			continue;
-		if (use->distance_min < question->blocks) {
-			chance[LOW] = 0;
-			chance[LIKELY] =
-				holds_all ? use->cold :
-					    tail_miss_chance(misses->tail, use,
-							     question->blocks);
-		}
+		judge_use(question, use, chance);
 		add_misses(
 			question,
 			(struct entry){ use->part, 0, use->draw, use->weight },
@@ -429,7 +455,7 @@ const char *misses_caveat(const struct misses *misses)
 	case BASIS_SAMPLES:
 		return misses->hashed_period > 0 ?
 			       NULL :
-			       "Reuse beyond a window is modelled, and the range allows for any; --mode spatial measures it.";
+			       "Reuse beyond a window is modelled; record with --mode spatial to measure it.";
 	case BASIS_SEEN:
 		return "Some accesses were not seen, and a reuse that spans them counts as a first use.";
 	default:

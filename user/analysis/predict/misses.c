@@ -121,6 +121,7 @@ static void add_first_use(struct misses *misses, struct stretch *stretch,
 	struct first_use use = {
 		.block = sample->addr[i] >> misses->shift,
 		.space = sample->space,
+		.site = sample->site[i],
 		.part = misses->part[i],
 		.distance_min = stretch->blocks++,
 		.draw = batch->draw,
@@ -134,8 +135,7 @@ static void add_first_use(struct misses *misses, struct stretch *stretch,
 						   use.weight });
 		return;
 	}
-	use.is_regular =
-		tail_visit(misses->tail, sample, sample->site[i], use.block);
+	tail_visit(misses->tail, sample, i, &use);
 	if (i >= batch->first)
 		tail_add_use(misses->tail, &use);
 }

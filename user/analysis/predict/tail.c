@@ -4,6 +4,10 @@
  * the visits to its blocks. A sweep comes back after just that time, and any
  * other site at random. Time becomes distance through the footprint, which
  * grows by the share of accesses whose last use lies further back.
+ *
+ * Visits come in bursts. Where a site's first uses thin out in the course of a
+ * window, they are taken to go on so, as a power of time. That only stretches
+ * the clock of the return, and so keeps its mean.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +16,11 @@
 #include "analysis/predict/visits.h"
 #include "util/alloc.h"
 
-#define USES_MAX (1 << 17)
+#define USES_MAX (1 << 16)
+#define NR_FADES 8
+#define FADE_STEP 0.1 /* in the power of time */
+/* The fade of all sites counts as much as this many first uses of one. */
+#define FADE_PRIOR 50
 #define STEPS_PER_OCTAVE 4
 #define NR_TIMES (STEPS_PER_OCTAVE * 56)
 
@@ -20,6 +28,15 @@
 struct trail {
 	int64_t block;
 	int64_t step;
+	/* First uses in the second quarter of a window, and in its second half. */
+	double early;
+	double late;
+};
+
+/* A time, to the first uses of one fade. */
+struct moment {
+	float time; /* on their stretched clock */
+	float left; /* the share that has not faded */
 };
 
 struct tail {
@@ -40,8 +57,8 @@ struct tail {
 	double weight_min; /* lighter uses are kept by chance */
 	uint64_t draws;
 
-	/* The accesses in which a thread meets as many new blocks as a bin says. */
-	double time_for[BIN_COLD + 1];
+	/* When a thread has met as many new blocks as a bin says. */
+	struct moment at_distance[BIN_COLD + 1][NR_FADES];
 };
 
 struct tail *tail_new(void)
@@ -49,23 +66,21 @@ struct tail *tail_new(void)
 	return xcalloc(1, sizeof(struct tail));
 }
 
-static bool follows_trail(struct tail *tail, uint32_t site, uint64_t block)
+static bool follows_trail(struct trail *trail, uint64_t block)
 {
-	struct trail *trail, before;
+	struct trail before = *trail;
 
-	tail->trails = xextend(tail->trails, &tail->nr_trails, (size_t)site + 1,
-			       sizeof(*trail));
-	trail = &tail->trails[site];
-	before = *trail;
 	trail->block = (int64_t)block;
 	trail->step = (int64_t)(block - before.block);
 	return (uint64_t)trail->step + 1 <= 2 ||
 	       (uint64_t)trail->step - before.step + 1 <= 2;
 }
 
-bool tail_visit(struct tail *tail, const struct sample *sample, uint32_t site,
-		uint64_t block)
+void tail_visit(struct tail *tail, const struct sample *sample, uint32_t i,
+		struct first_use *use)
 {
+	uint64_t block = use->block;
+	struct trail *trail;
 	union visits visits;
 
 	tail->spaces = xextend(tail->spaces, &tail->nr_spaces,
@@ -75,7 +90,17 @@ bool tail_visit(struct tail *tail, const struct sample *sample, uint32_t site,
 	visits.windows += visits.windows < UINT16_MAX;
 	visits.thread = sample->thread;
 	map_put(&tail->spaces[sample->space], block, visits.bits);
-	return follows_trail(tail, site, block);
+
+	tail->trails = xextend(tail->trails, &tail->nr_trails,
+			       (size_t)use->site + 1, sizeof(*trail));
+	trail = &tail->trails[use->site];
+	use->is_regular = follows_trail(trail, block);
+	if (sample->window->continues)
+		return;
+	if (i >= sample->count / 2)
+		trail->late++;
+	else if (i >= sample->count / 4)
+		trail->early++;
 }
 
 void tail_add_window(struct tail *tail, const struct sample *sample)
@@ -133,10 +158,32 @@ void tail_add_use(struct tail *tail, const struct first_use *use)
 	keep_by_chance(tail, *use);
 }
 
+static double mean_window(const struct tail *tail)
+{
+	return tail->lengths / tail->accesses;
+}
+
+/* @usual is the ratio of late first uses to early ones, over all sites. */
+static uint8_t fade_of(const struct tail *tail, const struct first_use *use,
+		       double usual)
+{
+	const struct trail *trail = &tail->trails[use->site];
+	double power = 1 - log2((trail->late + FADE_PRIOR * usual) /
+				(trail->early + FADE_PRIOR));
+
+	/* Returns at random account for some of it. */
+	power -= mean_window(tail) / 2 / use->time;
+	return (uint8_t)fmin(fmax(round(power / FADE_STEP), 0), NR_FADES - 1);
+}
+
 static void time_uses(struct tail *tail)
 {
-	double window = tail->lengths / tail->accesses;
+	double window = mean_window(tail), early = 1, late = 2;
 
+	for (size_t i = 0; i < tail->nr_trails; i++) {
+		early += tail->trails[i].early;
+		late += tail->trails[i].late;
+	}
 	for (size_t i = 0; i < tail->nr_uses; i++) {
 		struct first_use *use = &tail->uses[i];
 		union pace pace = { .bits = map_get(&tail->spaces[use->space],
@@ -145,6 +192,7 @@ static void time_uses(struct tail *tail)
 		use->cold = 1 / pace.visits;
 		use->time = (float)fmax(pace.accesses / pace.visits - window,
 					window / 2);
+		use->fade = fade_of(tail, use, late / early);
 	}
 }
 
@@ -153,53 +201,80 @@ static double time_at(int step)
 	return exp2((double)step / STEPS_PER_OCTAVE);
 }
 
+static struct moment moment_of(const struct tail *tail, int fade, double time)
+{
+	double power = fade * FADE_STEP, start = mean_window(tail) * 3 / 4;
+	double left = pow(1 + time / start, -power);
+
+	return (struct moment){
+		(float)(((start + time) * left - start) / (1 - power)),
+		(float)left,
+	};
+}
+
+/* Shares of all accesses, by the step of their mean time. */
+struct returns {
+	double regular[NR_TIMES];
+	double random[NR_TIMES];
+	double cold;
+};
+
+static void add_returns(const struct tail *tail, int fade,
+			const struct returns *returns, double blocks[NR_TIMES])
+{
+	for (int now = 0; now < NR_TIMES; now++) {
+		double time = moment_of(tail, fade, time_at(now)).time;
+
+		blocks[now] += returns->cold * time;
+		for (int i = 0; i < NR_TIMES; i++)
+			if (returns->regular[i] + returns->random[i] > 0)
+				blocks[now] +=
+					returns->regular[i] *
+						fmin(time, time_at(i)) -
+					returns->random[i] * time_at(i) *
+						expm1(-time / time_at(i));
+	}
+}
+
 /* The new blocks that a thread meets in the time of each step. */
 static void grow_footprint(const struct tail *tail, double blocks[NR_TIMES])
 {
-	double regular[NR_TIMES] = { 0 }, random[NR_TIMES] = { 0 }, cold = 0;
+	struct returns returns[NR_FADES] = { 0 };
 
 	for (size_t i = 0; i < tail->nr_uses; i++) {
 		const struct first_use *use = &tail->uses[i];
-		double step = round(log2f(use->time) * STEPS_PER_OCTAVE);
+		struct returns *own = &returns[use->fade];
+		double step = round(log2((double)use->time) * STEPS_PER_OCTAVE);
 		double share = use->weight / tail->accesses;
 
 		step = fmin(fmax(step, 0), NR_TIMES - 1);
-		(use->is_regular ? regular : random)[(int)step] +=
+		(use->is_regular ? own->regular : own->random)[(int)step] +=
 			share * (1 - use->cold);
-		cold += share * use->cold;
+		returns[0].cold += share * use->cold;
 	}
-	for (int now = 0; now < NR_TIMES; now++)
-		blocks[now] = cold * time_at(now);
-	for (int i = 0; i < NR_TIMES; i++) {
-		double mean = time_at(i);
-
-		for (int now = 0; now < NR_TIMES && regular[i] + random[i] > 0;
-		     now++)
-			blocks[now] +=
-				regular[i] * fmin(time_at(now), mean) -
-				random[i] * mean * expm1(-time_at(now) / mean);
-	}
+	for (int fade = 0; fade < NR_FADES; fade++)
+		add_returns(tail, fade, &returns[fade], blocks);
 }
 
 static void invert_footprint(struct tail *tail)
 {
-	double blocks[NR_TIMES];
+	double blocks[NR_TIMES] = { 0 };
 	int step = 1;
 
 	grow_footprint(tail, blocks);
 	for (unsigned int bin = 0; bin <= BIN_COLD; bin++) {
-		double wanted = bin_start(bin);
+		double wanted = bin_start(bin), time = time_at(NR_TIMES);
 
 		while (step < NR_TIMES && blocks[step] <= wanted)
 			step++;
-		if (step == NR_TIMES)
-			tail->time_for[bin] = INFINITY;
-		else
-			tail->time_for[bin] =
-				time_at(step - 1) +
-				(time_at(step) - time_at(step - 1)) *
-					fmax(wanted - blocks[step - 1], 0) /
-					(blocks[step] - blocks[step - 1]);
+		if (step < NR_TIMES)
+			time = time_at(step - 1) +
+			       (time_at(step) - time_at(step - 1)) *
+				       fmax(wanted - blocks[step - 1], 0) /
+				       (blocks[step] - blocks[step - 1]);
+		for (int fade = 0; fade < NR_FADES; fade++)
+			tail->at_distance[bin][fade] =
+				moment_of(tail, fade, time);
 	}
 }
 
@@ -229,12 +304,18 @@ const struct first_use *tail_uses(const struct tail *tail, size_t *count)
 double tail_miss_chance(const struct tail *tail, const struct first_use *use,
 			double blocks)
 {
-	double room = fmin(blocks - use->distance_min, DISTANCE_COLD);
-	double time = tail->time_for[bin_of_distance((uint32_t)room)];
-	double late = use->is_regular ? use->time > time :
-					expf((float)(-time / use->time));
+	double room = blocks - use->distance_min;
+	const struct moment *moment;
+	float late;
 
-	return use->cold + (1 - use->cold) * late;
+	if (room <= 0)
+		return 1;
+	moment = &tail->at_distance[bin_of_distance(
+		room < DISTANCE_COLD ? (uint32_t)room : DISTANCE_COLD)]
+				   [use->fade];
+	late = use->is_regular ? (float)(use->time > moment->time) :
+				 expf(-moment->time / use->time);
+	return use->cold + (1 - use->cold) * late * moment->left;
 }
 
 void tail_free(struct tail *tail)

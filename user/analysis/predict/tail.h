@@ -10,6 +10,7 @@
 struct first_use {
 	uint64_t block;
 	uint32_t space;
+	uint32_t site;
 	uint32_t part; /* or MST_NO_ID, for one that only shapes the model */
 	uint32_t distance_min; /* the blocks of the stretch so far */
 	uint8_t draw;
@@ -18,16 +19,14 @@ struct first_use {
 
 	/* From tail_finish(): */
 	float cold; /* the chance that the run had not used the block either */
+	uint8_t fade; /* how fast its site runs out of new blocks, in steps */
 	float time; /* otherwise, the mean accesses since, before the stretch */
 };
 
 struct tail *tail_new(void);
-/*
- * Takes the first use in a stretch of @block by @site, and returns whether the
- * site is regular.
- */
-bool tail_visit(struct tail *tail, const struct sample *sample, uint32_t site,
-		uint64_t block);
+/* Takes every first use, which is access @i of @sample, and sets is_regular. */
+void tail_visit(struct tail *tail, const struct sample *sample, uint32_t i,
+		struct first_use *use);
 /* Takes the weight and the length of every window. */
 void tail_add_window(struct tail *tail, const struct sample *sample);
 bool tail_has_windows(const struct tail *tail);
@@ -37,7 +36,7 @@ void tail_add_use(struct tail *tail, const struct first_use *use);
 void tail_finish(struct tail *tail, const struct blocks *blocks,
 		 const struct census *census);
 const struct first_use *tail_uses(const struct tail *tail, size_t *count);
-/* In a cache with more @blocks than the least distance of @use. */
+/* In a cache of so many @blocks. */
 double tail_miss_chance(const struct tail *tail, const struct first_use *use,
 			double blocks);
 void tail_free(struct tail *tail);
