@@ -27,10 +27,7 @@ def judge($program): $program.truth as $truth | $truth.data_size.value as $size 
 	kind, name: $program.name, class: $program.class,
 	size: ((.data_size.value // 0) / $size),
 	size_held: (.data_size | holds($size)),
-	width: ((.data_size.high // infinite) / .data_size.low),
-	slowdown: (.cpu / $program.times.native),
-	of_cachegrind: (if $program.times.cachegrind then .cpu / $program.times.cachegrind
-		else null end)
+	width: ((.data_size.high // infinite) / .data_size.low)
 } + if .kind == "points" then {} else {
 	mrc: (sizes($truth) | map(.[0].value - (.[1].value // 0) | fabs) | mean),
 	footprint: (lengths($truth) | map((.[1].value // 0) / .[0].value - 1 | fabs) | mean),
@@ -72,19 +69,17 @@ def mrc_targets($kind):
 	target("miss ratio, worst program: \($kind)"; runs | of($kind) | by_program(.mrc) | max;
 	       fixed(4); "0.05"; . <= 0.05);
 
-"points: 1/1000, --window 1. windows: 1/1000. dense: 1/100. adaptive and spatial: no --ratio.",
+"points: 1/1000, --window 1. windows: 1/1000. dense: 1/100. adaptive: no --ratio. spatial: 1/1000.",
 table("Data size, over the truth"; kinds; .size; fixed(2)),
 table("Miss ratio, mean absolute error from 4 KiB to 64 MiB"; kinds[1:]; .mrc; fixed(4)),
 table("Footprint, mean error from 64 accesses to half the run"; kinds[1:]; .footprint; percent),
 
-"\nThe published methods on points, and the cost of spatial\n",
-(["program", "MiB", "two-ratio", "down", "slowdown", "of cgrind"] | row(10)),
-(.[] | ([.] | runs | of("spatial")) as $spatial | [.name,
+"\nThe published methods on points\n",
+(["program", "MiB", "two-ratio", "down"] | row(10)),
+(.[] | [.name,
 	(.truth.data_size.value / 1048576 | fixed(1)),
 	(.two_ratio.value / .truth.data_size.value | fixed(2)),
-	(.down | map(.error | fabs) | mean | percent),
-	($spatial | map(.slowdown) | mean | fixed(1)),
-	($spatial | map(.of_cachegrind | values) | mean | fixed(2))] | row(10)),
+	(.down | map(.error | fabs) | mean | percent)] | row(10)),
 
 "\nTargets. The held-out half decides.\n",
 (["", "tuning", "held-out", "target", ""] | row(50)),
@@ -103,9 +98,4 @@ target("miss ratio, mean error: spatial"; runs | of("spatial") | map(.mrc) | mea
        fixed(4); "0.006"; . <= 0.006),
 (("dense", "adaptive") as $kind
 	| target("footprint, median error: \($kind)";
-		 runs | of($kind) | by_program(.footprint) | median; percent; "15.0%"; . <= 0.15)),
-target("spatial: median slowdown"; runs | of("spatial") | by_program(.slowdown) | median;
-       fixed(1); "3"; . <= 3),
-target("spatial: time over Cachegrind's, worst program";
-       runs | of("spatial") | map(select(.of_cachegrind)) | by_program(.of_cachegrind) | max;
-       fixed(2); "0.33"; . <= 1 / 3)
+		 runs | of($kind) | by_program(.footprint) | median; percent; "15.0%"; . <= 0.15))

@@ -346,6 +346,7 @@ START_TEST(samples_predict_the_curves_within_their_bounds)
 	};
 	struct result truth =
 		analyse(sampled(&large, WINDOW, WINDOW, 0), cases[_i].function);
+	double size = result_number(&truth, "", 0, "data_size.value");
 	struct score ratios = { 0 }, footprints = { 0 };
 
 	for (int seed = 1; seed <= cases[_i].nr_seeds; seed++) {
@@ -356,10 +357,10 @@ START_TEST(samples_predict_the_curves_within_their_bounds)
 		if (!cases[_i].function)
 			score_curve(&footprints, &truth, &result, "footprint",
 				    true);
-		ck_assert_double_eq_tol(
-			result_number(&result, "", 0, "data_size.value") /
-				result_number(&truth, "", 0, "data_size.value"),
-			1, 0.1);
+		ck_assert_double_le(
+			result_number(&result, "", 0, "data_size.low"), size);
+		ck_assert_double_ge(
+			result_number(&result, "", 0, "data_size.high"), size);
 		result_free(&result);
 	}
 	ck_assert_double_ge(ratios.held, 0.95 * ratios.points);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/blocks.h"
+#include "analysis/levels.h"
 #include "analysis/predict/ranges.h"
 #include "analysis/predict/resident.h"
 #include "analysis/predict/shortfall.h"
@@ -47,6 +48,8 @@ struct blocks {
 	uint64_t nr_sampled;
 	double weight_max; /* of one access */
 	double window_weight_max;
+	double weight;
+	double point_weight;
 
 	/* Each hashed block stands for 1 / rate, as that was at its first use. */
 	double hashed;
@@ -130,6 +133,9 @@ void blocks_add(struct blocks *blocks, const struct sample *sample)
 	if (sample->unsampled > 0) {
 		distance = NULL;
 		blocks->nr_sampled++;
+		blocks->weight += sample->weight * sample->count;
+		blocks->point_weight +=
+			sample_is_point(sample) ? sample->weight : 0;
 		blocks->weight_max = fmax(blocks->weight_max, sample->weight);
 		blocks->window_weight_max =
 			fmax(blocks->window_weight_max,
@@ -195,6 +201,11 @@ uint64_t blocks_seen(const struct blocks *blocks)
 	return seen;
 }
 
+bool blocks_are_points(const struct blocks *blocks)
+{
+	return blocks->point_weight > blocks->weight / 2;
+}
+
 struct yield blocks_thinned(const struct blocks *blocks, double factor)
 {
 	double period =
@@ -246,7 +257,7 @@ static bool fills_resident(const struct blocks *blocks,
 		       covers_all_accesses(blocks, census);
 	/* A huge page is resident however little of it was touched. */
 	return covers_all_accesses(blocks, census) &&
-	       !census_has_only_points(census) &&
+	       !blocks_are_points(blocks) &&
 	       !blocks->context->machine.has_huge_pages_unasked;
 }
 
@@ -355,7 +366,7 @@ static struct estimate from_windows(const struct blocks *blocks,
 	return size;
 }
 
-/* What the windows say for certain narrows it. */
+/* It is never less than the windows saw. */
 static struct estimate from_hashed(const struct blocks *blocks,
 				   const struct census *census)
 {

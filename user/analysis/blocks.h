@@ -21,6 +21,8 @@ void blocks_free(struct blocks *blocks);
 
 /* In windows. */
 uint64_t blocks_seen(const struct blocks *blocks);
+/* Whether most of what was sampled came as single accesses. */
+bool blocks_are_points(const struct blocks *blocks);
 /* In bytes, summed over address spaces. @census is of what was added. */
 struct estimate blocks_data_size(const struct blocks *blocks,
 				 const struct census *census);

@@ -8,11 +8,10 @@
 
 #define NR_LEVELS (MST_LEVEL_REMOTE + 1)
 
-/* One access that follows no other, and stands for more. */
+/* A single access that stands for more. Two may be neighbours by chance. */
 static inline bool sample_is_point(const struct sample *sample)
 {
-	return sample->window->count == 1 && !sample->window->continues &&
-	       sample->unsampled > 0;
+	return sample->window->count == 1 && sample->unsampled > 0;
 }
 
 /* All zero is empty. */

@@ -244,7 +244,7 @@ static enum misses_basis find_basis(const struct misses *misses)
 				       misses->nr_cuts ?
 			       BASIS_SEEN :
 			       BASIS_EXACT;
-	if (!tail_has_windows(misses->tail))
+	if (blocks_are_points(misses->blocks))
 		return BASIS_POINTS;
 	if (census->unit == MST_UNIT_UNKNOWN)
 		return BASIS_BOUNDS;

@@ -88,7 +88,7 @@ void run_finish(struct run_reader *reader)
 	census->complete = mst_is_complete(reader->context.trace);
 	run->is_full = census_saw_all(census);
 	run->is_from_model = is_from_model(reader->context.trace);
-	run->has_windows = !census_has_only_points(census);
+	run->has_windows = !blocks_are_points(reader->blocks);
 	run->size = estimate_times(blocks_data_size(reader->blocks, census),
 				   ldexp(1, -shift));
 	run->seen = (struct yield){ census_ratio(census),

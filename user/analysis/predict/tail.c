@@ -117,11 +117,6 @@ void tail_add_window(struct tail *tail, const struct sample *sample)
 	}
 }
 
-bool tail_has_windows(const struct tail *tail)
-{
-	return tail->nr_threads;
-}
-
 /* Keeps the expected weight as it is. */
 static void keep_by_chance(struct tail *tail, struct first_use use)
 {

@@ -29,7 +29,6 @@ void tail_visit(struct tail *tail, const struct sample *sample, uint32_t i,
 		struct first_use *use);
 /* Takes the weight and the length of every window. */
 void tail_add_window(struct tail *tail, const struct sample *sample);
-bool tail_has_windows(const struct tail *tail);
 /* Of very many, a weighted sample is kept. */
 void tail_add_use(struct tail *tail, const struct first_use *use);
 
