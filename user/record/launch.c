@@ -101,6 +101,7 @@ void launch_allow(struct launch *launch, pid_t tracer)
 {
 	int done;
 
+	launch->has_tracer = true;
 	if (say(launch->gate, tracer))
 		hear(launch->gate, &done);
 }
@@ -109,6 +110,8 @@ int launch_release(struct launch *launch)
 {
 	int error = 0;
 
+	if (!launch->has_tracer)
+		launch_allow(launch, 0);
 	if (say(launch->gate, 0))
 		hear(launch->gate, &error);
 	close(launch->gate);

@@ -10,6 +10,7 @@
 struct launch {
 	pid_t pid;
 	int gate;
+	bool has_tracer; /* launch_allow() was called */
 };
 
 /* Searches PATH as a shell does. Returns 0 or an errno. */

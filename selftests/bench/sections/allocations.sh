@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # COMMAND is for lib.sh
 #
 # What naming heap blocks adds to a recording of a program that allocates and
 # frees a million times a second.

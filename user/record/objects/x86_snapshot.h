@@ -12,9 +12,9 @@ struct snapshots;
 
 /* For the program that @pid runs now. */
 struct snapshots *snapshots_new(pid_t pid, struct sink *sink);
-void snapshots_free(struct snapshots *snapshots);
+void snapshots_free(struct snapshots *self);
 /* The sink's id of its call stack. */
-uint32_t snapshots_unwind(struct snapshots *snapshots,
+uint32_t snapshots_unwind(struct snapshots *self,
 			  const struct probe_event *event);
 
 #endif

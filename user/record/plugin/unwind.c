@@ -102,6 +102,7 @@ static inline bool step_out(struct frame *frame, const uint64_t *limit)
 	    top - rule.bp_below < frame->sp)
 		return false;
 	if (rule.bp_below)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): above sp */
 		frame->bp = (const uint64_t *)*(top - rule.bp_below);
 	frame->back = top[-1];
 	frame->sp = top;
