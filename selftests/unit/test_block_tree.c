@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tree of live blocks, against an array. */
-#include <check.h>
-#include <stdlib.h>
-
 #include "record/objects/tree.h"
+#include "scratch_trace.h"
 #include "util/map.h"
 
 #define PLACES 4096
@@ -63,16 +61,8 @@ END_TEST
 
 int main(void)
 {
-	Suite *suite = suite_create("block tree");
-	TCase *cases = tcase_create("all");
-	SRunner *runner = srunner_create(suite);
-	int failed;
+	TCase *tests = tcase_create("block tree");
 
-	tcase_set_timeout(cases, 120);
-	tcase_add_loop_test(cases, grows_and_shrinks, 0, 3);
-	suite_add_tcase(suite, cases);
-	srunner_run_all(runner, CK_ENV);
-	failed = srunner_ntests_failed(runner);
-	srunner_free(runner);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	tcase_add_loop_test(tests, grows_and_shrinks, 0, 3);
+	return run_tests("block tree", tests);
 }
