@@ -13,7 +13,8 @@ OPENMP_HEADER := $(wildcard $(shell $(CC) -print-file-name=include/omp.h))
 REPLAY_PLUGINS := $(patsubst %,$(BUILD)/plugins/replay-%.so, \
 	$(if $(OPENMP_HEADER),openmp) $(if $(MPICC),mpi) $(if $(NVCC),cuda))
 REPLAY_HEADERS := $(addprefix user/replay/,plugins.h loop.h failure.h)
-PLUGIN_FLAGS = $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared
+PLUGIN_FLAGS = $(BASE_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared \
+	-Wl,--no-as-needed
 
 $(BUILD)/plugins/replay-openmp.so: user/replay/plugin/openmp.c $(REPLAY_HEADERS)
 	$(call step,CC,$<)
