@@ -32,7 +32,10 @@ def judge($program): $program.truth as $truth | $truth.data_size.value as $size 
 	mrc: (sizes($truth) | map(.[0].value - (.[1].value // 0) | fabs) | mean),
 	footprint: (lengths($truth) | map((.[1].value // 0) / .[0].value - 1 | fabs) | mean),
 	curves_held: (sizes($truth) + lengths($truth)
-		| map(.[0].value as $true | .[1] | holds($true)))
+		| map(.[0].value as $true | .[1] | holds($true))),
+	culprits_held: (.function_misses as $rows | $truth.function_misses | group_by(.cache)
+		| map(max_by(.share) as $top | any($rows[]; .cache == $top.cache and .name == $top.name
+			and .share_low <= $top.share and $top.share <= .share_high)))
 } end;
 
 def runs: map(. as $program | .runs[] | judge($program));
@@ -89,6 +92,8 @@ size_target("spatial"; "all"; 0.9),
 target("bounds hold the data size"; runs | share(.size_held); percent; "95.0%"; . >= 0.95),
 target("bounds hold the points of both curves"; runs | map(.curves_held[]?) | share(.);
        percent; "95.0%"; . >= 0.95),
+target("bounds hold the top function's share of misses";
+       runs | map(.culprits_held[]?) | share(.); percent; "95.0%"; . >= 0.95),
 (("points", "dense") as $kind
 	| target("median upper/lower: \($kind)"; runs | of($kind) | map(.width) | median;
 		 fixed(2); "3"; . < 3)),

@@ -466,8 +466,10 @@ START_TEST(a_layer_keeps_the_highest_value)
 			cells[j] = fmax(cells[j], value);
 	}
 	layer_flatten(&layer);
-	for (size_t i = 0; i < ARRAY_SIZE(cells); sum += cells[i++])
+	for (size_t i = 0; i < ARRAY_SIZE(cells); i++) {
 		ck_assert_double_eq(layer_sum(&layer, 0, i), sum);
+		sum += cells[i];
+	}
 	free(layer.patches);
 }
 END_TEST

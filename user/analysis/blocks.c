@@ -35,6 +35,7 @@ struct space {
 	struct map sightings; /* from block to union sighting */
 	struct map hashed; /* the blocks of the hashed stream */
 	struct residency residency;
+	bool is_forked; /* so it has pages that only its parent touched */
 };
 
 struct blocks {
@@ -42,6 +43,8 @@ struct blocks {
 	unsigned int shift;
 	struct space *spaces;
 	size_t nr_spaces;
+	struct map
+		mapped_by; /* from the start of a mapping to its first space */
 	uint64_t nr_windows;
 
 	/* Of the windows that stand for more than they hold: */
@@ -154,9 +157,26 @@ void blocks_add(struct blocks *blocks, const struct sample *sample)
 	}
 }
 
+/* Above this, addresses are random: only a fork gives two spaces the same. */
+#define RANDOM_ADDRESS_MIN (UINT64_C(1) << 32)
+
+static void notice_fork(struct blocks *blocks, uint64_t start, uint32_t space)
+{
+	uint64_t first = map_get(&blocks->mapped_by, start);
+
+	if (!first)
+		map_put(&blocks->mapped_by, start, (uint64_t)space + 1);
+	else if (first <= space)
+		space_of(blocks, space)->is_forked = true;
+}
+
 void blocks_add_event(struct blocks *blocks, const struct mst_event *event,
 		      uint32_t space)
 {
+	if (event->type == MST_EVENT_MAPPING &&
+	    event->mapping.start >= RANDOM_ADDRESS_MIN &&
+	    event->mapping.protection & MST_PROT_WRITE)
+		notice_fork(blocks, event->mapping.start, space);
 	residency_add(&space_of(blocks, space)->residency, event,
 		      blocks->shift);
 }
@@ -188,6 +208,7 @@ void blocks_free(struct blocks *blocks)
 		map_clear(&blocks->spaces[i].hashed);
 		residency_free(&blocks->spaces[i].residency);
 	}
+	map_clear(&blocks->mapped_by);
 	free(blocks->spaces);
 	free(blocks);
 }
@@ -270,7 +291,8 @@ static struct survey survey_space(const struct blocks *blocks,
 	struct survey survey = extent_survey(extent, &space->sightings);
 
 	residency_apply(&space->residency, &survey,
-			fills_resident(blocks, census), sums);
+			fills_resident(blocks, census) && !space->is_forked,
+			sums);
 	return survey;
 }
 

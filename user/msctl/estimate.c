@@ -98,10 +98,6 @@ static int check(const struct request *request, size_t nr_files)
 {
 	const struct comparison *method = request->method;
 
-	if (!method)
-		return usage_error(
-			"estimate",
-			"choose --method down-scaling, two-ratio or stability");
 	if (nr_files < method->files_min || nr_files > method->files_max)
 		return usage_error("estimate", "%s takes the files %s",
 				   method->name, method->files);
@@ -185,12 +181,17 @@ int cmd_estimate(int argc, char **argv)
 	while (!status && (option = getopt_long(argc, argv, ":h", long_options,
 						NULL)) != -1)
 		status = take_option(&request, option, argv);
-	if (!status && request.help) {
+	if (status)
+		return status;
+	if (request.help) {
 		print_help();
 		return EXIT_SUCCESS;
 	}
-	if (!status)
-		status = check(&request, argc - optind);
+	if (!request.method)
+		return usage_error(
+			"estimate",
+			"choose --method down-scaling, two-ratio or stability");
+	status = check(&request, argc - optind);
 	return status ? status :
 			estimate(&request, argv + optind, argc - optind);
 }

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "analysis/predict/evidence.h"
-#include "analysis/predict/ranges.h"
 #include "analysis/predict/shortfall.h"
 #include "util/alloc.h"
 
@@ -325,26 +324,46 @@ static struct estimate ratio_of(const struct question *question,
 	return settle(question, ratio);
 }
 
-/* At its least, the group hits wherever it can and all others miss. */
-static double share_at(const struct question *question, const struct sums *sums,
-		       enum side own)
+/* With the group's misses and the others' each at one side of their range. */
+static struct estimate share_at(const struct question *question,
+				const struct sums *sums, enum side own,
+				enum side others)
 {
-	enum side others = HIGH - own;
 	const double *part = sums->misses[own];
-	double whole[NR_DRAWS + 1], unmet = missable(question), error = 0;
+	double whole[NR_DRAWS + 1], share, error, unmet;
 
 	for (int i = 0; i <= NR_DRAWS; i++)
 		whole[i] = part[i] + fmax(question->whole.misses[others][i] -
 						  sums->misses[others][i],
 					  0);
 	if (!(total(whole) > 0))
-		return own == LIKELY ? NAN : own == HIGH;
-	if (own == LIKELY)
-		return total(part) / total(whole);
+		return (struct estimate){ NAN, 0, 1, NULL };
+	share = total(part) / total(whole);
 	error = error_of(part, whole, true);
-	if (own == LOW)
-		return total(part) / (total(whole) + unmet) - error;
-	return (total(part) + unmet) / (total(whole) + unmet) + error;
+	unmet = missable(question) / total(whole);
+	/* A missed phase is taken to miss as often as the rest of the run. */
+	if (question->ledger != &question->misses->hashed)
+		unmet = missable(question) / total(question->whole.accesses);
+	return (struct estimate){ share, share / (1 + unmet) - error,
+				  (share + unmet) / (1 + unmet) + error, NULL };
+}
+
+/* The model errs alike for all groups, so only one side is moved at a time. */
+static struct estimate share_of(const struct question *question,
+				const struct sums *sums)
+{
+	struct estimate share = share_at(question, sums, LIKELY, LIKELY);
+
+	if (question->misses->basis == BASIS_BOUNDS) {
+		share.low = share_at(question, sums, LOW, HIGH).low;
+		share.high = share_at(question, sums, HIGH, LOW).high;
+		return settle(question, share);
+	}
+	share.low = fmin(share_at(question, sums, LOW, LIKELY).low,
+			 share_at(question, sums, LIKELY, HIGH).low);
+	share.high = fmax(share_at(question, sums, HIGH, LIKELY).high,
+			  share_at(question, sums, LIKELY, LOW).high);
+	return settle(question, share);
 }
 
 static struct miss_figures figures_of(const struct question *question,
@@ -352,14 +371,11 @@ static struct miss_figures figures_of(const struct question *question,
 {
 	const struct census *census = &question->misses->context->census;
 	struct estimate accesses = census_accesses(census);
-	struct estimate share = { share_at(question, sums, LIKELY),
-				  share_at(question, sums, LOW),
-				  share_at(question, sums, HIGH), NULL };
 	struct miss_figures figures = {
 		.accesses =
 			total(sums->accesses) / total(question->whole.accesses),
 		.ratio = ratio_of(question, sums),
-		.share = settle(question, share),
+		.share = share_of(question, sums),
 	};
 	struct sums of_all = *sums;
 
@@ -434,36 +450,4 @@ struct estimate misses_ratio(const struct misses *misses, struct cache cache)
 	    !(misses->basis == BASIS_POINTS && cache.level))
 		apply_data_size(&question, &ratio);
 	return ratio;
-}
-
-enum misses_basis misses_basis(const struct misses *misses)
-{
-	return misses->basis;
-}
-
-const char *misses_caveat(const struct misses *misses)
-{
-	if (!misses->context->census.kept.seen)
-		return "There is no access to judge by.";
-	switch (misses->basis) {
-	case BASIS_NONE:
-		return "These windows do not stand for numbers of accesses; record with --source burst or pt.";
-	case BASIS_POINTS:
-		return "Single samples cannot show reuse; record with --source burst or pt for a curve.";
-	case BASIS_BOUNDS:
-		return "The windows are too few, or have no weights: only bounds. --mode spatial gives more.";
-	case BASIS_SAMPLES:
-		return misses->hashed_period > 0 ?
-			       NULL :
-			       "Reuse beyond a window is modelled; record with --mode spatial to measure it.";
-	case BASIS_SEEN:
-		return "Some accesses were not seen, and a reuse that spans them counts as a first use.";
-	default:
-		return NULL;
-	}
-}
-
-struct estimate misses_data_size(const struct misses *misses)
-{
-	return estimate_times(misses->data_size, ldexp(1, (int)misses->shift));
 }

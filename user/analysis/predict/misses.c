@@ -163,7 +163,33 @@ static void measure(struct misses *misses, struct stretch *stretch,
 					   part, bin_of_distance(distance[i]),
 					   batch->draw, batch->weight });
 	}
-	stretch->accesses += batch->sample.count;
+}
+
+/* The same where all accesses are one part, which a histogram can take. */
+static void measure_alone(struct misses *misses, struct stretch *stretch,
+			  const struct batch *batch)
+{
+	const uint32_t *distance = batch->sample.distance;
+	uint32_t part = part_at(misses, &batch->sample, 0);
+	uint32_t counts[BIN_COLD] = { 0 };
+
+	for (uint32_t i = 0; i < batch->sample.count; i++) {
+		if (distance[i] == DISTANCE_COLD) {
+			misses->part[i] = part;
+			add_first_use(misses, stretch, batch, i);
+		} else {
+			counts[bin_of_distance(distance[i])] +=
+				i >= batch->first;
+		}
+	}
+	for (unsigned int bin = 1; bin < BIN_COLD; bin++)
+		if (counts[bin])
+			ledger_add(
+				&misses->distances,
+				(struct entry){ part, bin, batch->draw,
+						counts[bin] * batch->weight });
+	misses->parts.all[part].accesses[batch->draw] +=
+		(batch->sample.count - batch->first) * batch->weight;
 }
 
 static void add_point(struct misses *misses, const struct sample *sample)
@@ -196,10 +222,15 @@ void misses_add(struct misses *misses, const struct sample *sample)
 			add_point(misses, sample);
 		return;
 	}
-	find_parts(misses, sample, misses->recency);
 	tail_add_window(misses->tail, &batch.sample);
 	weigh(misses, stretch, &batch);
-	measure(misses, stretch, &batch);
+	if (misses->scope == MISSES_ALONE) {
+		measure_alone(misses, stretch, &batch);
+	} else {
+		find_parts(misses, sample, misses->recency);
+		measure(misses, stretch, &batch);
+	}
+	stretch->accesses += batch.sample.count;
 }
 
 void misses_add_event(struct misses *misses, const struct mst_event *event,
@@ -281,4 +312,36 @@ void misses_free(struct misses *misses)
 	recency_free(misses->recency);
 	free(misses->stretches);
 	free(misses);
+}
+
+enum misses_basis misses_basis(const struct misses *misses)
+{
+	return misses->basis;
+}
+
+const char *misses_caveat(const struct misses *misses)
+{
+	if (!misses->context->census.kept.seen)
+		return "There is no access to judge by.";
+	switch (misses->basis) {
+	case BASIS_NONE:
+		return "These windows do not stand for numbers of accesses; record with --source burst or pt.";
+	case BASIS_POINTS:
+		return "Single samples cannot show reuse; record with --source burst or pt for a curve.";
+	case BASIS_BOUNDS:
+		return "The windows are too few, or have no weights: only bounds. --mode spatial gives more.";
+	case BASIS_SAMPLES:
+		return misses->hashed_period > 0 ?
+			       NULL :
+			       "Reuse beyond a window is modelled; record with --mode spatial to measure it.";
+	case BASIS_SEEN:
+		return "Some accesses were not seen, and a reuse that spans them counts as a first use.";
+	default:
+		return NULL;
+	}
+}
+
+struct estimate misses_data_size(const struct misses *misses)
+{
+	return estimate_times(misses->data_size, ldexp(1, (int)misses->shift));
 }

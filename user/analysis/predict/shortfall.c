@@ -20,8 +20,7 @@ static const struct column columns[] = {
 
 static const struct layout layout = {
 	.key = "shortfall",
-	.title =
-		"Too few windows to predict the whole run, so there are only bounds",
+	.title = "Too few windows: what is predicted from them has only bounds",
 	.shape = SHAPE_RECORD,
 	.audience = FOR_TEXT | FOR_JSON,
 	COLUMNS(columns),

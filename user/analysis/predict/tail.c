@@ -276,7 +276,8 @@ static void invert_footprint(struct tail *tail)
 void tail_finish(struct tail *tail, const struct blocks *blocks,
 		 const struct census *census)
 {
-	struct thread_weights threads = { tail->threads, census->nr_threads };
+	struct thread_weights threads = { tail->threads,
+					  census->thread_ids.count };
 
 	if (!tail->nr_uses)
 		return;

@@ -52,18 +52,22 @@ static double count_sharers(const struct region *region,
 {
 	uint16_t seen[2 * REGION_MARKS];
 	double pairs = 0, alike = 0;
-	size_t count = 0;
+	size_t count = 0, last_mark = SIZE_MAX;
 
 	*accesses = 0;
 	for (const struct sighted *at = region->first; at < region->end; at++) {
-		if (at > region->first && at->mark == at[-1].mark)
+		union visits visits = visits_of(blocks, at);
+
+		if (!visits.windows || at->mark == last_mark)
 			continue;
-		seen[count] = visits_of(blocks, at).thread;
-		for (size_t i = 0; i < count; i++, pairs++)
+		last_mark = at->mark;
+		seen[count] = visits.thread;
+		for (size_t i = 0; i < count; i++)
 			alike += seen[i] == seen[count];
+		pairs += (double)count;
 		*accesses += threads.accesses[seen[count++]];
 	}
-	*accesses /= (double)count;
+	*accesses /= fmax((double)count, 1);
 	return fmin((pairs + 1) / (alike + 1), (double)threads.count);
 }
 
