@@ -136,9 +136,12 @@ static double grow(struct footprint *footprint, double blocks, double accesses,
 	return fmin(blocks, most);
 }
 
-static struct estimate extend(struct footprint *footprint, struct estimate from,
-			      double accesses)
+/* The next length after the @count that @curve has. */
+static struct estimate extend(struct footprint *footprint,
+			      const struct estimate *curve, unsigned int count)
 {
+	struct estimate from = curve[count - 1];
+	double accesses = ldexp(1, (int)count - 1);
 	struct estimate size = estimate_times(
 		misses_data_size(footprint->misses), 1 / block_size(footprint));
 	struct estimate to = {
@@ -148,6 +151,10 @@ static struct estimate extend(struct footprint *footprint, struct estimate from,
 		isnan(size.value) ? METHOD_TOO_FEW : "from the miss ratio",
 	};
 
+	/* A footprint never grows faster than it did. */
+	if (count > 1 && to.value > 3 * from.value - 2 * curve[count - 2].value)
+		to.value = fmax(3 * from.value - 2 * curve[count - 2].value,
+				from.value);
 	if (to.low > to.value)
 		to.low = to.value;
 	if (to.high < to.value)
@@ -198,8 +205,7 @@ static unsigned int find_curve(struct footprint *footprint,
 	if (!order)
 		curve[order++] = (struct estimate){ 1, 1, 1, "exact" };
 	for (; order < NR_LENGTHS && ldexp(1, (int)order) <= longest; order++)
-		curve[order] = extend(footprint, curve[order - 1],
-				      ldexp(1, (int)order - 1));
+		curve[order] = extend(footprint, curve, order);
 	return order;
 }
 
