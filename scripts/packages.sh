@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 #
 # The Debian packages that building and testing need, each as PACKAGE:PROOF.
-# The proof is a header or a command, so a copy from elsewhere counts too.
+# The proof is a header, a file or a command, so a copy from elsewhere counts too.
 
 # These are also fetched for ppc64le.
 LIBRARY_PACKAGES=(
@@ -24,6 +24,7 @@ BUILD_PACKAGES=(
 	gcc:cc
 	make:make
 	binutils:objcopy
+	node-d3:/usr/share/nodejs/d3-sankey/dist/d3-sankey.min.js
 	"${LIBRARY_PACKAGES[@]}"
 )
 if [ "$(uname -m)" = x86_64 ]; then
@@ -42,6 +43,7 @@ DEB_PACKAGES=(
 TEST_PACKAGES=(
 	"${DEB_PACKAGES[@]}"
 	check:check.h
+	chromium:chromium
 	clang:clang
 	clang-format:clang-format
 	clang-tidy:clang-tidy
@@ -86,6 +88,7 @@ PPC_GUEST_PACKAGES=(
 
 is_present() {
 	case $1 in
+	/*) [ -e "$1" ] ;;
 	*.h)
 		[ -e "/usr/include/$1" ] ||
 			"${CC:-cc}" -E -include "$1" -x c /dev/null
