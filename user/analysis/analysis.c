@@ -7,6 +7,7 @@
 #include "analysis/metrics/parts.h"
 #include "analysis/recency.h"
 #include "util/alloc.h"
+#include "util/crew.h"
 
 const struct view *const all_views[] = {
 	&summary_view, &functions_view, &lines_view,   &instructions_view,
@@ -17,6 +18,14 @@ const struct view *const all_views[] = {
 };
 
 #define NR_VIEWS (ARRAY_SIZE(all_views) - 1)
+/* A shorter window is done sooner than threads could be woken for it. */
+#define CREW_ACCESSES 16384
+
+/* Tasks that need nothing from each other. */
+struct stage {
+	struct task tasks[NR_VIEWS + 1];
+	size_t count;
+};
 
 struct analysis {
 	struct context context;
@@ -25,6 +34,10 @@ struct analysis {
 	unsigned int needs;
 	bool had_accesses;
 	void *states[NR_VIEWS]; /* NULL for a view that does not run */
+	struct sample *sample; /* the one at hand */
+	struct stage shared_work;
+	struct stage views;
+	struct crew *crew; /* NULL until a window is long enough */
 };
 
 view_set view_by_name(const char *name)
@@ -75,6 +88,83 @@ static unsigned int needs_of(view_set views,
 	return needs;
 }
 
+static bool wants(const struct analysis *analysis, size_t view,
+		  const struct sample *sample)
+{
+	return analysis->states[view] &&
+	       (sample->count ||
+		((sample->window->count || sample->window->path_length) &&
+		 all_views[view]->needs & NEEDS_DROPPED));
+}
+
+static void share_work(void *shared, size_t need)
+{
+	struct analysis *analysis = shared;
+
+	if (need == NEEDS_SITES)
+		sites_add(&analysis->context.sites, analysis->sample);
+	else if (need == NEEDS_DISTANCES)
+		recency_add(analysis->recency, analysis->sample);
+	else
+		contacts_add(analysis->context.contacts, analysis->sample);
+}
+
+static void feed_view(void *shared, size_t view)
+{
+	struct analysis *analysis = shared;
+
+	if (wants(analysis, view, analysis->sample))
+		all_views[view]->sample(analysis->states[view],
+					analysis->sample);
+}
+
+/* Locality is the longest task, so only the @views that need it wait for it. */
+static void feed_locality(void *shared, size_t views)
+{
+	struct analysis *analysis = shared;
+
+	if (analysis->sample->count)
+		locality_add(analysis->context.locality, analysis->sample);
+	for (; views; views &= views - 1)
+		feed_view(analysis, __builtin_ctzl(views));
+}
+
+static void add_task(struct stage *stage, void (*run)(void *, size_t),
+		     size_t argument)
+{
+	stage->tasks[stage->count++] = (struct task){ run, argument, 0 };
+}
+
+static void plan_stages(struct analysis *analysis)
+{
+	static const enum need shared[] = { NEEDS_SITES, NEEDS_DISTANCES,
+					    NEEDS_CONTACTS };
+	view_set after_locality = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
+		if (analysis->needs & shared[i])
+			add_task(&analysis->shared_work, share_work, shared[i]);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i] && all_views[i]->needs & NEEDS_LOCALITY)
+			after_locality |= 1u << i;
+		else if (analysis->states[i])
+			add_task(&analysis->views, feed_view, i);
+	if (analysis->context.locality)
+		add_task(&analysis->views, feed_locality, after_locality);
+}
+
+static void run_stage(struct analysis *analysis, struct stage *stage)
+{
+	if (analysis->sample->count < CREW_ACCESSES || stage->count < 2) {
+		for (size_t i = 0; i < stage->count; i++)
+			stage->tasks[i].run(analysis, stage->tasks[i].argument);
+		return;
+	}
+	if (!analysis->crew)
+		analysis->crew = crew_new(analysis->views.count + 1);
+	crew_run(analysis->crew, stage->tasks, stage->count, analysis);
+}
+
 struct analysis *analysis_begin(const struct mst_reader *trace,
 				const struct analysis_options *options,
 				view_set views)
@@ -103,16 +193,8 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 		if (views & 1u << i && all_views[i]->begin)
 			analysis->states[i] =
 				all_views[i]->begin(&analysis->context);
+	plan_stages(analysis);
 	return analysis;
-}
-
-static bool wants(const struct analysis *analysis, size_t view,
-		  const struct sample *sample)
-{
-	return analysis->states[view] &&
-	       (sample->count ||
-		((sample->window->count || sample->window->path_length) &&
-		 all_views[view]->needs & NEEDS_DROPPED));
 }
 
 static void feed_window(struct analysis *analysis,
@@ -126,17 +208,11 @@ static void feed_window(struct analysis *analysis,
 		return;
 	sieve_apply(analysis->sieve, &sample);
 	census_add_window(&context->census, &sample);
-	if (sample.count && context->contacts)
-		contacts_add(context->contacts, &sample);
-	if (sample.count && analysis->needs & NEEDS_SITES)
-		sites_add(&context->sites, &sample);
-	if (sample.count && analysis->recency)
-		recency_add(analysis->recency, &sample);
-	if (sample.count && context->locality)
-		locality_add(context->locality, &sample);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (wants(analysis, i, &sample))
-			all_views[i]->sample(analysis->states[i], &sample);
+	analysis->sample = &sample;
+	if (sample.count)
+		run_stage(analysis, &analysis->shared_work);
+	run_stage(analysis, &analysis->views);
+	analysis->sample = NULL;
 }
 
 static void feed_hashed(struct analysis *analysis,
@@ -206,6 +282,7 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 	objects_free(context->objects);
 	locality_free(context->locality);
 	part_cache_free(context->parts);
+	crew_free(analysis->crew);
 	recency_free(analysis->recency);
 	sieve_free(analysis->sieve);
 	free(analysis);

@@ -75,10 +75,11 @@ struct view {
 	const char *name;
 	const char *purpose;
 	unsigned int needs;
-	unsigned int needs_if_named; /* too costly for the default report */
+	unsigned int needs_if_named; /* for finish(); too costly by default */
 	const struct setting *const *settings; /* NULL, or ending in NULL */
 
 	void *(*begin)(const struct context *context);
+	/* Runs beside those of other views, so it changes only @state. */
 	void (*sample)(void *state, const struct sample *sample);
 	/* Optional. @space is numbered as in samples. */
 	void (*event)(void *state, const struct mst_event *event,
