@@ -14,7 +14,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
-#include "allocations/use.h"
+#include "../allocations/use.h"
 
 #define STACK_BYTES (64 << 10)
 

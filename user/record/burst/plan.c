@@ -183,6 +183,8 @@ void plan_make(struct thread *thread)
 	thread->plan.sieved_ns = thread->plan.made_ns;
 	thread->slot->leg = thread->slot_address + offsetof(struct slot, legs);
 	thread->slot->recall = 0;
+	thread->space->region.header->has_threads =
+		!!thread->space->threads->next;
 	clear_notes(thread);
 	if (plan_is_idle(thread))
 		plan_awaiting(thread);

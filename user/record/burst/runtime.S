@@ -95,17 +95,25 @@ LABEL \name
 	shl	$CALL_SHIFT, %r10d
 .endm
 
-/* Of type cl, for rsi bytes at rdi. */
+/*
+ * Of type cl, for rsi bytes at rdi. Reading the clock costs as much as all the
+ * rest, so far from a window a lone thread gives the time when it last went on.
+ */
 .macro COMMIT_CALL
 	mov	%rdi, %gs:SLOT_CALLS + CALL_ADDRESS(%r10)
 	mov	%rsi, %gs:SLOT_CALLS + CALL_BYTES(%r10)
 	mov	%cl, %gs:SLOT_CALLS + CALL_TYPE(%r10)
 	mov	%r11w, %gs:SLOT_CALLS + CALL_POSITION(%r10)
-	mov	%gs:SLOT_LEG, %eax
+	mov	%gs:SLOT_LEG, %rax
 	mov	%al, %gs:SLOT_CALLS + CALL_LEG(%r10)
-	rdtsc
-	mov	%eax, %gs:SLOT_CALLS + CALL_TSC(%r10)
-	mov	%edx, %gs:SLOT_CALLS + CALL_TSC + 4(%r10)
+	mov	LEG_RESUMED_TSC(%rax), %rax
+	mov	%gs:SLOT_HEADER, %rdx
+	cmpl	$0, HEADER_HAS_THREADS(%rdx)
+	jne	7f
+	cmp	$-LOG_SLOTS, %r11
+	jl	8f
+7:	READ_TSC
+8:	mov	%rax, %gs:SLOT_CALLS + CALL_TSC(%r10)
 	incl	%gs:SLOT_CALLS_MADE
 .endm
 

@@ -88,6 +88,9 @@
 #define HEADER_HAS_RDTSCP 8
 #define HEADER_SYSCALLS 24
 #define NR_SYSCALLS 512
+#define HEADER_HAS_THREADS 536
+
+#define LOG_SLOTS 16384
 
 /* What the runtime does with a system call. */
 #define SYSCALL_LEAVE 0 /* ends the window and makes it natively */
@@ -140,7 +143,6 @@
 #define NR_SLOTS_MAX 1024
 #define NR_LEGS 4
 #define NR_SHADOW_RETURNS 256
-#define LOG_SLOTS 16384
 #define NOTE_SLOTS 8192
 #define NOTES_END (LOG_SLOTS + NOTE_SLOTS)
 /* A note that begins while there is room may end this far beyond it. */
@@ -242,6 +244,7 @@ struct header {
 	uint32_t vacated;
 	uint64_t size;
 	uint8_t syscalls[NR_SYSCALLS];
+	uint32_t has_threads; /* more than one */
 };
 
 #define CHECK_OFFSET(type, field, offset)                                      \
@@ -296,6 +299,7 @@ CHECK_OFFSET(leg, cpu, LEG_CPU);
 CHECK_OFFSET(header, doorbell, HEADER_DOORBELL);
 CHECK_OFFSET(header, has_rdtscp, HEADER_HAS_RDTSCP);
 CHECK_OFFSET(header, syscalls, HEADER_SYSCALLS);
+CHECK_OFFSET(header, has_threads, HEADER_HAS_THREADS);
 static_assert(sizeof(struct leg) == LEG_SIZE, "leg");
 static_assert(sizeof(struct allocator_call) == 1 << CALL_SHIFT, "call");
 static_assert(sizeof(struct frame) == 1 << FRAME_SHIFT, "frame");
