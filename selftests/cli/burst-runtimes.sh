@@ -6,6 +6,8 @@
 . "$(dirname "$0")/burst/lib.sh"
 
 RUNTIMES=$WORKLOADS/runtimes
+# A full trace of a runtime's start has 200 million accesses.
+LIMIT[-1]=${BURST_TIMEOUT:-240}
 
 if have go; then
 	GOCACHE=$TMP/go-cache GOFLAGS='' go build -o trees "$RUNTIMES/trees.go" ||

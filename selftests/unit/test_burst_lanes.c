@@ -99,8 +99,9 @@ static void step(struct machine *m, const ZydisDisassembledInstruction *insn)
 static void run_probe(struct machine *m, struct cache *cache, enum tier tier,
 		      const struct x86_insn *insn)
 {
-	struct emitter e = { cache, &cache->areas[AREA_LOG],
-			     state_between_blocks(insn->pc), false };
+	struct emitter e = { .cache = cache,
+			     .area = &cache->areas[AREA_LOG],
+			     .state = state_between_blocks(insn->pc) };
 	struct module module = { 0 };
 	struct text text = { .module = &module };
 	struct run *run = xcalloc(1, sizeof(*run));

@@ -14,9 +14,11 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
-#include "../allocations/use.h"
-
 #define STACK_BYTES (64 << 10)
+#define APART __attribute__((noinline))
+
+/* Keeps an allocation from being left out, or from being a jump. */
+static void *volatile kept;
 
 void misdescribed(void);
 __asm__(".text\n"
@@ -49,23 +51,23 @@ static APART void *make_varied(size_t room)
 {
 	char local[room];
 
-	KEEP(local);
-	return KEEP(malloc(24));
+	__asm__ volatile("" : : "r"(local) : "memory");
+	return kept = malloc(24);
 }
 
 static APART void *make_array(void)
 {
-	return KEEP(calloc(3, 5));
+	return kept = calloc(3, 5);
 }
 
 static APART void *make_grown(void *block)
 {
-	return KEEP(realloc(block, 700));
+	return kept = realloc(block, 700);
 }
 
 static APART void *make_nothing(size_t bytes)
 {
-	return KEEP(malloc(bytes));
+	return kept = malloc(bytes);
 }
 
 static void ignore(int signal)
