@@ -18,14 +18,14 @@
 #define CODE_BYTES (1 << 20)
 #define BASE 0x10000000
 
-struct machine {
+struct made_up_cpu {
 	uint64_t gpr[16];
 	uint64_t k[8];
 	uint8_t zmm[32][64];
 	struct slot slot;
 };
 
-static void *locate(struct machine *m, const ZydisDecodedOperand *operand)
+static void *locate(struct made_up_cpu *m, const ZydisDecodedOperand *operand)
 {
 	int id = (uint8_t)ZydisRegisterGetId(operand->reg.value);
 	uint64_t offset;
@@ -59,7 +59,8 @@ static bool only_keeps_flags(const ZydisDisassembledInstruction *insn)
 		insn->operands[0].reg.value == ZYDIS_REGISTER_AL);
 }
 
-static void step(struct machine *m, const ZydisDisassembledInstruction *insn)
+static void step(struct made_up_cpu *m,
+		 const ZydisDisassembledInstruction *insn)
 {
 	const ZydisDecodedOperand *to = insn->operands;
 	const ZydisDecodedOperand *from =
@@ -96,8 +97,8 @@ static void step(struct machine *m, const ZydisDisassembledInstruction *insn)
 	}
 }
 
-static void run_probe(struct machine *m, struct cache *cache, enum tier tier,
-		      const struct x86_insn *insn)
+static void run_probe(struct made_up_cpu *m, struct cache *cache,
+		      enum tier tier, const struct x86_insn *insn)
 {
 	struct emitter e = { .cache = cache,
 			     .area = &cache->areas[AREA_LOG],
@@ -125,9 +126,9 @@ static void run_probe(struct machine *m, struct cache *cache, enum tier tier,
 }
 
 /* Element i of each index register is 100 i - 300, in the width that is used. */
-static struct machine *make_machine(uint64_t mask, size_t index_size)
+static struct made_up_cpu *make_machine(uint64_t mask, size_t index_size)
 {
-	struct machine *m = xcalloc(1, sizeof(*m));
+	struct made_up_cpu *m = xcalloc(1, sizeof(*m));
 
 	m->gpr[RAX] = BASE;
 	m->gpr[RBX] = 5;
@@ -156,7 +157,7 @@ static void check_lanes(const struct lanes *want)
 {
 	struct source_request request = { .mode = MODE_TIMED };
 	struct sampling sampling = { .request = &request };
-	struct machine *m = make_machine(want->mask, want->index_size);
+	struct made_up_cpu *m = make_machine(want->mask, want->index_size);
 	void *memory = xcalloc(1, TABLES_SIZE + CODE_BYTES);
 	const struct mst_info info = { .source = "burst" };
 	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
