@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <endian.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -118,6 +120,25 @@ static bool separates(uint8_t byte)
 	return is_blank(byte) || byte == ',' || byte == ';' || byte == '"';
 }
 
+/* Passes over eight bytes at a time while all are digits, letters or points. */
+static const char *skip_plain(const char *at, const char *end)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+
+	for (uint64_t bytes, odd; end - at >= (ptrdiff_t)sizeof(bytes);
+	     at += sizeof(bytes)) {
+		memcpy(&bytes, at, sizeof(bytes));
+		bytes = le64toh(bytes);
+		/* Bytes up to ',', those that are ';' and those beyond ASCII. */
+		odd = (bytes - '-' * ones) | ((bytes ^ ';' * ones) - ones) |
+		      bytes;
+		odd &= 0x80 * ones;
+		if (odd)
+			return at + __builtin_ctzll(odd) / CHAR_BIT;
+	}
+	return at;
+}
+
 size_t span_split(struct span line, struct span *fields, size_t most)
 {
 	size_t count = 0;
@@ -125,6 +146,7 @@ size_t span_split(struct span line, struct span *fields, size_t most)
 	for (const char *at = line.at; at < line.end;) {
 		const char *start = at;
 
+		at = skip_plain(at, line.end);
 		while (at < line.end && !separates(*at))
 			at++;
 		if (at == start)
@@ -137,7 +159,8 @@ size_t span_split(struct span line, struct span *fields, size_t most)
 	return count;
 }
 
-static bool parse_digits(struct span span, unsigned int base, uint64_t *number)
+static inline bool parse_digits(struct span span, unsigned int base,
+				uint64_t *number)
 {
 	uint64_t value = 0;
 
@@ -155,7 +178,9 @@ static bool parse_digits(struct span span, unsigned int base, uint64_t *number)
 
 bool span_hex(struct span span, uint64_t *number)
 {
-	span_skip(&span, "0x");
+	if (span_size(span) > 1 && span.at[0] == '0' &&
+	    (span.at[1] | 0x20) == 'x')
+		span.at += 2;
 	return parse_digits(span, 16, number);
 }
 
