@@ -216,8 +216,11 @@ bool census_saw_all(const struct census *census)
 
 bool census_has_only_points(const struct census *census)
 {
+	/* Two points may be neighbours by chance. */
 	return !census_saw_all(census) &&
-	       census->nr_stretches == census->kept.seen;
+	       (census->nr_stretches == census->kept.seen ||
+		(census->nr_windows == census->kept.seen &&
+		 2 * census->nr_stretches > census->kept.seen));
 }
 
 const char *census_share_of(const struct census *census)

@@ -66,7 +66,7 @@ void census_free(struct census *census);
 bool census_has_blind_spots(const struct census *census);
 /* Apart from those, the windows hold every access. */
 bool census_saw_all(const struct census *census);
-/* No kept access is known to follow another. */
+/* Kept accesses come singly, and hardly any is known to follow another. */
 bool census_has_only_points(const struct census *census);
 /* What weights add up to, in a word: accesses, time, events or samples. */
 const char *census_share_of(const struct census *census);
