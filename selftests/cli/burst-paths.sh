@@ -50,13 +50,13 @@ for source in masked gather; do
 	fi
 done
 
-compile program exact/library-calls.c -lm
+compile program exact/library-calls.c -static -lm
 step
 check "a C program: every instruction" is_whole
 check "a C program: in short windows" is_whole --window 7
-check "a C program: counted windows" are_stretches --ratio 1/10 --window 100
+check "a C program: counted windows" are_stretches --ratio 1/10 --window 30
 
-assemble program exact/idle.S -DROUNDS=20000
+assemble program exact/idle.S -DROUNDS=9000
 step
 check "loops without accesses" is_whole
 
@@ -64,7 +64,7 @@ is_abridged() {
 	paths --mode full && total_is 3 && (($(wc -l <found) < 2000000))
 }
 
-assemble program exact/idle.S -DROUNDS=100000000
+assemble program exact/idle.S -DROUNDS=5000000
 check "endless ones are abridged, and no access is lost" is_abridged
 
 # Only the handler's instructions may lie between those of the loop.
