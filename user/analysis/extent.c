@@ -18,6 +18,8 @@
 #define HOLE_FACTOR 3
 #define RUN_MARKS_MIN 8
 #define STRATUM_MARKS 1024
+/* Few enough that a stray neighbour spoils little, and too many for chance. */
+#define STRIDE_MARKS 24
 /* Between two blocks seen this often, anything else would have been seen. */
 #define WINDOWS_HOT 4
 
@@ -49,6 +51,7 @@ static void sort_blocks(struct survey *survey, const struct map *sightings)
 			survey->blocks[survey->nr_blocks++] = (struct sighted){
 				.block = entry->key,
 				.seen.bits = entry->value,
+				.stands_for = 1,
 			};
 	}
 	qsort(survey->blocks, survey->nr_blocks, sizeof(*survey->blocks),
@@ -100,7 +103,7 @@ static uint64_t gcd(uint64_t a, uint64_t b)
 	return b ? gcd(b, a % b) : a;
 }
 
-/* The blocks from @i up to the next that was seen; a @stride of 0 fills none. */
+/* The blocks from @i up to the next that was seen. */
 static double filled(const struct survey *survey, size_t i, uint64_t stride)
 {
 	uint64_t blocks;
@@ -112,21 +115,34 @@ static double filled(const struct survey *survey, size_t i, uint64_t stride)
 	return (double)blocks;
 }
 
+/* Fills the gaps of some marks at their common stride; returns where they end. */
+static size_t fill_gaps(struct survey *survey, size_t first, size_t run_end)
+{
+	size_t end_mark = survey->blocks[first].mark + STRIDE_MARKS;
+	size_t end = run_end - 1;
+	uint64_t stride = 0;
+
+	if (end_mark + STRIDE_MARKS <= survey->blocks[end].mark)
+		end = survey->mark_start[end_mark];
+	for (size_t i = first; i < end; i++)
+		stride = gcd(gap_before(survey, i + 1), stride);
+	for (size_t i = first; i < end; i++) {
+		survey->blocks[i].span = gap_before(survey, i + 1);
+		survey->blocks[i].stands_for = filled(survey, i, stride);
+	}
+	return end;
+}
+
 /* Adds the stratum at @first of a run that lasts to @end; returns its end. */
 static size_t add_stratum(struct extent *extent, struct survey *survey,
-			  size_t first, size_t end, uint64_t stride)
+			  size_t first, size_t end)
 {
 	size_t end_mark = survey->blocks[first].mark + STRATUM_MARKS;
 	double span = 0, seen = 0, once = 0, weight = 0, cap;
 	size_t i;
 
 	for (i = first; i < end && survey->blocks[i].mark < end_mark; i++) {
-		struct sighted *block = &survey->blocks[i];
-
-		if (stride && i + 1 < end)
-			block->span = gap_before(survey, i + 1);
-		block->stands_for = filled(survey, i, block->span ? stride : 0);
-		span += block->stands_for;
+		span += survey->blocks[i].stands_for;
 		seen++;
 		if (survey->blocks[i].seen.windows == 1) {
 			once++;
@@ -148,16 +164,16 @@ static size_t add_stratum(struct extent *extent, struct survey *survey,
 static size_t add_run(struct extent *extent, struct survey *survey,
 		      size_t first)
 {
-	uint64_t stride = 0;
-	size_t end = first + 1;
+	size_t end = first + 1, nr_marks;
 
-	for (; end < survey->nr_blocks && !has_hole_before(survey, end); end++)
-		stride = gcd(gap_before(survey, end), stride);
-	if (survey->blocks[end - 1].mark - survey->blocks[first].mark + 1 <
-	    RUN_MARKS_MIN)
-		stride = 0;
+	while (end < survey->nr_blocks && !has_hole_before(survey, end))
+		end++;
+	nr_marks =
+		survey->blocks[end - 1].mark - survey->blocks[first].mark + 1;
+	for (size_t i = first; nr_marks >= RUN_MARKS_MIN && i + 1 < end;)
+		i = fill_gaps(survey, i, end);
 	while (first < end)
-		first = add_stratum(extent, survey, first, end, stride);
+		first = add_stratum(extent, survey, first, end);
 	return end;
 }
 
