@@ -6,7 +6,7 @@
 #include "analysis/filter.h"
 #include "analysis/table.h"
 #include "patterns/gauge.h"
-#include "patterns/steps.h"
+#include "patterns/index_steps.h"
 
 /* Spatter knows only doubles. */
 #define SPATTER_ELEMENT 8

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "patterns/steps.h"
+#include "patterns/index_steps.h"
 #include "util/alloc.h"
 #include "util/cpu.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The steps from one index of an instruction to its next, in elements. */
-#ifndef PATTERNS_STEPS_H
-#define PATTERNS_STEPS_H
+#ifndef PATTERNS_INDEX_STEPS_H
+#define PATTERNS_INDEX_STEPS_H
 
 #include <stddef.h>
 #include <stdint.h>
