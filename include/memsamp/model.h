@@ -35,6 +35,9 @@ enum mst_capability {
 	MST_CAN_TOTALS = 1 << 2,
 	MST_CAN_LATENCY = 1 << 3,
 	MST_CAN_LEVEL = 1 << 4,
+	/* What a file that 'msctl merge' wrote holds. */
+	MST_HOLDS_RECORDINGS = 1 << 5, /* several, one after another */
+	MST_HOLDS_SUMS = 1 << 6, /* in place of windows: it is a summary */
 };
 
 enum mst_unit {

@@ -4,17 +4,19 @@
 
 #include "analysis/analysis.h"
 #include "analysis/contacts.h"
+#include "analysis/digest/digester.h"
 #include "analysis/metrics/parts.h"
 #include "analysis/recency.h"
 #include "util/alloc.h"
 #include "util/crew.h"
 
 const struct view *const all_views[] = {
-	&summary_view, &functions_view, &lines_view,   &instructions_view,
-	&objects_view, &metrics_view,	&reuse_view,   &footprint_view,
-	&mrc_view,     &time_view,	&regions_view, &paths_view,
-	&pairs_view,   &sharing_view,	&flow_view,    &advice_view,
-	NULL,
+	&summary_view,	    &functions_view, &lines_view,
+	&instructions_view, &objects_view,   &metrics_view,
+	&reuse_view,	    &footprint_view, &mrc_view,
+	&time_view,	    &regions_view,   &paths_view,
+	&pairs_view,	    &sharing_view,   &flow_view,
+	&ranks_view,	    &advice_view,    NULL,
 };
 
 #define NR_VIEWS (ARRAY_SIZE(all_views) - 1)
@@ -34,6 +36,8 @@ struct analysis {
 	unsigned int needs;
 	bool had_accesses;
 	void *states[NR_VIEWS]; /* NULL for a view that does not run */
+	view_set summed; /* the views that are shown from a digest instead */
+	struct digester *digester; /* NULL if there are none */
 	struct sample *sample; /* the one at hand */
 	struct stage shared_work;
 	struct stage views;
@@ -62,6 +66,46 @@ bool is_from_model(const struct mst_reader *trace)
 	const char *mode = mst_get_info(trace)->mode;
 
 	return mode && strcmp(mode, MST_MODE_MODEL) == 0;
+}
+
+bool is_merge(const struct mst_reader *trace)
+{
+	return mst_get_info(trace)->capabilities &
+	       (MST_HOLDS_RECORDINGS | MST_HOLDS_SUMS);
+}
+
+bool is_summary(const struct mst_reader *trace)
+{
+	return mst_get_info(trace)->capabilities & MST_HOLDS_SUMS;
+}
+
+view_set summed_views(void)
+{
+	view_set views = 0;
+
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		views |= all_views[i]->show ? 1u << i : 0;
+	return views;
+}
+
+const char *analysis_needs_traces(const struct analysis_options *options,
+				  view_set views)
+{
+	const struct filter *filter = &options->filter;
+
+	views &= ~summed_views();
+	if (views)
+		return all_views[__builtin_ctz(views)]->name;
+	if (filter->nr_functions || filter->nr_objects || filter->nr_tids ||
+	    filter->from_ns || filter->to_ns || filter->no_loads ||
+	    filter->no_stores)
+		return "a filter";
+	if (options->block_shift != SUMMARY_BLOCK_SHIFT)
+		return "--block";
+	for (size_t i = 0; i < SETTINGS_MAX; i++)
+		if (options->settings[i].text)
+			return "a view's own option";
+	return NULL;
 }
 
 bool view_is_named(const struct analysis_options *options,
@@ -165,6 +209,23 @@ static void run_stage(struct analysis *analysis, struct stage *stage)
 	crew_run(analysis->crew, stage->tasks, stage->count, analysis);
 }
 
+/* Returns the views that are left to be fed windows. */
+static view_set begin_digest(struct analysis *analysis, view_set views)
+{
+	const struct context *context = &analysis->context;
+	bool takes_all = is_merge(context->trace) ||
+			 view_is_named(context->options, &ranks_view);
+
+	analysis->summed = views & (is_merge(context->trace) ?
+					    summed_views() :
+					    view_by_name(ranks_view.name));
+	if (analysis->summed)
+		analysis->digester =
+			digester_begin(context->trace, context->options,
+				       analysis->summed, takes_all);
+	return views & ~analysis->summed;
+}
+
 struct analysis *analysis_begin(const struct mst_reader *trace,
 				const struct analysis_options *options,
 				view_set views)
@@ -174,7 +235,8 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 	analysis->context.trace = trace;
 	analysis->context.options = options;
 	analysis->context.sites.trace = trace;
-	analysis->needs = needs_of(views, options);
+	views = begin_digest(analysis, views);
+	analysis->needs = is_summary(trace) ? 0 : needs_of(views, options);
 	if (analysis->needs & NEEDS_LOCALITY) {
 		analysis->context.locality =
 			locality_new(trace, options->block_shift);
@@ -251,6 +313,8 @@ static void feed_event(struct analysis *analysis, const struct mst_event *event)
 
 void analysis_feed(struct analysis *analysis, const struct mst_record *record)
 {
+	if (analysis->digester)
+		digester_feed(analysis->digester, record);
 	if (record->type == MST_RECORD_WINDOW)
 		feed_window(analysis, record->window);
 	else if (record->type == MST_RECORD_HASHED)
@@ -261,21 +325,16 @@ void analysis_feed(struct analysis *analysis, const struct mst_record *record)
 		machine_add_table(&analysis->context.machine, record->table);
 }
 
-bool analysis_finish(struct analysis *analysis, struct result *result)
+static void settle(struct context *context)
 {
-	struct context *context = &analysis->context;
-	bool matched = context->census.kept.seen || !analysis->had_accesses;
-
 	context->census.complete = mst_is_complete(context->trace);
 	context->sites.are_points = census_has_only_points(&context->census);
-	result->idle_share = census_idle_share(&context->census);
-	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;
-	if (context->census.all.seen &&
-	    context->census.unit != MST_UNIT_ACCESSES)
-		result->share_of = census_share_of(&context->census);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i])
-			all_views[i]->finish(analysis->states[i], result);
+}
+
+static void analysis_free(struct analysis *analysis)
+{
+	struct context *context = &analysis->context;
+
 	census_free(&context->census);
 	sites_free(&context->sites);
 	contacts_free(context->contacts);
@@ -286,5 +345,56 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 	recency_free(analysis->recency);
 	sieve_free(analysis->sieve);
 	free(analysis);
+}
+
+/* A summary has its census in its sums. */
+static struct digest *finish_digest(struct analysis *analysis)
+{
+	struct digest *digest = digester_finish(analysis->digester);
+	struct context *context = &analysis->context;
+
+	if (is_summary(context->trace)) {
+		census_free(&context->census);
+		context->census = digest_census(digest);
+		context->sites.are_points =
+			census_has_only_points(&context->census);
+	}
+	return digest;
+}
+
+bool analysis_finish(struct analysis *analysis, struct result *result)
+{
+	struct context *context = &analysis->context;
+	bool matched = context->census.kept.seen || !analysis->had_accesses;
+	struct digest *digest = NULL;
+
+	settle(context);
+	if (analysis->digester)
+		digest = finish_digest(analysis);
+	result->idle_share = census_idle_share(&context->census);
+	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;
+	if (context->census.all.seen &&
+	    context->census.unit != MST_UNIT_ACCESSES)
+		result->share_of = census_share_of(&context->census);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i])
+			all_views[i]->finish(analysis->states[i], result);
+		else if (analysis->summed & 1u << i)
+			all_views[i]->show(digest, context, result);
+	if (digest)
+		digest_free(digest);
+	analysis_free(analysis);
 	return matched;
+}
+
+void analysis_digest(struct analysis *analysis, const struct machine *machine,
+		     struct digest *digest)
+{
+	analysis->context.machine = *machine;
+	settle(&analysis->context);
+	digest_add_census(digest, &analysis->context.census);
+	for (size_t i = 0; i < NR_VIEWS; i++)
+		if (analysis->states[i])
+			all_views[i]->sum(analysis->states[i], digest);
+	analysis_free(analysis);
 }

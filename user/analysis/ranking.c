@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/digest/digest.h"
 #include "analysis/ranking.h"
 #include "util/alloc.h"
 
@@ -17,13 +18,6 @@ struct ranking {
 	size_t nr_sites;
 	size_t site_capacity;
 };
-
-uint64_t hash_text(uint64_t hash, const char *text)
-{
-	for (; text && *text; text++)
-		hash = mix64(hash + (uint8_t)*text);
-	return mix64(hash + 0x100);
-}
 
 const char *site_module(const struct context *context,
 			const struct mst_site *site)
@@ -46,13 +40,17 @@ uint64_t line_key(const struct mst_site *site, const char *module)
 	return hash_text(0, module) + (module ? site->offset : site->ip);
 }
 
-struct rank rank_of_site(const struct context *context, uint32_t id)
+struct rank rank_of_place(const struct context *context,
+			  const struct mst_site *site)
 {
-	const struct mst_site *site = mst_get_site(context->trace, id);
-
 	return (struct rank){ .context = context,
 			      .site = site,
 			      .module = site_module(context, site) };
+}
+
+struct rank rank_of_site(const struct context *context, uint32_t id)
+{
+	return rank_of_place(context, mst_get_site(context->trace, id));
 }
 
 void *ranking_begin(const struct context *context,
@@ -139,7 +137,7 @@ static void add_site(struct group *group, const struct sites *sites,
 	}
 }
 
-static int hotter_first(const void *a, const void *b)
+int group_hotter_first(const void *a, const void *b)
 {
 	const struct group *left = a, *right = b;
 
@@ -182,46 +180,102 @@ double classed_weight(const struct sites *sites,
 	       weight[MST_CLASS_IRREGULAR];
 }
 
+static void sort_groups(struct ranking *ranking)
+{
+	for (uint32_t id = 0; id < ranking->nr_sites; id++)
+		add_site(group_of(ranking, id), &ranking->context->sites, id);
+	if (ranking->ids.count)
+		qsort(ranking->groups, ranking->ids.count, sizeof(struct group),
+		      group_hotter_first);
+}
+
+static void ranking_free(struct ranking *ranking)
+{
+	map_clear(&ranking->ids);
+	free(ranking->groups);
+	free(ranking->group_of);
+	free(ranking);
+}
+
+static struct table *begin_table(struct result *result,
+				 const struct grouping *grouping)
+{
+	struct table *table = result_add_table(result, grouping->layout);
+
+	if (result->share_of && grouping->neutral_title)
+		table->title = grouping->neutral_title;
+	return table;
+}
+
+static void add_group(struct table *table, const struct grouping *grouping,
+		      struct rank rank, const struct group *group)
+{
+	if (!group->tally.seen ||
+	    table_nr_rows(table) == rank.context->options->top)
+		return;
+	rank.group = group;
+	rank.state = grouping->state;
+	grouping->add_row(table, &rank);
+	add_last_columns(table, &rank);
+	if (grouping->end_row)
+		grouping->end_row(table, &rank);
+	if (classed_weight(&rank.context->sites, group->class_weight) > 0)
+		table->note = grouping->note;
+}
+
 void ranking_finish(void *state, struct result *result)
 {
 	struct ranking *ranking = state;
 	const struct context *context = ranking->context;
 	const struct grouping *grouping = ranking->grouping;
-	struct table *table = result_add_table(result, grouping->layout);
-	size_t count = ranking->ids.count;
+	struct table *table = begin_table(result, grouping);
 
-	if (result->share_of && grouping->neutral_title)
-		table->title = grouping->neutral_title;
-	for (uint32_t id = 0; id < ranking->nr_sites; id++)
-		add_site(group_of(ranking, id), &context->sites, id);
-	if (count)
-		qsort(ranking->groups, count, sizeof(struct group),
-		      hotter_first);
-	for (size_t i = 0; i < count; i++) {
-		struct rank rank = { .context = context,
-				     .group = &ranking->groups[i],
-				     .state = grouping->state };
-
-		if (table_nr_rows(table) == context->options->top)
-			break;
-		if (!rank.group->tally.seen)
-			continue;
-		rank.site = mst_get_site(context->trace, rank.group->hottest);
-		rank.module = site_module(context, rank.site);
-		grouping->add_row(table, &rank);
-		add_last_columns(table, &rank);
-		if (grouping->end_row)
-			grouping->end_row(table, &rank);
-		if (classed_weight(&context->sites, rank.group->class_weight) >
-		    0)
-			table->note = grouping->note;
-	}
+	sort_groups(ranking);
+	for (size_t i = 0; i < ranking->ids.count; i++)
+		add_group(table, grouping,
+			  rank_of_site(context, ranking->groups[i].hottest),
+			  &ranking->groups[i]);
 	if (grouping->end_table)
 		grouping->end_table(result, context);
-	map_clear(&ranking->ids);
-	free(ranking->groups);
-	free(ranking->group_of);
-	free(ranking);
+	ranking_free(ranking);
+}
+
+void ranking_sum(void *state, struct digest *digest, unsigned int sheet)
+{
+	struct ranking *ranking = state;
+	const struct context *context = ranking->context;
+
+	sort_groups(ranking);
+	for (size_t i = 0; i < ranking->ids.count; i++) {
+		const struct group *group = &ranking->groups[i];
+		const struct group_row row = {
+			*group,
+			*mst_get_site(context->trace, group->hottest),
+			context->sites.stats[group->hottest].weight,
+		};
+
+		if (group->tally.seen)
+			digest_add(digest, sheet, &row);
+	}
+	ranking_free(ranking);
+}
+
+void ranking_show(const struct digest *digest, unsigned int sheet,
+		  const struct context *context,
+		  const struct grouping *grouping, struct result *result)
+{
+	struct table *table = begin_table(result, grouping);
+	size_t count;
+	struct group_row *rows = digest_hottest_first(digest, sheet, &count);
+
+	for (size_t i = 0; i < count; i++)
+		add_group(table, grouping,
+			  rank_of_place(context, &rows[i].site),
+			  &rows[i].group);
+	/* Such tables need windows, which a summary lacks. */
+	if (grouping->end_table && context->locality)
+		grouping->end_table(result, context);
+	free(rows);
 }
 
 void rank_add_share(struct table *table, const struct rank *rank)

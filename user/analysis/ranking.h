@@ -4,6 +4,7 @@
 #define ANALYSIS_RANKING_H
 
 #include "analysis/view.h"
+#include "util/texts.h"
 
 struct group {
 	struct tally tally;
@@ -49,9 +50,14 @@ void *ranking_begin(const struct context *context,
 		    const struct grouping *grouping);
 void ranking_sample(void *state, const struct sample *sample);
 void ranking_finish(void *state, struct result *result);
+/* Those for merges. @sheet is an enum sheet_id. */
+void ranking_sum(void *state, struct digest *digest, unsigned int sheet);
+void ranking_show(const struct digest *digest, unsigned int sheet,
+		  const struct context *context,
+		  const struct grouping *grouping, struct result *result);
+/* For qsort(), of structures that start with a group. */
+int group_hotter_first(const void *a, const void *b);
 
-/* @text may be NULL. */
-uint64_t hash_text(uint64_t hash, const char *text);
 /* Its path, or NULL. */
 const char *site_module(const struct context *context,
 			const struct mst_site *site);
@@ -59,6 +65,8 @@ uint64_t function_key(const struct mst_site *site, const char *module);
 uint64_t line_key(const struct mst_site *site, const char *module);
 /* With no group: good for naming the site's function and place. */
 struct rank rank_of_site(const struct context *context, uint32_t id);
+struct rank rank_of_place(const struct context *context,
+			  const struct mst_site *site);
 
 /* clang-format off */
 #define SHARE_COLUMNS \

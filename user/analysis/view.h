@@ -71,6 +71,8 @@ enum need {
 	NEEDS_CONTACTS = 1 << 5, /* context->contacts, and so objects */
 };
 
+struct digest;
+
 struct view {
 	const char *name;
 	const char *purpose;
@@ -89,6 +91,14 @@ struct view {
 		       const struct sample *sample);
 	/* Adds its tables to @result and frees @state. */
 	void (*finish)(void *state, struct result *result);
+
+	/*
+	 * Optional, for a view whose figures add up over ranks. In a merge, sum()
+	 * ends each rank in place of finish(), and show() gives the tables.
+	 */
+	void (*sum)(void *state, struct digest *digest);
+	void (*show)(const struct digest *digest, const struct context *context,
+		     struct result *result);
 };
 
 extern const struct view summary_view;
@@ -106,6 +116,7 @@ extern const struct view paths_view;
 extern const struct view pairs_view;
 extern const struct view sharing_view;
 extern const struct view flow_view;
+extern const struct view ranks_view;
 extern const struct view advice_view;
 
 bool view_is_named(const struct analysis_options *options,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Accesses by function. Inlined code counts for the function it came from. */
+#include "analysis/digest/rows.h"
 #include "analysis/metrics/figures.h"
 #include "analysis/ranking.h"
 
@@ -64,6 +65,17 @@ static void *begin(const struct context *context)
 	return ranking_begin(context, &grouping);
 }
 
+static void sum(void *state, struct digest *digest)
+{
+	ranking_sum(state, digest, SHEET_FUNCTIONS);
+}
+
+static void show(const struct digest *digest, const struct context *context,
+		 struct result *result)
+{
+	ranking_show(digest, SHEET_FUNCTIONS, context, &grouping, result);
+}
+
 const struct view functions_view = {
 	.name = "functions",
 	.purpose = "the hottest functions and their access patterns",
@@ -72,4 +84,6 @@ const struct view functions_view = {
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,
+	.sum = sum,
+	.show = show,
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Accesses by source line, or by instruction where the line is not known. */
+#include "analysis/digest/rows.h"
 #include "analysis/metrics/figures.h"
 #include "analysis/ranking.h"
 
@@ -59,6 +60,17 @@ static void *begin(const struct context *context)
 	return ranking_begin(context, &grouping);
 }
 
+static void sum(void *state, struct digest *digest)
+{
+	ranking_sum(state, digest, SHEET_LINES);
+}
+
+static void show(const struct digest *digest, const struct context *context,
+		 struct result *result)
+{
+	ranking_show(digest, SHEET_LINES, context, &grouping, result);
+}
+
 const struct view lines_view = {
 	.name = "lines",
 	.purpose = "the hottest source lines and their strides",
@@ -67,4 +79,6 @@ const struct view lines_view = {
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,
+	.sum = sum,
+	.show = show,
 };

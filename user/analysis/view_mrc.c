@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/digest/digest.h"
 #include "analysis/predict/culprits.h"
 #include "analysis/predict/ranges.h"
 #include "analysis/predict/shortfall.h"
@@ -11,6 +12,8 @@
 #define SMALLEST_SHIFT 12
 #define LARGEST_SHIFT_MIN 26
 #define ROWS_MAX 80
+/* Every rank's curve is summed this far, since another's data may be larger. */
+#define SUMMED_BYTES_MAX 0x1p47
 
 struct mrc {
 	const struct context *context;
@@ -26,6 +29,8 @@ struct row {
 struct curve {
 	struct row rows[ROWS_MAX];
 	size_t count;
+	enum misses_basis basis;
+	const char *caveat;
 };
 
 static const struct column columns[] = {
@@ -168,20 +173,20 @@ static bool is_worth_showing(const struct curve *curve, size_t i)
 	       row[-1].ratio.high > last->high;
 }
 
-static void add_text(struct result *result, const struct mrc *mrc,
+static void add_text(struct result *result, const struct context *context,
 		     const struct curve *curve)
 {
 	struct table *table = result_add_table(result, &text_layout);
-	enum misses_basis basis = misses_basis(mrc->misses);
+	enum misses_basis basis = curve->basis;
 	double highest = 0;
 
-	table->note = misses_caveat(mrc->misses);
-	if (mrc->context->census.filtered)
+	table->note = curve->caveat;
+	if (context->census.filtered)
 		table->title =
 			"Miss ratio of the chosen accesses, in an LRU cache that holds their thread's others too";
 	if (basis == BASIS_POINTS)
 		table->title =
-			mrc->context->census.unit == MST_UNIT_ACCESSES ?
+			context->census.unit == MST_UNIT_ACCESSES ?
 				"Miss ratio of the machine's caches, from the levels that served the samples" :
 				"Misses among the sampled events, which are not all accesses, by the levels that served them";
 	for (size_t i = 0; basis != BASIS_NONE && i < curve->count; i++) {
@@ -199,30 +204,118 @@ static void add_text(struct result *result, const struct mrc *mrc,
 	}
 }
 
-static void finish(void *state, struct result *result)
+static void put_in_order(struct curve *curve)
+{
+	if (curve->basis == BASIS_POINTS)
+		return;
+	qsort(curve->rows, curve->count, sizeof(*curve->rows), by_size);
+	make_falling(curve);
+}
+
+/* Also sets the @marks that it points to. */
+static struct curve curve_of(const struct mrc *mrc, struct marks *marks)
 {
 	struct curve curve = { 0 };
-	struct mrc *mrc = state;
-	struct marks marks;
-	bool has_points;
 
 	misses_finish(mrc->misses);
-	has_points = misses_basis(mrc->misses) == BASIS_POINTS;
-	marks = has_points ? marks_of_levels(mrc->context) :
-			     marks_of(mrc->context);
+	curve.basis = misses_basis(mrc->misses);
+	curve.caveat = misses_caveat(mrc->misses);
+	*marks = curve.basis == BASIS_POINTS ? marks_of_levels(mrc->context) :
+					       marks_of(mrc->context);
 	add_powers(&curve, mrc);
-	for (size_t i = 0; i < marks.count; i++)
-		add_row(&curve, mrc, marks.all[i].cache, &marks.all[i]);
-	if (!has_points) {
-		qsort(curve.rows, curve.count, sizeof(*curve.rows), by_size);
-		make_falling(&curve);
-	}
+	for (size_t i = 0; i < marks->count; i++)
+		add_row(&curve, mrc, marks->all[i].cache, &marks->all[i]);
+	put_in_order(&curve);
+	return curve;
+}
+
+static void finish(void *state, struct result *result)
+{
+	struct mrc *mrc = state;
+	struct marks marks;
+	struct curve curve = curve_of(mrc, &marks);
+
 	add_lists(result, &curve);
-	add_text(result, mrc, &curve);
+	add_text(result, mrc->context, &curve);
 	culprits_add(result, mrc->context, mrc->misses, &marks);
 	shortfall_add(result, mrc->context);
 	misses_free(mrc->misses);
 	free(mrc);
+}
+
+static void sum_curve(struct digest *digest, const struct curve *curve,
+		      double weight)
+{
+	struct curve_row largest = { 0 };
+
+	for (const struct row *row = curve->rows;
+	     row < curve->rows + curve->count; row++) {
+		const struct curve_row summed = {
+			.mark = row->mark ? *row->mark :
+					    (struct mark){ .cache.bytes =
+								   row->bytes },
+			.is_needed = true,
+			.basis = curve->basis,
+			.has_caveat = curve->caveat,
+			.weight = weight,
+			.missed = estimate_times(row->ratio, weight),
+		};
+
+		digest_add(digest, SHEET_CURVE, &summed);
+		if (!row->mark)
+			largest = summed;
+	}
+	largest.is_needed = false;
+	while (largest.weight > 0 &&
+	       largest.mark.cache.bytes < SUMMED_BYTES_MAX) {
+		largest.mark.cache.bytes *= 2;
+		digest_add(digest, SHEET_CURVE, &largest);
+	}
+}
+
+static void sum(void *state, struct digest *digest)
+{
+	struct mrc *mrc = state;
+	struct marks marks;
+	struct curve curve = curve_of(mrc, &marks);
+
+	if (mrc->context->census.kept.weight > 0) {
+		sum_curve(digest, &curve, mrc->context->census.kept.weight);
+		culprits_sum(digest, mrc->context, mrc->misses, &marks);
+	}
+	misses_free(mrc->misses);
+	free(mrc);
+}
+
+static void show(const struct digest *digest, const struct context *context,
+		 struct result *result)
+{
+	struct curve curve = { .basis = BASIS_EXACT };
+	struct mark marks[ROWS_MAX];
+	size_t count, nr_marks = 0;
+	const struct curve_row *row = digest_rows(digest, SHEET_CURVE, &count);
+
+	for (; count && curve.count < ROWS_MAX; count--, row++) {
+		if (!row->is_needed)
+			continue;
+		curve.rows[curve.count++] = (struct row){
+			row->mark.cache.bytes,
+			row->mark.name ? &row->mark : NULL,
+			estimate_times(row->missed, 1 / row->weight),
+		};
+		if (row->mark.name)
+			marks[nr_marks++] = row->mark;
+		if (row->basis < curve.basis)
+			curve.basis = row->basis;
+		if (row->has_caveat)
+			curve.caveat =
+				"Not every access was seen. A report on one rank's trace says what its figures rest on.";
+	}
+	put_in_order(&curve);
+	add_lists(result, &curve);
+	add_text(result, context, &curve);
+	culprits_show(result, context, digest, marks, nr_marks);
+	shortfall_add(result, context);
 }
 
 const struct view mrc_view = {
@@ -234,4 +327,6 @@ const struct view mrc_view = {
 	.event = add_event,
 	.hashed = add_hashed,
 	.finish = finish,
+	.sum = sum,
+	.show = show,
 };

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
 #include "analysis/contacts.h"
+#include "analysis/digest/digest.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -211,25 +211,24 @@ static void add_life(struct table *table, const struct context *context,
 }
 
 static struct rank add_use(struct table *table, const struct context *context,
-			   const struct part *part)
+			   const struct object_row *row)
 {
-	struct rank rank = rank_of_site(context, part->group.hottest);
+	struct rank rank = rank_of_place(context, &row->use.site);
 
-	rank.group = &part->group;
+	rank.group = &row->use.group;
 	rank_add_share(table, &rank);
 	table_add_real(table,
 		       shows_stores(context) ?
-			       part->store_weight / part->group.tally.weight :
+			       row->store_weight / rank.group->tally.weight :
 			       NAN);
 	rank_add_class(table, &rank);
 	return rank;
 }
 
 static void add_object(struct table *table, const struct context *context,
-		       const struct part *part)
+		       const struct object_row *row)
 {
-	const struct object *object =
-		objects_get(context->objects, part->object);
+	const struct object *object = &row->object;
 	struct rank rank;
 
 	table_add_text(table, object->name);
@@ -239,9 +238,9 @@ static void add_object(struct table *table, const struct context *context,
 	table_add_text(table, object->caller);
 	table_add_known(table, object_bytes(object));
 	add_life(table, context, object);
-	rank = add_use(table, context, part);
-	table_add_classes(table, &context->sites, part->group.class_weight, 0);
-	table_add_real(table, part->field_weight / part->group.tally.weight);
+	rank = add_use(table, context, row);
+	table_add_classes(table, &context->sites, rank.group->class_weight, 0);
+	table_add_real(table, row->field_weight / rank.group->tally.weight);
 	rank_add_function(table, &rank);
 	table_add_text(table, context->census.unit != MST_UNIT_NANOSECONDS ?
 				      census_share_of(&context->census) :
@@ -249,55 +248,73 @@ static void add_object(struct table *table, const struct context *context,
 }
 
 static void add_field(struct table *table, const struct context *context,
-		      const struct part *part)
+		      const struct object_row *row)
 {
-	table_add_text(table,
-		       objects_get(context->objects, part->object)->name);
-	table_add_text(table,
-		       fields_name(&context->contacts->fields, part->field));
-	table_add_real(table, part->group.tally.weight / part->whole_weight);
-	add_use(table, context, part);
+	table_add_text(table, row->object.name);
+	table_add_text(table, row->field);
+	table_add_real(table, row->use.group.tally.weight / row->whole_weight);
+	add_use(table, context, row);
 }
 
-static const char *note_on(const struct objects *objects)
+static bool is_allocated(const struct object *object)
 {
-	for (size_t id = 0; id < objects_count(objects); id++) {
-		const struct object *object = objects_get(objects, id);
-
-		if (object->nr_blocks || object->nr_allocations)
-			return "size: all that a site allocated; lifetime: the mean of its blocks that were seen and freed";
-	}
-	return "this trace has no allocation sites: 'msctl record --source burst' follows them";
+	return object->nr_blocks || object->nr_allocations;
 }
 
-static void add_tables(struct state *state, struct result *result)
+static void add_tables(struct result *result, const struct context *context,
+		       const struct object_row *rows, size_t count,
+		       bool has_allocations)
 {
-	const struct context *context = state->context;
 	struct table *objects = result_add_table(result, &object_layout);
-	struct table *fields =
-		result_add_table(result, context->contacts->fields.names.count ?
-						 &field_layout :
-						 &no_field_layout);
+	struct table *fields = result_add_table(result, &no_field_layout);
 	size_t top = context->options->top;
 
-	for (size_t i = 0; state->parts && i < state->ids.count; i++) {
-		const struct part *part = &state->parts[i];
-
-		if (!part->field && table_nr_rows(objects) < top)
-			add_object(objects, context, part);
-		else if (part->field && table_nr_rows(fields) < top)
-			add_field(fields, context, part);
+	for (const struct object_row *row = rows; row < rows + count; row++) {
+		if (!row->field && table_nr_rows(objects) < top)
+			add_object(objects, context, row);
+		else if (row->field && table_nr_rows(fields) < top)
+			add_field(fields, context, row);
+		has_allocations |= is_allocated(&row->object);
 	}
-	if (state->ids.count)
-		objects->note = note_on(context->objects);
+	if (count)
+		objects->note =
+			has_allocations ?
+				"size: all that a site allocated; lifetime: the mean of its blocks that were seen and freed" :
+				"this trace has no allocation sites: 'msctl record --source burst' follows them";
+	if (fields->nr_cells) {
+		fields->layout = &field_layout;
+		fields->title = field_layout.title;
+	}
 	fields->note =
 		"only accesses whose field follows from DWARF; a..b: one access covers several";
 }
 
-static void finish(void *opaque, struct result *result)
+static struct object_row row_of(const struct context *context,
+				const struct part *part)
 {
-	struct state *state = opaque;
+	const struct object *object =
+		objects_get(context->objects, part->object);
+
+	return (struct object_row){
+		.use = { part->group,
+			 *mst_get_site(context->trace, part->group.hottest),
+			 part->hottest_weight },
+		.object = *object,
+		.family = object_family(object),
+		.field = part->field ? fields_name(&context->contacts->fields,
+						   part->field) :
+				       NULL,
+		.whole_weight = part->whole_weight,
+		.store_weight = part->store_weight,
+		.field_weight = part->field_weight,
+	};
+}
+
+/* Hottest first. Frees @state, and the caller frees the rows. */
+static struct object_row *rows_of(struct state *state, size_t *count)
+{
 	const struct sites *sites = &state->context->sites;
+	struct object_row *rows = xcalloc(state->ids.count + 1, sizeof(*rows));
 
 	for (size_t i = 0; i < state->nr_contacts; i++) {
 		const struct contact *contact =
@@ -310,14 +327,68 @@ static void finish(void *opaque, struct result *result)
 			add_contact(whole, contact, sites);
 		part->whole_weight = whole->group.tally.weight;
 	}
-	if (state->parts)
-		qsort(state->parts, state->ids.count, sizeof(*state->parts),
+	*count = state->parts ? state->ids.count : 0;
+	if (*count)
+		qsort(state->parts, *count, sizeof(*state->parts),
 		      hotter_first);
-	add_tables(state, result);
+	for (size_t i = 0; i < *count; i++)
+		rows[i] = row_of(state->context, &state->parts[i]);
 	free(state->part_of);
 	map_clear(&state->ids);
 	free(state->parts);
 	free(state);
+	return rows;
+}
+
+static void finish(void *state, struct result *result)
+{
+	const struct context *context = ((struct state *)state)->context;
+	bool has_allocations = false;
+	size_t count;
+	struct object_row *rows = rows_of(state, &count);
+
+	for (size_t id = 0; id < objects_count(context->objects); id++)
+		has_allocations |=
+			is_allocated(objects_get(context->objects, id));
+	add_tables(result, context, rows, count, has_allocations);
+	free(rows);
+}
+
+static void sum(void *state, struct digest *digest)
+{
+	size_t count;
+	struct object_row *rows = rows_of(state, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct object *object = &rows[i].object;
+
+		object->allocated_bytes = object_bytes(object);
+		object->block_bytes = object->span = 0;
+		object->first_ns = object->nr_blocks ? object->first_ns : 0;
+		digest_add(digest, SHEET_OBJECTS, &rows[i]);
+	}
+	free(rows);
+}
+
+static void show(const struct digest *digest, const struct context *context,
+		 struct result *result)
+{
+	size_t count;
+	struct object_row *rows =
+		digest_hottest_first(digest, SHEET_OBJECTS, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct object_row *whole = digest_find(
+			digest, SHEET_OBJECTS,
+			&(struct object_row){ .family = rows[i].family });
+
+		if (whole) {
+			rows[i].whole_weight = whole->use.group.tally.weight;
+			rows[i].object.name = whole->object.name;
+		}
+	}
+	add_tables(result, context, rows, count, false);
+	free(rows);
 }
 
 const struct view objects_view = {
@@ -327,4 +398,6 @@ const struct view objects_view = {
 	.begin = begin,
 	.sample = add_sample,
 	.finish = finish,
+	.sum = sum,
+	.show = show,
 };

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/view.h"
+#include "analysis/digest/digest.h"
 #include "util/alloc.h"
 
 /* One bin for each short distance, then one for each power of two. */
@@ -231,6 +231,32 @@ static void finish(void *state, struct result *result)
 	free(reuse);
 }
 
+static void sum(void *state, struct digest *digest)
+{
+	const struct bin *bins = ((struct reuse *)state)->bins;
+
+	for (uint32_t i = 0; i < NR_BINS; i++)
+		if (bins[i].count)
+			digest_add(digest, SHEET_REUSE,
+				   &(struct reuse_row){ i, bins[i].count,
+							bins[i].weight });
+	free(state);
+}
+
+static void show(const struct digest *digest, const struct context *context,
+		 struct result *result)
+{
+	struct reuse *reuse = begin(context);
+	size_t count;
+	const struct reuse_row *row = digest_rows(digest, SHEET_REUSE, &count);
+
+	for (; count; count--, row++)
+		if (row->bin < NR_BINS)
+			reuse->bins[row->bin] =
+				(struct bin){ row->count, row->weight };
+	finish(reuse, result);
+}
+
 const struct view reuse_view = {
 	.name = "reuse",
 	.purpose = "the histogram of reuse distances",
@@ -238,4 +264,6 @@ const struct view reuse_view = {
 	.begin = begin,
 	.sample = add_sample,
 	.finish = finish,
+	.sum = sum,
+	.show = show,
 };

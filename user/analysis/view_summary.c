@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/blocks.h"
-#include "analysis/levels.h"
+#include "analysis/digest/digest.h"
 #include "analysis/predict/shortfall.h"
 #include "analysis/ranking.h"
 #include "util/alloc.h"
@@ -194,49 +194,68 @@ static void add_recording(struct table *table, const struct context *context)
 	table_add_real(table, census_idle_share(census));
 }
 
-static void add_seen(struct table *table, const struct summary *summary)
+/* Frees @summary. */
+static struct totals_row totals_of(struct summary *summary)
 {
 	const struct context *context = summary->context;
 	const struct census *census = &context->census;
 	const struct sites *sites = &context->sites;
-	double class_weight[NR_CLASSES] = { 0 }, implied_weight = 0;
-	uint64_t seen = census->kept.seen - census->nr_implied, loads = 0;
+	struct totals_row totals = {
+		.blocks = blocks_seen(summary->blocks),
+		.accesses = census_accesses(census),
+		.data_size = blocks_data_size(summary->blocks, census),
+		.levels = summary->levels,
+	};
 
+	totals.unfiltered = census->all.seen ? (double)census->all.seen /
+						       census_ratio(census) :
+					       totals.accesses.value;
 	for (uint32_t id = 0; id < sites->count; id++) {
 		if (mst_get_site(context->trace, id)->kind == MST_LOAD)
-			loads += sites->stats[id].seen;
-		implied_weight += sites->stats[id].implied_weight;
-		class_weight[sites_classify(sites, id)] +=
+			totals.loads += sites->stats[id].seen;
+		totals.implied_weight += sites->stats[id].implied_weight;
+		totals.class_weight[sites_classify(sites, id)] +=
 			sites->stats[id].weight;
 	}
-	table_add_count(table, seen);
-	table_add_count(table, loads);
-	table_add_count(table, seen - loads);
-	table_add_count(table, census->nr_windows);
-	table_add_count(table, census->nr_threads);
-	table_add_count(table, blocks_seen(summary->blocks));
-	table_add_count(table, census->nr_other_unit);
-	table_add_count(table, census->nr_implied);
-	table_add_count(table, summary->levels.nr_timed);
-	table_add_known(table, summary->levels.cycles);
-	table_add_classes(table, sites, class_weight, implied_weight);
-	table_add_real(table,
-		       class_weight[MST_CLASS_UNKNOWN] / census->kept.weight);
+	blocks_free(summary->blocks);
+	free(summary);
+	return totals;
 }
 
-static void add_whole_run(struct table *table, const struct summary *summary)
+static void add_seen(struct table *table, const struct context *context,
+		     const struct totals_row *totals)
 {
-	const struct census *census = &summary->context->census;
-	double requested = mst_get_info(summary->context->trace)->ratio;
-	struct estimate accesses = census_accesses(census);
-	struct estimate data_size = blocks_data_size(summary->blocks, census);
+	const struct census *census = &context->census;
+	uint64_t seen = census->kept.seen - census->nr_implied;
+
+	table_add_count(table, seen);
+	table_add_count(table, totals->loads);
+	table_add_count(table, seen - totals->loads);
+	table_add_count(table, census->nr_windows);
+	table_add_count(table, census->nr_threads);
+	table_add_count(table, totals->blocks);
+	table_add_count(table, census->nr_other_unit);
+	table_add_count(table, census->nr_implied);
+	table_add_count(table, totals->levels.nr_timed);
+	table_add_known(table, totals->levels.cycles);
+	table_add_classes(table, &context->sites, totals->class_weight,
+			  totals->implied_weight);
+	table_add_real(table, totals->class_weight[MST_CLASS_UNKNOWN] /
+				      census->kept.weight);
+}
+
+static void add_whole_run(struct table *table, const struct context *context,
+			  const struct totals_row *totals, double ratio)
+{
+	const struct census *census = &context->census;
+	double requested = mst_get_info(context->trace)->ratio;
 
 	table_add_real(table, requested > 0 ? requested : NAN);
-	table_add_real(table, census_ratio(census));
+	table_add_real(table, ratio);
 	table_add_count(table, census->lost.records);
 	table_add_count(table, census->lost.windows);
-	table_add_estimate(table, &accesses);
-	table_add_estimate(table, &data_size);
+	table_add_estimate(table, &totals->accesses);
+	table_add_estimate(table, &totals->data_size);
 }
 
 static void add_cause(struct table *table, int cause, uint64_t count)
@@ -261,20 +280,52 @@ static void add_causes(struct result *result, const struct census *census)
 	}
 }
 
-static void finish(void *state, struct result *result)
+static void add_tables(struct result *result, const struct context *context,
+		       const struct totals_row *totals, double ratio)
 {
 	struct table *table = result_add_table(result, &layout);
-	struct summary *summary = state;
-	const struct census *census = &summary->context->census;
 
-	add_recording(table, summary->context);
-	add_seen(table, summary);
-	add_whole_run(table, summary);
-	levels_finish(&summary->levels, result);
-	add_causes(result, census);
-	shortfall_add(result, summary->context);
-	blocks_free(summary->blocks);
-	free(summary);
+	add_recording(table, context);
+	add_seen(table, context, totals);
+	add_whole_run(table, context, totals, ratio);
+	levels_finish(&totals->levels, result);
+	add_causes(result, &context->census);
+	shortfall_add(result, context);
+}
+
+static void finish(void *state, struct result *result)
+{
+	const struct context *context = ((struct summary *)state)->context;
+	struct totals_row totals = totals_of(state);
+
+	add_tables(result, context, &totals, census_ratio(&context->census));
+}
+
+/* A process that did nothing must not make the whole job's totals unknown. */
+static void sum(void *state, struct digest *digest)
+{
+	const struct census *census =
+		&((struct summary *)state)->context->census;
+	struct totals_row totals = totals_of(state);
+
+	if (census->all.seen || totals.accesses.value > 0 ||
+	    census_has_blind_spots(census))
+		digest_add(digest, SHEET_TOTALS, &totals);
+}
+
+static void show(const struct digest *digest, const struct context *context,
+		 struct result *result)
+{
+	static const struct totals_row nothing = {
+		.unfiltered = NAN,
+		.accesses = { NAN, 0, NAN, "not counted" },
+		.data_size = { NAN, 0, NAN, "seen in samples" },
+	};
+	const struct totals_row *totals =
+		digest_find(digest, SHEET_TOTALS, NULL) ?: &nothing;
+
+	add_tables(result, context, totals,
+		   (double)context->census.all.seen / totals->unfiltered);
 }
 
 const struct view summary_view = {
@@ -288,4 +339,6 @@ const struct view summary_view = {
 	.event = add_event,
 	.hashed = add_hashed,
 	.finish = finish,
+	.sum = sum,
+	.show = show,
 };

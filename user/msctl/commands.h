@@ -14,6 +14,7 @@ int cmd_status(int argc, char **argv);
 int cmd_stop(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
+int cmd_merge(int argc, char **argv);
 int cmd_estimate(int argc, char **argv);
 int cmd_patterns(int argc, char **argv);
 int cmd_replay(int argc, char **argv);

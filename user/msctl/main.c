@@ -18,6 +18,7 @@ static const struct command {
 	{ "stop", cmd_stop, "end a session and complete its file" },
 	{ "report", cmd_report, "show how a recorded program used memory" },
 	{ "diff", cmd_diff, "compare two runs" },
+	{ "merge", cmd_merge, "join many ranks' traces, or sum them up" },
 	{ "estimate", cmd_estimate,
 	  "predict data size from several recordings" },
 	{ "patterns", cmd_patterns, "extract gather and scatter patterns" },

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "merge/join.h"
 #include "msctl/commands.h"
 #include "msctl/reading.h"
 #include "report/words.h"
@@ -22,10 +23,9 @@ static void erase_progress(struct reading *reading)
 }
 
 /* @text may quote names from the file. */
-static void tell(void *context, const char *text)
+static void tell_of(void *reading, const char *file, const char *text)
 {
-	struct reading *reading = context;
-	char *path = name_as_printable(reading->path);
+	char *path = name_as_printable(strcmp(file, "-") ? file : "stdin");
 	char *printable = name_as_printable(text);
 
 	erase_progress(reading);
@@ -34,13 +34,18 @@ static void tell(void *context, const char *text)
 	free(path);
 }
 
+static void tell(void *context, const char *text)
+{
+	tell_of(context, ((struct reading *)context)->path, text);
+}
+
 static void explain(struct reading *reading)
 {
 	tell(reading, mst_message(reading->reader));
 }
 
-bool reading_open(struct reading *reading, const char *path,
-		  const struct foreign_options *options, bool streams)
+static bool open_one(struct reading *reading, const char *path,
+		     const struct foreign_options *options, bool streams)
 {
 	struct foreign_options all =
 		options ? *options : (struct foreign_options){ 0 };
@@ -64,6 +69,40 @@ bool reading_open(struct reading *reading, const char *path,
 		reading->size = status.st_size;
 	reading->next_progress_ns = now_ns() + PROGRESS_INTERVAL_NS;
 	return true;
+}
+
+bool reading_open(struct reading *reading, const char *path,
+		  const struct foreign_options *options, bool streams)
+{
+	if (!open_one(reading, path, options, streams))
+		return false;
+	if (!is_summary(reading->reader))
+		return true;
+	tell(reading,
+	     "a summary holds no accesses, and this command needs them; give it the traces");
+	reading_close(reading);
+	return false;
+}
+
+bool reading_open_merge(struct reading *reading, char *const *paths,
+			size_t count)
+{
+	struct stat status;
+
+	*reading = (struct reading){ 0 };
+	reading->reader = join_open(
+		&(struct join_plan){ paths, count, tell_of, reading });
+	for (size_t i = 0; i < count && isatty(STDERR_FILENO); i++)
+		if (!stat(paths[i], &status) && S_ISREG(status.st_mode))
+			reading->size += status.st_size;
+	reading->next_progress_ns = now_ns() + PROGRESS_INTERVAL_NS;
+	return reading->reader;
+}
+
+bool reading_open_all(struct reading *reading, char *const *paths, size_t count)
+{
+	return count == 1 ? open_one(reading, *paths, NULL, false) :
+			    reading_open_merge(reading, paths, count);
 }
 
 static void show_progress(struct reading *reading)
@@ -91,8 +130,13 @@ const struct mst_record *reading_next(struct reading *reading)
 	}
 	erase_progress(reading);
 	reading->failed = result < 0;
-	if (mst_message(reading->reader))
+	if (!result && reading->path && is_summary(reading->reader) &&
+	    !mst_is_complete(reading->reader)) {
+		tell(reading, CUT_SUMMARY_MESSAGE);
+		reading->failed = true;
+	} else if (mst_message(reading->reader)) {
 		explain(reading);
+	}
 	return NULL;
 }
 

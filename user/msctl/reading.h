@@ -6,7 +6,7 @@
 #include "foreign/open.h"
 
 struct reading {
-	const char *path;
+	const char *path; /* NULL for a merge of files */
 	struct mst_reader *reader;
 	bool failed;
 	uint64_t size; /* 0 where no progress is shown */
@@ -21,6 +21,12 @@ struct reading {
  */
 bool reading_open(struct reading *reading, const char *path,
 		  const struct foreign_options *options, bool streams);
+/* As their merge. Only these two take summaries. */
+bool reading_open_merge(struct reading *reading, char *const *paths,
+			size_t count);
+/* The same, but one file is read as it is. */
+bool reading_open_all(struct reading *reading, char *const *paths,
+		      size_t count);
 /* NULL at the end, having said so if that was a cut or a failure. */
 const struct mst_record *reading_next(struct reading *reading);
 void reading_close(struct reading *reading);

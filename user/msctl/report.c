@@ -13,7 +13,7 @@
 #include "report/report.h"
 #include "util/alloc.h"
 
-#define DEFAULT_VIEWS "summary,functions,lines,reuse"
+#define DEFAULT_VIEWS "summary,functions,lines,reuse,ranks"
 #define JSON_VIEWS "summary,functions"
 #define TOP_BRIEF 5
 #define TOP_TEXT 20
@@ -27,7 +27,8 @@ enum format {
 };
 
 struct request {
-	const char *path;
+	char *const *paths;
+	size_t nr_paths;
 	enum format format;
 	view_set views;
 	struct analysis_options options;
@@ -57,9 +58,10 @@ static const struct option own_options[] = {
 
 static void print_help(const struct analysis_options *options)
 {
-	fputs("Usage: msctl report [FILE] [OPTION...]\n"
+	fputs("Usage: msctl report [FILE...] [OPTION...]\n"
 	      "Show how the program in FILE (default " DEFAULT_TRACE
 	      "; - is stdin) used memory.\n"
+	      "Several files, or summaries, are read as 'msctl merge' joins them.\n"
 	      "\nOutput:\n"
 	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ")\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
@@ -268,6 +270,7 @@ static void admit_settings(struct given_setting *given, struct option *options)
 
 static int parse(struct request *request, int argc, char **argv)
 {
+	static char *const default_paths[] = { DEFAULT_TRACE };
 	struct option long_options[ARRAY_SIZE(own_options) + SETTINGS_MAX +
 				   1] = { 0 };
 	int option, status = 0;
@@ -280,11 +283,8 @@ static int parse(struct request *request, int argc, char **argv)
 		status = take_option(request, option, argv);
 	if (status)
 		return status;
-	if (argc - optind > 1)
-		return usage_error(
-			"report",
-			"a report on several files is not available in this version");
-	request->path = optind < argc ? argv[optind] : DEFAULT_TRACE;
+	request->paths = optind < argc ? argv + optind : default_paths;
+	request->nr_paths = optind < argc ? argc - optind : 1;
 	fill_in_defaults(request);
 	return 0;
 }
@@ -311,6 +311,21 @@ static int show(const struct result *result, enum format format)
 	return EXIT_SUCCESS;
 }
 
+static bool open_files(struct reading *reading, const struct request *request)
+{
+	const char *lacking =
+		analysis_needs_traces(&request->options, request->views);
+
+	if (!reading_open_all(reading, request->paths, request->nr_paths))
+		return false;
+	if (!lacking || !is_summary(reading->reader))
+		return true;
+	message("%s%s needs the traces, and a summary holds only sums; report on the traces instead",
+		view_by_name(lacking) ? "the view " : "", lacking);
+	reading_close(reading);
+	return false;
+}
+
 static int report(const struct request *request)
 {
 	const struct mst_record *record;
@@ -319,7 +334,7 @@ static int report(const struct request *request)
 	struct reading reading;
 	int status = EXIT_FAILURE;
 
-	if (!reading_open(&reading, request->path, NULL, false))
+	if (!open_files(&reading, request))
 		return EXIT_FAILURE;
 	analysis = analysis_begin(reading.reader, &request->options,
 				  request->views);

@@ -36,6 +36,8 @@ struct mst_reader *mst_open_feed(const struct feed *feed, void *state);
 int mst_define_module(struct mst_reader *reader,
 		      const struct mst_module *module);
 int mst_define_site(struct mst_reader *reader, const struct mst_site *site);
+int mst_define_code_block(struct mst_reader *reader,
+			  const struct mst_code_block *block);
 
 /* Supplies the bytes of a trace file. */
 struct byte_source {

@@ -153,6 +153,13 @@ int mst_define_site(struct mst_reader *reader, const struct mst_site *site)
 		      sizeof(*site));
 }
 
+int mst_define_code_block(struct mst_reader *reader,
+			  const struct mst_code_block *block)
+{
+	return define(reader, &reader->code_blocks,
+		      &reader->defined.code_blocks, block, sizeof(*block));
+}
+
 static const void *look_up(const struct buffer *list, uint32_t id)
 {
 	const void *const *items = (const void *const *)list->data;
@@ -162,7 +169,6 @@ static const void *look_up(const struct buffer *list, uint32_t id)
 
 static int read_definition(struct mst_reader *reader, struct mst_site *last)
 {
-	struct id_counts *defined = &reader->defined;
 	struct mst_code_block block = { 0 };
 	struct mst_module module = { 0 };
 	struct mst_site site = { 0 };
@@ -188,8 +194,7 @@ static int read_definition(struct mst_reader *reader, struct mst_site *last)
 		code_code_block(&coder, &block);
 		if (coder.error)
 			break;
-		return define(reader, &reader->code_blocks,
-			      &defined->code_blocks, &block, sizeof(block));
+		return mst_define_code_block(reader, &block);
 	default:
 		break;
 	}

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/digest/digest.h"
 #include "analysis/predict/culprits.h"
 #include "analysis/predict/ranges.h"
 #include "analysis/ranking.h"
@@ -55,22 +56,6 @@ struct functions {
 	uint32_t count;
 };
 
-struct listing {
-	const struct context *context;
-	const struct functions *functions; /* NULL for objects */
-	struct miss_grouping grouping;
-	const struct layout *layouts;
-};
-
-static const char *module_of(const struct context *context,
-			     const struct mst_site *site)
-{
-	const struct mst_module *module =
-		mst_get_module(context->trace, site->module);
-
-	return module ? module->path : NULL;
-}
-
 static struct functions find_functions(const struct context *context)
 {
 	struct functions functions = { 0 };
@@ -83,8 +68,9 @@ static struct functions find_functions(const struct context *context)
 	functions.a_site = xcalloc(nr_sites + 1, sizeof(uint32_t));
 	for (uint32_t id = 0; id < nr_sites; id++) {
 		const struct mst_site *site = mst_get_site(context->trace, id);
-		uint64_t key = hash_text(hash_text(0, module_of(context, site)),
-					 site->function);
+		uint64_t key =
+			hash_text(hash_text(0, site_module(context, site)),
+				  site->function);
 
 		if (!map_get(&ids, key)) {
 			functions.a_site[functions.count] = id;
@@ -110,21 +96,48 @@ static uint32_t by_object(const void *nothing, uint32_t site, uint32_t object)
 	return object;
 }
 
-static void add_name(struct table *table, const struct listing *listing,
-		     uint32_t group)
+/* One row for each function, or else each object. The caller frees them. */
+static struct culprit_row *rows_of(const struct context *context,
+				   const struct misses *misses,
+				   const struct functions *functions,
+				   const struct mark *mark, size_t *count)
 {
-	const struct context *context = listing->context;
-	struct rank rank = { .context = context };
+	const struct miss_grouping grouping = {
+		functions ? functions->count : objects_count(context->objects),
+		functions ? by_function : by_object,
+		functions,
+	};
+	struct miss_figures *figures =
+		misses_by_group(misses, &grouping, mark->cache);
+	struct culprit_row *rows =
+		xcalloc(grouping.nr_groups + 1, sizeof(*rows));
 
-	if (!listing->functions) {
-		table_add_text(table,
-			       objects_get(context->objects, group)->name);
-		return;
+	for (uint32_t i = 0; i < grouping.nr_groups; i++) {
+		rows[i].mark = *mark;
+		rows[i].figures = figures[i];
+		if (functions) {
+			rows[i].site = *mst_get_site(context->trace,
+						     functions->a_site[i]);
+		} else {
+			rows[i].object = objects_get(context->objects, i)->name;
+			rows[i].family =
+				object_family(objects_get(context->objects, i));
+		}
 	}
-	rank.site =
-		mst_get_site(context->trace, listing->functions->a_site[group]);
-	rank.module = module_of(context, rank.site);
-	rank_add_function(table, &rank);
+	free(figures);
+	*count = grouping.nr_groups;
+	return rows;
+}
+
+static void add_name(struct table *table, const struct context *context,
+		     const struct culprit_row *row)
+{
+	struct rank rank = rank_of_place(context, &row->site);
+
+	if (row->object)
+		table_add_text(table, row->object);
+	else
+		rank_add_function(table, &rank);
 }
 
 static void add_figures(struct table *table, const struct miss_figures *figures)
@@ -141,67 +154,166 @@ static void add_figures(struct table *table, const struct miss_figures *figures)
 static int by_share(const void *a, const void *b, void *all)
 {
 	uint32_t i = *(const uint32_t *)a, j = *(const uint32_t *)b;
-	const struct miss_figures *figures = all;
-	double left = figures[i].share.value, right = figures[j].share.value;
+	const struct culprit_row *rows = all;
+	double left = rows[i].figures.share.value,
+	       right = rows[j].figures.share.value;
 
 	return left != right ? (left < right) - (left > right) :
 			       (i > j) - (i < j);
 }
 
-static void add_cache(struct table *tables[2], const struct listing *listing,
-		      const struct misses *misses, const struct mark *mark)
+/* Of one cache. Frees @rows. */
+static void add_rows(struct table *tables[2], const struct context *context,
+		     struct culprit_row *rows, size_t nr_rows)
 {
-	struct miss_figures *figures =
-		misses_by_group(misses, &listing->grouping, mark->cache);
-	uint32_t *order =
-		xcalloc(listing->grouping.nr_groups + 1, sizeof(*order));
-	size_t count = 0, top = listing->context->options->top;
+	uint32_t *order = xcalloc(nr_rows + 1, sizeof(*order));
+	size_t count = 0;
 
-	for (uint32_t i = 0; i < listing->grouping.nr_groups; i++)
-		if (figures[i].share.value >= SHARE_MIN)
+	for (uint32_t i = 0; i < nr_rows; i++)
+		if (rows[i].figures.share.value >= SHARE_MIN)
 			order[count++] = i;
-	qsort_r(order, count, sizeof(*order), by_share, figures);
-	for (size_t i = 0; i < count && i < top; i++) {
+	qsort_r(order, count, sizeof(*order), by_share, rows);
+	for (size_t i = 0; i < count && i < context->options->top; i++) {
+		const struct culprit_row *row = &rows[order[i]];
+
 		for (int j = 0; j <= (i < TEXT_ROWS_MAX); j++) {
-			table_add_text(tables[j], mark->name);
-			table_add_real(tables[j], mark->cache.bytes);
-			add_name(tables[j], listing, order[i]);
-			add_figures(tables[j], &figures[order[i]]);
+			table_add_text(tables[j], row->mark.name);
+			table_add_real(tables[j], row->mark.cache.bytes);
+			add_name(tables[j], context, row);
+			add_figures(tables[j], &row->figures);
 		}
 	}
 	free(order);
-	free(figures);
+	free(rows);
 }
 
-static void add_listing(struct result *result, const struct listing *listing,
-			const struct misses *misses, const struct marks *marks)
+static void begin_tables(struct table *tables[2], struct result *result,
+			 bool of_objects)
 {
-	struct table *tables[2];
+	const struct layout *layouts =
+		of_objects ? object_layouts : function_layouts;
 
 	for (int i = 0; i < 2; i++)
-		tables[i] = result_add_table(result, &listing->layouts[i]);
-	for (size_t i = 0; i < marks->count; i++)
-		if (!marks->all[i].is_reach_only)
-			add_cache(tables, listing, misses, &marks->all[i]);
+		tables[i] = result_add_table(result, &layouts[i]);
 }
 
 void culprits_add(struct result *result, const struct context *context,
 		  const struct misses *misses, const struct marks *marks)
 {
 	struct functions functions = find_functions(context);
-	const struct listing listings[] = {
-		{ context,
-		  &functions,
-		  { functions.count, by_function, &functions },
-		  function_layouts },
-		{ context,
-		  NULL,
-		  { objects_count(context->objects), by_object, NULL },
-		  object_layouts },
-	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(listings); i++)
-		add_listing(result, &listings[i], misses, marks);
+	for (int of_objects = 0; of_objects < 2; of_objects++) {
+		struct table *tables[2];
+
+		begin_tables(tables, result, of_objects);
+		for (size_t i = 0; i < marks->count; i++) {
+			struct culprit_row *rows;
+			size_t count;
+
+			if (marks->all[i].is_reach_only)
+				continue;
+			rows = rows_of(context, misses,
+				       of_objects ? NULL : &functions,
+				       &marks->all[i], &count);
+			add_rows(tables, context, rows, count);
+		}
+	}
 	free(functions.of_site);
 	free(functions.a_site);
+}
+
+/* What is unknown of nothing is nothing. */
+static struct estimate weighed(struct estimate ratio, double weight)
+{
+	if (weight == 0)
+		return (struct estimate){ 0, 0, 0, ratio.method };
+	return estimate_times(ratio, weight);
+}
+
+static void sum_cache(struct digest *digest, const struct context *context,
+		      const struct misses *misses,
+		      const struct functions *functions,
+		      const struct mark *mark)
+{
+	double weight = context->census.kept.weight;
+	double missed = misses_ratio(misses, mark->cache).value * weight;
+	size_t count;
+	struct culprit_row *rows =
+		rows_of(context, misses, functions, mark, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct miss_figures *figures = &rows[i].figures;
+
+		if (!(figures->accesses > 0 || figures->share.value > 0))
+			continue;
+		figures->accesses *= weight;
+		figures->ratio = weighed(figures->ratio, figures->accesses);
+		figures->share = weighed(figures->share, missed);
+		digest_add(digest, SHEET_CULPRITS, &rows[i]);
+	}
+	free(rows);
+}
+
+void culprits_sum(struct digest *digest, const struct context *context,
+		  const struct misses *misses, const struct marks *marks)
+{
+	struct functions functions = find_functions(context);
+
+	for (size_t i = 0; i < marks->count; i++) {
+		if (marks->all[i].is_reach_only)
+			continue;
+		sum_cache(digest, context, misses, &functions, &marks->all[i]);
+		sum_cache(digest, context, misses, NULL, &marks->all[i]);
+	}
+	free(functions.of_site);
+	free(functions.a_site);
+}
+
+/* The rows of @digest for one cache, as ratios again. */
+static struct culprit_row *summed_rows(const struct digest *digest,
+				       const struct mark *mark, bool of_objects,
+				       size_t *count)
+{
+	size_t nr_all;
+	const struct culprit_row *all =
+		digest_rows(digest, SHEET_CULPRITS, &nr_all);
+	struct culprit_row *rows = xcalloc(nr_all + 1, sizeof(*rows));
+	double weight = 0, missed = 0;
+
+	*count = 0;
+	for (; nr_all; nr_all--, all++) {
+		if (mark_key(&all->mark) != mark_key(mark) ||
+		    !!all->object != of_objects)
+			continue;
+		rows[(*count)++] = *all;
+		weight += all->figures.accesses;
+		missed += all->figures.share.value;
+	}
+	for (size_t i = 0; i < *count; i++) {
+		struct miss_figures *figures = &rows[i].figures;
+
+		figures->ratio =
+			estimate_times(figures->ratio, 1 / figures->accesses);
+		figures->share = estimate_times(figures->share, 1 / missed);
+		figures->accesses /= weight;
+	}
+	return rows;
+}
+
+void culprits_show(struct result *result, const struct context *context,
+		   const struct digest *digest, const struct mark *marks,
+		   size_t nr_marks)
+{
+	for (int of_objects = 0; of_objects < 2; of_objects++) {
+		struct table *tables[2];
+
+		begin_tables(tables, result, of_objects);
+		for (size_t i = 0; i < nr_marks; i++) {
+			size_t count;
+			struct culprit_row *rows = summed_rows(
+				digest, &marks[i], of_objects, &count);
+
+			add_rows(tables, context, rows, count);
+		}
+	}
 }
