@@ -67,7 +67,8 @@ while read -r pattern arguments; do
 	check_refusal "report $arguments" 2 "$pattern" \
 		"$MSCTL" report good.mst $arguments
 done <<-EOT
-	not.available --html out.html
+	one.of --json --html out.html
+	needs.--html --with-source
 	not.available good.mst
 	no.view --view nonsense
 	one.of --json --csv

@@ -7,6 +7,9 @@
 
 #include <memsamp/model.h>
 
+/* From the most to the least. */
+#define SHADES "@#*+-."
+
 enum style {
 	STYLE_TEXT,
 	STYLE_NUMBER,
@@ -16,6 +19,7 @@ enum style {
 	STYLE_SHARE,
 	STYLE_BAR, /* a share, drawn */
 	STYLE_PICTURE, /* text that must not be shortened */
+	STYLE_SHADES, /* a picture in SHADES */
 };
 
 struct column {

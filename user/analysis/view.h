@@ -38,6 +38,7 @@ struct analysis_options {
 	unsigned int block_shift;
 	size_t top; /* the most rows that a ranking shows */
 	bool brief; /* several views share one screen */
+	bool for_page; /* also what only the HTML page needs */
 	view_set named; /* the views that the user asked for by name */
 	struct given_setting settings[SETTINGS_MAX];
 };

@@ -7,6 +7,7 @@
 #include "analysis/ranking.h"
 #include "analysis/regions/heatmap.h"
 #include "analysis/regions/neighbours.h"
+#include "analysis/regions/slices.h"
 #include "util/alloc.h"
 
 #define HOT_SHARE 0.01
@@ -23,6 +24,7 @@ struct regions {
 	struct tiles tiles;
 	struct heatmap heatmap;
 	struct reservoir reservoir;
+	struct slices *slices; /* or NULL */
 	uint64_t nr_seen;
 
 	struct shortcut *shortcuts; /* by site */
@@ -104,6 +106,8 @@ static void *begin(const struct context *context)
 	struct regions *regions = xcalloc(1, sizeof(*regions));
 
 	regions->context = context;
+	if (context->options->for_page)
+		regions->slices = slices_new(context);
 	regions->reservoir.limit = affinity && strcmp(affinity, "all") == 0 ?
 					   UINT64_MAX :
 					   AFFINITY_ACCESSES;
@@ -217,6 +221,9 @@ static void add_sample(void *state, const struct sample *sample)
 				 regions->nr_pending + sample->count,
 				 sizeof(*regions->pending));
 	count_accesses(regions, sample);
+	if (regions->slices)
+		slices_add(regions->slices, sample, &regions->heatmap,
+			   regions->column);
 	regions->nr_seen += sample->count;
 	if (sample->window->count > 1)
 		reservoir_offer(&regions->reservoir, sample);
@@ -296,6 +303,8 @@ static void finish(void *state, struct result *result)
 		table->note =
 			"blocks: those that were seen. D: mean reuse distance, within windows that follow each other.";
 	heatmap_finish(&regions->heatmap, &atlas, context, result);
+	if (regions->slices)
+		slices_finish(regions->slices, result);
 	neighbours_report(&atlas, &regions->reservoir, context, result);
 
 	atlas_free(&atlas);

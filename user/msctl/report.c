@@ -7,6 +7,7 @@
 
 #include "analysis/analysis.h"
 #include "msctl/commands.h"
+#include "msctl/page.h"
 #include "msctl/reading.h"
 #include "msctl/sizes.h"
 #include "msctl/values.h"
@@ -15,8 +16,11 @@
 
 #define DEFAULT_VIEWS "summary,functions,lines,reuse,ranks"
 #define JSON_VIEWS "summary,functions"
+#define PAGE_VIEWS                                                             \
+	"summary,functions,lines,instructions,objects,reuse,footprint,mrc,time,regions,sharing,flow,ranks,advice"
 #define TOP_BRIEF 5
 #define TOP_TEXT 20
+#define TOP_PAGE 1000
 #define WIDTH_MIN 80
 #define WIDTH_NO_TERMINAL 100
 
@@ -24,6 +28,7 @@ enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_HTML,
 };
 
 struct request {
@@ -31,6 +36,7 @@ struct request {
 	size_t nr_paths;
 	enum format format;
 	view_set views;
+	struct page_request page;
 	struct analysis_options options;
 	bool loads;
 	bool stores;
@@ -45,6 +51,7 @@ static const struct option own_options[] = {
 	{ "json", no_argument, NULL, 'j' },
 	{ "csv", no_argument, NULL, 'c' },
 	{ "html", required_argument, NULL, 'H' },
+	{ "with-source", no_argument, NULL, 'S' },
 	{ "block", required_argument, NULL, 'b' },
 	{ "function", required_argument, NULL, 'f' },
 	{ "object", required_argument, NULL, 'O' },
@@ -65,6 +72,8 @@ static void print_help(const struct analysis_options *options)
 	      "\nOutput:\n"
 	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ")\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
+	      "  --html OUT       write one page with all views and their plots, which opens offline\n"
+	      "  --with-source    put the source text around hot lines into that page\n"
 	      "  --top N          at most N rows in each ranking\n"
 	      "  --block BYTES    the unit of reuse and data size: a power of two (default 64)\n"
 	      "\nFilters, which hide all other accesses:\n"
@@ -90,6 +99,7 @@ static void print_help(const struct analysis_options *options)
 	fputs("\nExamples:\n"
 	      "  msctl report\n"
 	      "  msctl report run.mst --view lines --function solve\n"
+	      "  msctl report --html report.html\n"
 	      "  msctl report --view reuse --block 4k --csv\n"
 	      "  msctl report --json | jq '.functions[0]'\n",
 	      stdout);
@@ -117,7 +127,8 @@ static int add_views(struct request *request, const char *names)
 static int set_format(struct request *request, enum format format)
 {
 	if (request->format != FORMAT_TEXT && request->format != format)
-		return usage_error("report", "choose one of --json and --csv");
+		return usage_error("report",
+				   "choose one of --json, --csv and --html");
 	request->format = format;
 	return 0;
 }
@@ -195,8 +206,13 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'c':
 		return set_format(request, FORMAT_CSV);
 	case 'H':
-		return usage_error("report",
-				   "--html is not available in this version");
+		request->page.name = optarg;
+		return *optarg ? set_format(request, FORMAT_HTML) :
+				 usage_error("report",
+					     "--html needs the name of a file");
+	case 'S':
+		request->page.with_source = true;
+		return 0;
 	case 'O':
 		filter->objects[filter->nr_objects++] = optarg;
 		return 0;
@@ -236,11 +252,16 @@ static void fill_in_defaults(struct request *request)
 
 	options->filter.no_loads = request->stores && !request->loads;
 	options->filter.no_stores = request->loads && !request->stores;
+	options->for_page = request->format == FORMAT_HTML;
+	if (options->for_page && !request->views)
+		add_views(request, PAGE_VIEWS);
+	if (options->for_page && !options->top)
+		options->top = TOP_PAGE;
 	options->named = request->views;
 	options->brief = !request->views;
 	if (!request->views)
 		add_views(request, DEFAULT_VIEWS);
-	if (request->format == FORMAT_JSON)
+	if (request->format == FORMAT_JSON || options->for_page)
 		add_views(request, JSON_VIEWS);
 	if (!options->top && request->format != FORMAT_TEXT)
 		options->top = SIZE_MAX;
@@ -283,6 +304,8 @@ static int parse(struct request *request, int argc, char **argv)
 		status = take_option(request, option, argv);
 	if (status)
 		return status;
+	if (request->page.with_source && !request->page.name)
+		return usage_error("report", "--with-source needs --html");
 	request->paths = optind < argc ? argv + optind : default_paths;
 	request->nr_paths = optind < argc ? argc - optind : 1;
 	fill_in_defaults(request);
@@ -336,12 +359,19 @@ static int report(const struct request *request)
 
 	if (!open_files(&reading, request))
 		return EXIT_FAILURE;
+	if (request->page.name) {
+		status = report_page(&request->page, request->paths,
+				     request->nr_paths, &reading,
+				     &request->options, request->views);
+		reading_close(&reading);
+		return status;
+	}
 	analysis = analysis_begin(reading.reader, &request->options,
 				  request->views);
 	while ((record = reading_next(&reading)))
 		analysis_feed(analysis, record);
 	if (!analysis_finish(analysis, &result) && !reading.failed)
-		message("no access passes the filters; report without them to see what the trace holds");
+		message(NOTHING_PASSES);
 	if (!reading.failed)
 		status = show(&result, request->format);
 	result_free(&result);

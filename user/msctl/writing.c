@@ -62,8 +62,8 @@ int writing_close(struct output *output, bool failed, int error)
 	if (close(output->fd) && !error)
 		error = -errno;
 	if (error && !failed)
-		message("cannot write %s: %s; choose another file with -o",
-			output->path, strerror(-error));
+		message("cannot write %s: %s; choose another file with %s",
+			output->path, strerror(-error), output_option);
 	if (!error && !failed && !output_publish(output, &why)) {
 		message("%s", why.text);
 		failed = true;

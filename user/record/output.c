@@ -13,6 +13,8 @@
 #include "record/output.h"
 #include "util/alloc.h"
 
+const char *output_option = "-o";
+
 /* A launcher's own rank comes before Slurm's, which it may have inherited. */
 static unsigned long job_rank(void)
 {
@@ -56,8 +58,8 @@ static bool refuse(struct source_reason *why, const char *name,
 		   const char *cause)
 {
 	return source_refuse(
-		why, "cannot write %.300s: %s; choose another file with -o",
-		name, cause);
+		why, "cannot write %.300s: %s; choose another file with %s",
+		name, cause, output_option);
 }
 
 static bool check_unused(const char *path, struct source_reason *why)
@@ -72,8 +74,8 @@ static bool check_unused(const char *path, struct source_reason *why)
 	return !in_use ||
 	       source_refuse(
 		       why,
-		       "another session is writing %.300s; stop it, or choose another file with -o",
-		       path);
+		       "another session is writing %.300s; stop it, or choose another file with %s",
+		       path, output_option);
 }
 
 /* Sets errno on failure. The file's own name is not resolved. */

@@ -19,6 +19,9 @@ struct output {
 	bool is_published;
 };
 
+/* The option that named the file, for messages: "-o" unless a command sets it. */
+extern const char *output_option;
+
 /* Replaces %h, %p, %r and %% in @pattern. The caller frees the result. */
 char *output_expand(const char *pattern, pid_t pid);
 

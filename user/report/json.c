@@ -4,15 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <jansson.h>
-
 #include "report/report.h"
 #include "report/words.h"
 
 /* Up to here a double holds every whole number. */
 #define WHOLE_MAX 0x1p53
 
-static json_t *name_to_json(const char *name)
+json_t *name_to_json(const char *name)
 {
 	char *utf8 = name_as_utf8(name);
 	json_t *string = json_string(utf8);
@@ -106,7 +104,7 @@ static bool add_table(json_t *root, const struct table *table)
 	return home;
 }
 
-bool report_json(FILE *out, const struct result *result)
+json_t *result_to_json(const struct result *result)
 {
 	json_t *root = json_object();
 	bool ok = !json_object_set_new(
@@ -117,6 +115,17 @@ bool report_json(FILE *out, const struct result *result)
 	     table = table->next)
 		if (table->layout->audience & FOR_JSON)
 			ok = add_table(root, table);
+	if (ok)
+		return root;
+	json_decref(root);
+	return NULL;
+}
+
+bool report_json(FILE *out, const struct result *result)
+{
+	json_t *root = result_to_json(result);
+	bool ok = root;
+
 	/* As ASCII, so that no name can steer a terminal. */
 	if (ok && json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII))
 		ok = ferror(out);

@@ -5,9 +5,14 @@
 
 #include <stdio.h>
 
+#include <jansson.h>
+
 #include "analysis/table.h"
 
-/* For people. Names are shortened so that tables fit in @width columns. */
+/*
+ * For people. Names are shortened so that tables fit in @width columns. If @out
+ * is a terminal, it gets more bars, and colour.
+ */
 void report_text(FILE *out, const struct result *result, size_t width);
 
 /* One list comes as it is; anything else as rows of "key,value". */
@@ -15,5 +20,9 @@ void report_csv(FILE *out, const struct result *result);
 
 /* False if memory ran out. */
 bool report_json(FILE *out, const struct result *result);
+/* What that prints; NULL if memory ran out. */
+json_t *result_to_json(const struct result *result);
+/* @name may hold any bytes. */
+json_t *name_to_json(const char *name);
 
 #endif

@@ -3,25 +3,31 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "report/overview.h"
 #include "report/report.h"
+#include "report/terminal.h"
 #include "report/words.h"
 #include "util/alloc.h"
 
 #define GAP 2
 #define BAR_WIDTH 20
+#define BAR_WIDTH_MIN 6
 #define NAME_WIDTH_MIN 16
 
 /* A table as strings, with the headings as its first row. */
 struct grid {
+	const struct terminal *terminal;
+	const struct table *table;
 	const struct layout *layout;
 	size_t nr_rows;
 	char **cells;
 	size_t *widths; /* 0 for a column that is not shown */
 };
 
-static char *format_cell(const struct mst_cell *cell, enum style style)
+static char *format_cell(const struct terminal *terminal,
+			 const struct mst_cell *cell, enum style style)
 {
 	double number = cell_number(cell);
 	struct words words = { "" };
@@ -30,10 +36,10 @@ static char *format_cell(const struct mst_cell *cell, enum style style)
 		return name_as_printable(cell->text);
 	if (cell->type == MST_CELL_NULL)
 		return xstrdup("");
+	if (style == STYLE_BAR)
+		return terminal_bar(terminal, number, BAR_WIDTH);
 	if (style == STYLE_ADDRESS)
 		snprintf(words.text, sizeof(words.text), "0x%" PRIx64, cell->u);
-	else if (style == STYLE_BAR)
-		memset(words.text, '#', lround(fmin(number, 1) * BAR_WIDTH));
 	else if (style == STYLE_BYTES)
 		words = words_bytes(number);
 	else if (style == STYLE_SHARE)
@@ -58,7 +64,8 @@ static void fill_column(struct grid *grid, const struct table *table, size_t i)
 		return;
 	*cell_at(grid, 0, i) = xstrdup(column->heading);
 	for (size_t row = 1; row < grid->nr_rows; row++) {
-		char *text = format_cell(&table_row(table, row - 1)[i],
+		char *text = format_cell(grid->terminal,
+					 &table_row(table, row - 1)[i],
 					 column->style);
 
 		*cell_at(grid, row, i) = text;
@@ -91,14 +98,43 @@ static void narrow(struct grid *grid, size_t width)
 	}
 }
 
-static void print_row(FILE *out, const struct grid *grid, size_t row)
+/* On a terminal, a ranking with no bars of its own draws its shares if they fit. */
+static void print_share_bar(const struct grid *grid, size_t row, size_t blanks,
+			    size_t width)
 {
+	const struct layout *layout = grid->layout;
+	double share = NAN;
+	size_t used = GAP;
+	char *bar;
+
+	for (size_t i = 0; i < layout->nr_columns; i++) {
+		if (layout->columns[i].style == STYLE_BAR)
+			return;
+		used += grid->widths[i] ? GAP + grid->widths[i] : 0;
+		if (grid->widths[i] &&
+		    !strcmp(layout->columns[i].key ?: "", "share"))
+			share = cell_number(&table_row(grid->table, row)[i]);
+	}
+	if (used + BAR_WIDTH_MIN > width)
+		return;
+	bar = terminal_bar(grid->terminal, share, MIN(width - used, BAR_WIDTH));
+	if (*bar) {
+		fprintf(grid->terminal->out, "%*s", (int)(blanks + GAP), "");
+		terminal_print_cell(grid->terminal, bar, STYLE_BAR);
+	}
+	free(bar);
+}
+
+static void print_row(const struct grid *grid, size_t row, size_t width)
+{
+	FILE *out = grid->terminal->out;
 	size_t blanks = 0; /* held back, so that no line ends in one */
 
 	for (size_t i = 0; i < grid->layout->nr_columns; i++) {
 		enum style style = grid->layout->columns[i].style;
 		bool flush_left = style == STYLE_TEXT || style == STYLE_BAR ||
-				  style == STYLE_PICTURE;
+				  style == STYLE_PICTURE ||
+				  style == STYLE_SHADES;
 		char *text = *cell_at(grid, row, i);
 		size_t padding;
 
@@ -108,19 +144,29 @@ static void print_row(FILE *out, const struct grid *grid, size_t row)
 		padding = grid->widths[i] - name_width(text);
 		blanks += GAP + (flush_left ? 0 : padding);
 		if (*text) {
-			fprintf(out, "%*s%s", (int)blanks, "", text);
+			fprintf(out, "%*s", (int)blanks, "");
+			if (row)
+				terminal_print_cell(grid->terminal, text,
+						    style);
+			else
+				terminal_print_aside(grid->terminal, text);
 			blanks = 0;
 		}
 		blanks += flush_left ? padding : 0;
 	}
+	if (row && grid->terminal->is_terminal)
+		print_share_bar(grid, row - 1, blanks, width);
 	fputc('\n', out);
 }
 
-static void print_grid(FILE *out, const struct table *table, size_t width)
+static void print_grid(const struct terminal *terminal,
+		       const struct table *table, size_t width)
 {
 	size_t nr_columns = table->layout->nr_columns;
-	struct grid grid = { table->layout, table_nr_rows(table) + 1, NULL,
-			     NULL };
+	struct grid grid = { .terminal = terminal,
+			     .table = table,
+			     .layout = table->layout,
+			     .nr_rows = table_nr_rows(table) + 1 };
 
 	grid.cells = xcalloc(grid.nr_rows * nr_columns, sizeof(*grid.cells));
 	grid.widths = xcalloc(nr_columns, sizeof(*grid.widths));
@@ -128,7 +174,7 @@ static void print_grid(FILE *out, const struct table *table, size_t width)
 		fill_column(&grid, table, i);
 	narrow(&grid, width);
 	for (size_t row = 0; row < grid.nr_rows; row++)
-		print_row(out, &grid, row);
+		print_row(&grid, row, width);
 
 	for (size_t i = 0; i < grid.nr_rows * nr_columns; i++)
 		free(grid.cells[i]);
@@ -136,18 +182,25 @@ static void print_grid(FILE *out, const struct table *table, size_t width)
 	free(grid.widths);
 }
 
-static void print_table(FILE *out, const struct table *table, size_t width)
+static void print_table(const struct terminal *terminal,
+			const struct table *table, size_t width)
 {
-	fputs(table->title, out);
+	FILE *out = terminal->out;
+
+	terminal_print_title(terminal, table->title);
 	fputs(table->nr_cells || table->note ? "\n" : ": none\n", out);
 	if (table->nr_cells)
-		print_grid(out, table, width);
-	if (table->note)
-		fprintf(out, "%*s%s\n", GAP, "", table->note);
+		print_grid(terminal, table, width);
+	if (!table->note)
+		return;
+	fprintf(out, "%*s", GAP, "");
+	terminal_print_aside(terminal, table->note);
+	fputc('\n', out);
 }
 
 void report_text(FILE *out, const struct result *result, size_t width)
 {
+	struct terminal terminal = terminal_of(out);
 	bool started = print_overview(out, result, width);
 
 	for (const struct table *table = result->first; table;
@@ -158,7 +211,7 @@ void report_text(FILE *out, const struct result *result, size_t width)
 			continue;
 		if (started)
 			fputc('\n', out);
-		print_table(out, table, width);
+		print_table(&terminal, table, width);
 		started = true;
 	}
 }

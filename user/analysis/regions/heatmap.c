@@ -6,7 +6,6 @@
 #include "analysis/regions/heatmap.h"
 #include "util/alloc.h"
 
-#define COLUMNS_MAX 128
 #define TILES_MAX (1 << 18)
 /* Rows of equal size. The edges of regions add to them. */
 #define EVEN_ROWS 64
@@ -18,7 +17,7 @@
 struct row {
 	struct span span;
 	struct contents contents;
-	struct usage cells[COLUMNS_MAX];
+	struct usage cells[HEATMAP_COLUMNS];
 };
 
 struct drawing {
@@ -71,7 +70,7 @@ static const struct layout cell_layout = {
 static const struct column text_columns[] = {
 	{ NULL, "from", STYLE_ADDRESS },
 	{ NULL, "object", STYLE_TEXT },
-	{ NULL, "time ->", STYLE_PICTURE },
+	{ NULL, "time ->", STYLE_SHADES },
 };
 
 static const struct layout text_layout = {
@@ -111,7 +110,7 @@ uint32_t heatmap_column(struct heatmap *heatmap, uint64_t time)
 {
 	unsigned int bits = 0;
 
-	while (time >> heatmap->time_shift >> bits >= COLUMNS_MAX)
+	while (time >> heatmap->time_shift >> bits >= HEATMAP_COLUMNS)
 		bits++;
 	if (bits) {
 		coarsen(heatmap, 0, bits);
@@ -273,7 +272,7 @@ static void add_data(const struct drawing *drawing, struct result *result)
 		table_add_text(
 			rows,
 			objects_get(context->objects, contents.object)->name);
-		for (uint32_t column = 0; column < COLUMNS_MAX; column++) {
+		for (uint32_t column = 0; column < HEATMAP_COLUMNS; column++) {
 			const struct usage *cell = &row->cells[column];
 
 			if (!cell->seen)
@@ -290,7 +289,7 @@ static void add_data(const struct drawing *drawing, struct result *result)
 
 static char shade(double weight, double most)
 {
-	static const char shades[] = "@#*+-.";
+	static const char shades[] = SHADES;
 	double steps = log(most / weight) / log(SHADE_FACTOR);
 
 	if (!(weight > 0))

@@ -6,6 +6,8 @@
 #include "analysis/regions/zoom.h"
 #include "analysis/view.h"
 
+#define HEATMAP_COLUMNS 128
+
 /* All zero is empty. Both grains double whenever they must. */
 struct heatmap {
 	struct tiles tiles;

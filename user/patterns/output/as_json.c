@@ -144,8 +144,8 @@ static json_t *part_to_json(const struct pattern *pattern, size_t number,
 	return object;
 }
 
-static json_t *pattern_to_json(const struct patterns *found, size_t number,
-			       const struct pattern_style *style)
+json_t *pattern_to_json(const struct patterns *found, size_t number,
+			const struct pattern_style *style)
 {
 	const struct pattern *pattern = &found->all[number];
 	char *name = pattern_name(found, number, style);

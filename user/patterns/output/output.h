@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#include <jansson.h>
+
 #include "patterns/patterns.h"
 
 struct pattern_style {
@@ -21,6 +23,9 @@ void patterns_as_text(FILE *out, const struct patterns *found,
 		      const struct pattern_style *style);
 void patterns_as_json(FILE *out, const struct patterns *found,
 		      const struct pattern_style *style);
+/* One of the list that that prints. */
+json_t *pattern_to_json(const struct patterns *found, size_t number,
+			const struct pattern_style *style);
 
 /* With commas between them. */
 void write_indices(FILE *out, const uint64_t *index, size_t count);

@@ -12,5 +12,6 @@
 	string_from page_style, page.css
 	string_from d3_script, d3.js
 	string_from frame_script, frame.js
+	string_from report_script, report.js
 
 	.section .note.GNU-stack, "", %progbits

@@ -38,7 +38,8 @@ function formatPercent(share) {
 }
 
 /** @param {Estimate} estimate */
-const isExact = estimate => isKnown(estimate.value) && estimate.low === estimate.high;
+const isExact = estimate =>
+    isKnown(estimate.value) && isKnown(estimate.low) && estimate.low === estimate.high;
 
 /**
  * @param {Estimate} estimate

@@ -51,6 +51,14 @@ function addSection(main, id, title) {
   return add(section, 'div.cards');
 }
 
+/** @param {Selection} main */
+function dropEmptySections(main) {
+  for (const {parentNode: section} of main.selectAll('.cards:empty').nodes()) {
+    d3.select(`nav a[href="#${section.id}"]`).remove();
+    section.remove();
+  }
+}
+
 /**
  * @param {Selection} cards
  * @param {{id?: string, title: string, note?: string, wide?: boolean}} options
@@ -91,6 +99,7 @@ function addLegend(parent, entries) {
  * @param {Array<T>} items
  * @param {function(T): string} label
  * @param {function(Selection, T): void} draw
+ * @return {function(function(T): boolean): void} chooses the first item that passes a test
  */
 function addChoice(parent, items, label, draw) {
   const menu = add(add(parent, 'div.controls'), 'select').attr('aria-label', 'What to show');
@@ -99,6 +108,10 @@ function addChoice(parent, items, label, draw) {
   for (const item of items) add(menu, 'option', shorten(label(item), 120));
   menu.on('change', redraw);
   redraw();
+  return test => {
+    menu.property('selectedIndex', Math.max(items.findIndex(test), 0));
+    redraw();
+  };
 }
 
 /**

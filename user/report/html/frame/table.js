@@ -83,6 +83,18 @@ function shareColumn(heading, estimate) {
   return {...column, draw};
 }
 
+/**
+ * @param {Selection} line
+ * @param {Column[]} columns
+ * @param {Object} row
+ */
+function drawCells(line, columns, row) {
+  for (const column of columns) {
+    const cell = add(line, column.isText ? 'td.text' : 'td');
+    if (isKnown(column.value(row))) column.draw(cell, row);
+  }
+}
+
 class Table {
   /**
    * @param {Selection} parent
@@ -153,13 +165,7 @@ class Table {
     const found = wanted ? this.rows.filter(matches) : this.rows;
     const shown = found.slice(0, this.limit);
     this.body.text('');
-    for (const row of shown) {
-      const line = add(this.body, 'tr');
-      for (const column of this.columns) {
-        const cell = add(line, column.isText ? 'td.text' : 'td');
-        if (isKnown(column.value(row))) column.draw(cell, row);
-      }
-    }
+    for (const row of shown) drawCells(add(this.body, 'tr'), this.columns, row);
     this.status.text(`${formatCount(shown.length)} of ${formatCount(this.rows.length)} rows`);
     this.moreButton.attr('hidden', shown.length < found.length ? null : '');
   }

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+// What all parts of the report read from its data.
+
+/** @typedef {Object} Report what "msctl report --json" prints, and what page.c adds */
+
+/** @param {Report} report */
+const isSampled = report => !(report.ratio.actual >= 1);
+
+/** @param {Report} report @return {string} what shares are of */
+function unitOf(report) {
+  return {accesses: 'accesses', events: 'events', time: 'time'}[report.weight_unit] ?? 'samples';
+}
+
+/**
+ * @param {Object} row of a ranking
+ * @return {Estimate} its share, which is of time if nothing else is known
+ */
+function shareOf(row) {
+  if (isKnown(row.share)) return {value: row.share, low: row.share_low, high: row.share_high};
+  return {value: row.time_share, low: row.time_share_low, high: row.time_share_high};
+}
+
+/**
+ * @param {Report} report
+ * @return {?Object} the largest cache that misses often, or else the smallest
+ */
+function tellingCache(report) {
+  const caches = (report.caches ?? []).filter(cache => /^L\d/.test(cache.name) && cache.value > 0);
+  return caches.filter(cache => cache.value >= 0.02).pop() ?? caches[0];
+}
+
+/**
+ * @param {Report} report
+ * @param {string} key of the list of misses
+ * @return {Object[]} its rows for the telling cache
+ */
+function missesIn(report, key) {
+  const cache = tellingCache(report);
+  return (report[key] ?? []).filter(row => row.cache === cache?.name && isKnown(row.share));
+}
+
+/**
+ * Says in one line why something is not shown.
+ * @param {Selection} cards
+ * @param {string} id
+ * @param {string} title
+ * @param {string} reason
+ */
+function addAbsence(cards, id, title, reason) {
+  add(cards, 'p.note.absence', `${title}: ${reason}`).attr('id', id);
+}
+
+const NEEDS_WINDOWS = 'this needs consecutive accesses; record with --source burst or pt.';
