@@ -122,7 +122,7 @@ static unsigned int needs_of(view_set views,
 	for (size_t i = 0; i < NR_VIEWS; i++) {
 		if (views & 1u << i)
 			needs |= all_views[i]->needs;
-		if (options->named & 1u << i)
+		if (views & options->named & 1u << i)
 			needs |= all_views[i]->needs_if_named;
 	}
 	if (needs & NEEDS_LOCALITY)
@@ -236,7 +236,7 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 	analysis->context.options = options;
 	analysis->context.sites.trace = trace;
 	views = begin_digest(analysis, views);
-	analysis->needs = is_summary(trace) ? 0 : needs_of(views, options);
+	analysis->needs = needs_of(views, options);
 	if (analysis->needs & NEEDS_LOCALITY) {
 		analysis->context.locality =
 			locality_new(trace, options->block_shift);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/digest/digest.h"
+#include "analysis/metrics/figures.h"
 #include "analysis/ranking.h"
 #include "util/alloc.h"
 
@@ -240,6 +241,18 @@ void ranking_finish(void *state, struct result *result)
 	ranking_free(ranking);
 }
 
+static void add_locality(struct group_row *row, const struct ranking *ranking,
+			 enum part_kind kind)
+{
+	const struct context *context = ranking->context;
+	uint64_t key = ranking->grouping->key(&row->site,
+					      site_module(context, &row->site));
+	const struct part *part = parts_find(parts_of(context, kind), key);
+
+	row->footprint = metrics_footprint(context, &part->metrics);
+	row->activity = part->metrics.activity;
+}
+
 void ranking_sum(void *state, struct digest *digest, unsigned int sheet)
 {
 	struct ranking *ranking = state;
@@ -248,16 +261,62 @@ void ranking_sum(void *state, struct digest *digest, unsigned int sheet)
 	sort_groups(ranking);
 	for (size_t i = 0; i < ranking->ids.count; i++) {
 		const struct group *group = &ranking->groups[i];
-		const struct group_row row = {
-			*group,
-			*mst_get_site(context->trace, group->hottest),
-			context->sites.stats[group->hottest].weight,
+		struct group_row row = {
+			.group = *group,
+			.site = *mst_get_site(context->trace, group->hottest),
+			.site_weight =
+				context->sites.stats[group->hottest].weight,
 		};
 
-		if (group->tally.seen)
-			digest_add(digest, sheet, &row);
+		if (!group->tally.seen)
+			continue;
+		if (context->locality)
+			add_locality(&row, ranking,
+				     sheet == SHEET_LINES ? PART_LINE :
+							    PART_FUNCTION);
+		digest_add(digest, sheet, &row);
 	}
 	ranking_free(ranking);
+}
+
+static bool shows_locality(const struct context *context)
+{
+	return view_is_named(context->options, &functions_view) ||
+	       view_is_named(context->options, &lines_view);
+}
+
+static void add_summed_locality(struct result *result,
+				const struct context *context,
+				unsigned int sheet,
+				const struct group_row *rows, size_t count)
+{
+	static const struct column columns[] = {
+		{ NULL, "name", STYLE_TEXT },
+		{ NULL, "footprint", STYLE_BYTES },
+		{ NULL, "growth", STYLE_SHARE },
+		{ NULL, "reuse", STYLE_NUMBER },
+		{ NULL, "line use", STYLE_SHARE },
+	};
+	static const struct layout layout = {
+		"locality",
+		"Their locality, with the footprints of all ranks added",
+		SHAPE_LIST, FOR_TEXT, COLUMNS(columns)
+	};
+	struct table *table = result_add_table(result, &layout);
+
+	for (size_t i = 0; i < count && i < context->options->top; i++) {
+		struct rank rank = rank_of_place(context, &rows[i].site);
+
+		if (sheet == SHEET_LINES)
+			rank_add_place(table, &rank);
+		else
+			rank_add_function(table, &rank);
+		table_add_real(table, rows[i].footprint.value);
+		table_add_locality(table, context, &rows[i].activity);
+	}
+	if (count)
+		table->note =
+			"growth: accesses whose block is new to their span of 256; reuse: mean distance in blocks";
 }
 
 void ranking_show(const struct digest *digest, unsigned int sheet,
@@ -268,14 +327,28 @@ void ranking_show(const struct digest *digest, unsigned int sheet,
 	size_t count;
 	struct group_row *rows = digest_hottest_first(digest, sheet, &count);
 
-	for (size_t i = 0; i < count; i++)
-		add_group(table, grouping,
-			  rank_of_place(context, &rows[i].site),
-			  &rows[i].group);
-	/* Such tables need windows, which a summary lacks. */
-	if (grouping->end_table && context->locality)
-		grouping->end_table(result, context);
+	for (size_t i = 0; i < count; i++) {
+		struct rank rank = rank_of_place(context, &rows[i].site);
+
+		rank.summed = shows_locality(context) ? &rows[i] : NULL;
+		add_group(table, grouping, rank, &rows[i].group);
+	}
+	if (view_is_named(context->options,
+			  sheet == SHEET_LINES ? &lines_view : &functions_view))
+		add_summed_locality(result, context, sheet, rows, count);
 	free(rows);
+}
+
+void rank_add_figures(struct table *table, const struct rank *rank,
+		      unsigned int kind, uint64_t key)
+{
+	if (rank->summed) {
+		table_add_estimate(table, &rank->summed->footprint);
+		table_add_locality(table, rank->context,
+				   &rank->summed->activity);
+	} else {
+		table_add_main_figures(table, rank->context, kind, key);
+	}
 }
 
 void rank_add_share(struct table *table, const struct rank *rank)

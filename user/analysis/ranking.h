@@ -28,6 +28,7 @@ struct rank {
 	const struct mst_site *site; /* the hottest */
 	const char *module; /* its path, or NULL */
 	void *state; /* the grouping's */
+	const struct group_row *summed; /* NULL unless it comes from a digest */
 };
 
 struct grouping {
@@ -93,6 +94,9 @@ struct rank rank_of_place(const struct context *context,
 void table_add_bounds(struct table *table, const struct census *census,
 		      const struct estimate *share);
 void rank_add_share(struct table *table, const struct rank *rank);
+/* MAIN_FIGURE_COLUMNS. @kind is an enum part_kind, and @key is of the group. */
+void rank_add_figures(struct table *table, const struct rank *rank,
+		      unsigned int kind, uint64_t key);
 /* The class with most of the group's accesses, and its stride. */
 void rank_add_class(struct table *table, const struct rank *rank);
 /* One cell each. A function with no name is called "[module]". */

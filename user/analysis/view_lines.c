@@ -36,8 +36,8 @@ static void add_row(struct table *table, const struct rank *rank)
 
 static void end_row(struct table *table, const struct rank *rank)
 {
-	table_add_main_figures(table, rank->context, PART_LINE,
-			       line_key(rank->site, rank->module));
+	rank_add_figures(table, rank, PART_LINE,
+			 line_key(rank->site, rank->module));
 }
 
 static void end_table(struct result *result, const struct context *context)

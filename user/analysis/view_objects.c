@@ -296,9 +296,10 @@ static struct object_row row_of(const struct context *context,
 		objects_get(context->objects, part->object);
 
 	return (struct object_row){
-		.use = { part->group,
-			 *mst_get_site(context->trace, part->group.hottest),
-			 part->hottest_weight },
+		.use = { .group = part->group,
+			 .site = *mst_get_site(context->trace,
+					       part->group.hottest),
+			 .site_weight = part->hottest_weight },
 		.object = *object,
 		.family = object_family(object),
 		.field = part->field ? fields_name(&context->contacts->fields,

@@ -53,8 +53,10 @@ static int write_records(struct reading *reading, struct mst_writer *writer)
 
 static int write_sums(struct reading *reading, struct mst_writer *writer)
 {
-	const struct analysis_options options = { .block_shift =
-							  SUMMARY_BLOCK_SHIFT };
+	const struct analysis_options options = {
+		.block_shift = SUMMARY_BLOCK_SHIFT,
+		.named = summed_views(),
+	};
 	struct digester *digester =
 		digester_begin(reading->reader, &options, summed_views(), true);
 	const struct mst_record *record;

@@ -40,7 +40,7 @@ struct digester *digester_begin(const struct mst_reader *trace,
 
 	digester->trace = trace;
 	digester->options = *options;
-	digester->options.named = 0;
+	digester->options.named &= views & ~ranks;
 	digester->compares_ranks = views & ranks;
 	digester->views = (views & ~ranks) | view_by_name("summary");
 	if (digester->compares_ranks)

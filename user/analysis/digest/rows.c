@@ -113,6 +113,23 @@ static const struct member group_members[] = {
 	M("ip", site.ip, KEEP),
 	M("site_weight", site_weight, WEIGHT),
 	GROUP(group),
+	ESTIMATE("footprint", footprint),
+	M("spanned", activity.spanned, WEIGH),
+	M("fresh", activity.fresh, WEIGH),
+	M("used", activity.used, WEIGH),
+	M("distances", activity.distance_sum, WEIGH),
+	M("bin0", activity.bins[0], WEIGH),
+	M("bin1", activity.bins[1], WEIGH),
+	M("bin2", activity.bins[2], WEIGH),
+	M("bin3", activity.bins[3], WEIGH),
+	M("bin4", activity.bins[4], WEIGH),
+	M("bin5", activity.bins[5], WEIGH),
+	M("bin6", activity.bins[6], WEIGH),
+	M("bin7", activity.bins[7], WEIGH),
+	M("bin8", activity.bins[8], WEIGH),
+	M("bin9", activity.bins[9], WEIGH),
+	M("bin10", activity.bins[10], WEIGH),
+	M("cold", activity.bins[ACTIVITY_BIN_COLD], WEIGH),
 };
 #undef ROW
 

@@ -4,6 +4,7 @@
 #define DIGEST_ROWS_H
 
 #include "analysis/levels.h"
+#include "analysis/metrics/activity.h"
 #include "analysis/predict/marks.h"
 #include "analysis/ranking.h"
 #include "merge/schema.h"
@@ -64,6 +65,9 @@ struct group_row {
 	struct group group;
 	struct mst_site site; /* the hottest */
 	double site_weight;
+	/* Only where the view is named, and not for objects. */
+	struct estimate footprint;
+	struct activity activity;
 };
 
 /* An object, or one field of it. */
