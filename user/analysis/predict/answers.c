@@ -44,6 +44,7 @@ struct question {
 	uint32_t *group; /* of each part, or NULL */
 	struct sums *groups;
 	struct sums whole;
+	double cold; /* first uses of the run that the model shared out */
 };
 
 static double total(const double draws[NR_DRAWS + 1])
@@ -151,7 +152,9 @@ static void judge_use(const struct question *question,
 	chance[HIGH] = 1;
 	if (chance[LOW] > 0 || misses->basis != BASIS_SAMPLES)
 		return;
-	chance[LOW] = tail_chance(misses, use, blocks * MODEL_SIZE_FACTOR) /
+	/* Which site was the run's first to use a block is only a guess. */
+	chance[LOW] = (tail_chance(misses, use, blocks * MODEL_SIZE_FACTOR) -
+		       use->cold) /
 		      MODEL_LOW_FACTOR;
 	chance[LIKELY] = tail_chance(misses, use, blocks);
 	chance[HIGH] = MODEL_HIGH_FACTOR *
@@ -171,6 +174,7 @@ static void add_tail(struct question *question)
 		if (use->part == MST_NO_ID)
 			continue;
 		judge_use(question, use, chance);
+		question->cold += use->weight * use->cold;
 		add_misses(
 			question,
 			(struct entry){ use->part, 0, use->draw, use->weight },
@@ -363,6 +367,9 @@ static struct estimate share_of(const struct question *question,
 			 share_at(question, sums, LIKELY, HIGH).low);
 	share.high = fmax(share_at(question, sums, HIGH, LIKELY).high,
 			  share_at(question, sums, LIKELY, LOW).high);
+	if (question->cold > 0)
+		share.high +=
+			question->cold / total(question->whole.misses[LIKELY]);
 	return settle(question, share);
 }
 
