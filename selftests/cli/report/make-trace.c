@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Turns a script on stdin into a trace on stdout, in the mode that an argument
- * names. Its lines:
+ * names. Sites lie in $SOURCE_FILE, or /src/app.c. Its lines:
  *
  *   site load|store LINE FUNCTION    the rest of the line names the function
  *   proxy IMPLIED_LOADS FUNCTION     a site too
@@ -15,6 +15,7 @@
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -54,7 +55,8 @@ static void end_window(void)
 static bool take_site(const char *line)
 {
 	static uint64_t ip = 0x1000;
-	struct mst_site new = { .module = MST_NO_ID, .file = "/src/app.c" };
+	struct mst_site new = { .module = MST_NO_ID,
+				.file = getenv("SOURCE_FILE") ?: "/src/app.c" };
 	char kind[8] = "load";
 	int rest = 0;
 

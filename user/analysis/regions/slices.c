@@ -7,7 +7,7 @@
 #include "analysis/regions/slices.h"
 #include "util/alloc.h"
 
-#define TILES_MAX (1 << 18)
+#define TILES_MAX (1 << 17)
 #define CELLS_MAX 24000
 /* So few sites stay named that joining pages will make room. */
 #define NAMED_MAX (TILES_MAX / 8)

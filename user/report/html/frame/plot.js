@@ -13,7 +13,7 @@
 const PLOT = {
   width: 570,
   height: 250,
-  left: 66,
+  left: 72,
   right: 24,
   top: 18,
   bottom: 40
@@ -99,7 +99,7 @@ function addPlot(parent, across, up) {
   addShape(svg, 'text', {x: d3.mean(x.range()), y: height - 4, 'text-anchor': 'middle'},
            across.label);
   addShape(svg, 'text',
-           {transform: `translate(9,${d3.mean(y.range())}) rotate(-90)`, 'text-anchor': 'middle'},
+           {transform: `translate(12,${d3.mean(y.range())}) rotate(-90)`, 'text-anchor': 'middle'},
            up.label);
   return {svg, x, y};
 }

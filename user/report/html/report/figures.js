@@ -6,6 +6,15 @@
 /** @param {Report} report */
 const isSampled = report => !(report.ratio.actual >= 1);
 
+/**
+ * @param {Report} report
+ * @param {?number} value of the accesses that were seen
+ * @return {Estimate} exact only if all were
+ */
+function asSeen(report, value) {
+  return isSampled(report) ? {value, method: 'from the samples'} : {value, low: value, high: value};
+}
+
 /** @param {Report} report @return {string} what shares are of */
 function unitOf(report) {
   return {accesses: 'accesses', events: 'events', time: 'time'}[report.weight_unit] ?? 'samples';
@@ -22,11 +31,10 @@ function shareOf(row) {
 
 /**
  * @param {Report} report
- * @return {?Object} the largest cache that misses often, or else the smallest
+ * @return {?Object} the smallest that misses, which the advice speaks of too
  */
 function tellingCache(report) {
-  const caches = (report.caches ?? []).filter(cache => /^L\d/.test(cache.name) && cache.value > 0);
-  return caches.filter(cache => cache.value >= 0.02).pop() ?? caches[0];
+  return report.caches?.find(cache => cache.value > 0);
 }
 
 /**
@@ -47,7 +55,7 @@ function missesIn(report, key) {
  * @param {string} reason
  */
 function addAbsence(cards, id, title, reason) {
-  add(cards, 'p.note.absence', `${title}: ${reason}`).attr('id', id);
+  add(cards, 'p.note.absence', `${title}: ${reason.replace(/^none: /, '')}`).attr('id', id);
 }
 
 const NEEDS_WINDOWS = 'this needs consecutive accesses; record with --source burst or pt.';

@@ -4,6 +4,7 @@
 /**
  * @typedef {Object} Finding
  * @property {string} title
+ * @property {string=} cost
  * @property {string} subject the code and the data that it is about
  * @property {string} evidence
  * @property {string=} suggestion
@@ -19,16 +20,19 @@ const ADVICE_KINDS = new Map([
   ['false-sharing', ['False sharing', 'Shared lines', 'sharing']],
   ['low-line-use', ['Little of each line is used', 'Fields', 'fields']],
   ['exceeds-cache', ['Just too large for a cache', 'Miss ratio', 'miss-ratio']],
+  ['tlb-reach', ['Beyond the reach of the TLB', 'Heatmap', 'timeline']],
+  ['set-conflict', ['Conflicts in cache sets', 'Steps', 'patterns']],
+  ['unsorted-indices', ['Unsorted indices', 'Offsets', 'patterns']],
 ]);
 
 /** @param {Object} advice @return {Finding} */
 function findingOfAdvice(advice) {
-  const words = advice.kind.replaceAll('-', ' ').replace('tlb', 'TLB');
-  const [title, ...plot] = ADVICE_KINDS.get(advice.kind) ??
-      [words[0].toUpperCase() + words.slice(1), 'Miss ratio', 'miss-ratio'];
-  const share = advice.miss_share?.value ?? advice.miss_share;
+  const [title, ...plot] =
+      ADVICE_KINDS.get(advice.kind) ?? [advice.kind, 'Miss ratio', 'miss-ratio'];
+  const share = formatEstimate(advice.miss_share, formatPercent);
   return {
-    title: typeof share === 'number' ? `${title}: ≈ ${formatPercent(share)} of misses` : title,
+    title,
+    cost: share && `${share} of L1 misses`,
     subject: [advice.function, advice.place, advice.object].filter(Boolean).join(' · '),
     evidence: advice.evidence,
     suggestion: advice.suggestion,
@@ -94,9 +98,10 @@ function findHotLine(report) {
 function addFinding(parent, finding) {
   const card = add(parent, 'div.card.finding').classed('advice', Boolean(finding.suggestion));
   add(card, 'h3', finding.title);
+  if (finding.cost) add(card, 'p.warning', finding.cost);
   add(card, 'p.name', shorten(finding.subject, 200));
   add(card, 'p', finding.evidence);
-  if (finding.suggestion) add(add(card, 'p'), 'b', finding.suggestion);
+  if (finding.suggestion) add(card, 'p.suggestion', finding.suggestion);
   const links = add(card, 'div.links');
   for (const [label, id, wanted] of finding.links) {
     const target = d3.select(`#${id}.card`);
@@ -119,8 +124,8 @@ function addFindings(parent, report) {
   const front = add(parent, 'div.findings');
   for (const finding of [...advice, ...facts].slice(0, FINDINGS_IN_FRONT))
     addFinding(front, finding);
-  if (report.advice !== undefined && !advice.length)
-    addNote(parent, report.page.notes.advice ?? 'No known fault was found.');
+  if (report.advice !== undefined && !advice.length) addNote(parent, 'No known fault was found.');
+  addNote(parent, report.advice_basis?.caveat);
   if (advice.length <= FINDINGS_IN_FRONT) return;
   const more = add(parent, 'details');
   add(more, 'summary', `${advice.length - FINDINGS_IN_FRONT} more`);

@@ -69,7 +69,7 @@ function drawSankey(card, links, format) {
         .style('fill', colorOf(id));
     const side = role === 'writer' ? {x: x0 - 6, 'text-anchor': 'end'} : {x: x1 + 6};
     add(addShape(svg, 'text.label', {...side, y: (y0 + y1) / 2 + 4}, shorten(name, 27)),
-        'tspan.note', ` ${about}${format(value)}`);
+        'tspan.note', role === 'object' ? '' : ` ${about}${format(value)}`);
   }
 }
 

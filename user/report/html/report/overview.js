@@ -57,12 +57,9 @@ function addTile(tiles, label, estimate, format) {
  */
 function addOverview(main, report) {
   const tiles = add(main, 'div.tiles');
-  const bound = share => isSampled(report) ? null : share;
-  const irregular = report.classes.irregular;
   addTile(tiles, 'Accesses', report.accesses, formatRough);
   addTile(tiles, 'Data touched', report.data_size, formatBytes);
-  addTile(tiles, 'Irregular', {value: irregular, low: bound(irregular), high: bound(irregular)},
-          formatPercent);
+  addTile(tiles, 'Irregular', asSeen(report, report.classes.irregular), formatPercent);
   for (const cache of report.caches ?? [])
     addTile(tiles, `Misses in ${cache.name} (${formatBytes(cache.bytes)})`, cache, formatPercent);
   for (const caveat of caveatsOf(report)) add(main, 'p.warning', caveat);

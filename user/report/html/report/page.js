@@ -17,7 +17,8 @@ function showPage(report) {
   addOverview(main, report);
   if (!report.seen.accesses) return;
   const findings = add(addSection(main, 'findings', 'Findings'), 'div.wide');
-  for (const addPart of [addCaches, addTimeAndRankings, addRegions, addPatterns, addFlowAndSharing])
+  for (const addPart
+           of [addRanks, addCaches, addTimeAndRankings, addRegions, addPatterns, addFlowAndSharing])
     addPart(main, report);
   addFindings(findings, report);
   dropEmptySections(main);

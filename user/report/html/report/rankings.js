@@ -7,18 +7,13 @@ const PATTERN_COLUMNS = [
 ];
 
 /**
- * Of the accesses that were seen, and so an estimate unless all were.
  * @param {Report} report
  * @param {string} heading
  * @param {function(Object): ?number} share
  * @return {Column}
  */
 function seenShareColumn(report, heading, share) {
-  const bound = row => isSampled(report) ? null : share(row);
-  return estimateColumn(
-      heading,
-      row => ({value: share(row), low: bound(row), high: bound(row), method: 'in the samples'}),
-      formatPercent);
+  return estimateColumn(heading, row => asSeen(report, share(row)), formatPercent);
 }
 
 /**

@@ -19,9 +19,6 @@ function addSharing(cards, report) {
         'True sharing is of the same bytes, false sharing of other bytes. Contested accesses could collide.',
     wide: true,
   });
-  const contested = ({contested: value}) => isSampled(report) ?
-      {value, method: 'scaled up from samples'} :
-      {value, low: value, high: value};
   new Table(card.classed('short', true),
             [
               nameColumn('Line', row => row.address),
@@ -30,7 +27,7 @@ function addSharing(cards, report) {
               nameColumn('Shares with', row => row.other_object),
               numberColumn('Threads', row => row.threads),
               numberColumn('Writers', row => row.writers),
-              estimateColumn('Contested', contested, formatCount),
+              estimateColumn('Contested', row => asSeen(report, row.contested), formatCount),
             ],
             sharing);
   const sideColumns = [
