@@ -40,3 +40,14 @@ install-replay-plugins: $(REPLAY_PLUGINS)
 tools: $(REPLAY_PLUGINS)
 install: install-replay-plugins
 CLEAN_ALSO += plugins
+
+# The CUDA source is linted against the tests' model, which needs no toolkit.
+# Clang cannot parse GCC's omp.h, so the OpenMP plugin needs Clang's own.
+REPLAY_TIDY := $(BUILD)/tidy/user/replay/plugin
+TIDY_ALSO += $(addprefix user/replay/plugin/,cuda.cu $(if $(MPICC),mpi.c) \
+	$(if $(wildcard /usr/lib/llvm-*/lib/clang/*/include/omp.h),openmp.c))
+$(REPLAY_TIDY)/openmp.c.ok: BASE_FLAGS += -fopenmp
+$(REPLAY_TIDY)/mpi.c.ok: BASE_FLAGS += \
+	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+$(REPLAY_TIDY)/cuda.cu.ok: BASE_FLAGS := -x c++ -Iuser -isystem selftests/model/cuda -Wall -Wextra
+lint-format: C_FILES += user/replay/plugin/cuda.cu
