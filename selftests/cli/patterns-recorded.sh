@@ -59,6 +59,8 @@ check "a scatter" holds suite.json "kernels == \"Scatter\" and .[0].pattern == $
 record strided strided 1 1
 check "a long stride is one index and a delta" holds suite.json \
 	'.[0] | .pattern == [0] and .delta == 1024 and .count == 4096'
+check_match "the text claims no more of far steps than is known" \
+	"1 or more distinct, 100.0% beyond 512, median size 1,024 to 2,047" "$("$MSCTL" patterns "$TRACE")"
 record library_gather library 4000 1
 check "a gather in a library" holds suite.json \
 	".[0] | .pattern == $FIRST and (.origin.module | endswith(\"/libsecret.so\"))"
@@ -91,6 +93,7 @@ check "four threads each repeat a quarter" holds suite.json \
 		(.[0].pattern | [_nwise(1000)] | sort) == ($FIRST | [_nwise(1000)] | sort)"
 check "with no steps from one to another" holds report.json \
 	'.patterns[0] | .fold == "threads" and .parts[0].steps.count <= 12000 - 4'
+check_match "and a word on how their lines are counted" "once for each thread" "$("$MSCTL" patterns "$TRACE")"
 
 SAMPLED=(--mode counted --ratio 1/10 --window 512 --seed 1)
 record gather gather 100000 1 "${SAMPLED[@]}"

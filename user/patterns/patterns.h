@@ -93,6 +93,7 @@ struct pattern_part {
 	uint64_t delta;
 	uint64_t span; /* elements, over all repetitions */
 	size_t nr_holes; /* unused ranges that were closed */
+	size_t nr_threads; /* in the original; past LANES_MAX some count as one */
 	struct locality original;
 	struct locality replay;
 	struct locality spatter;

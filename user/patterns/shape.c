@@ -161,6 +161,8 @@ void measure_part(struct pattern *pattern, size_t number,
 	struct pattern_part *part = &pattern->parts[number];
 	uint32_t element = 1U << part->candidate->shift;
 
+	for (struct track *at = instruction->tracks; at; at = at->next)
+		part->nr_threads++;
 	for (struct track *at = instruction->tracks; at; at = at->next) {
 		if (!trail_measure(&at->trail, &part->original)) {
 			part->original = (struct locality){ 0 };

@@ -83,13 +83,18 @@ static void print_step_row(FILE *out, const struct steps *steps, int row)
 static void print_steps(FILE *out, const struct steps *steps)
 {
 	int nr_rows = ARRAY_SIZE(row_starts) - 1;
+	uint64_t median = steps_median(steps);
 
+	/* Far steps are not told apart, and the median is known only to its bin. */
 	fprintf(out,
-		"   Steps, in elements: %s distinct, %s beyond %" PRIu32
-		" either way, median size about %s\n",
-		count_of(steps->distinct),
+		"   Steps, in elements: %s%s distinct, %s beyond %" PRIu32
+		", median size %s",
+		count_of(steps->distinct), steps->far ? " or more" : "",
 		percent((double)steps->far / (double)steps_total(steps)),
-		steps->bound, count_of(steps_median(steps)));
+		steps->bound, count_of(median));
+	if (median > 1)
+		fprintf(out, " to %s", count_of(2 * median - 1));
+	fputc('\n', out);
 	for (int row = 1 - nr_rows; row < nr_rows; row++)
 		print_step_row(out, steps, row);
 }
@@ -123,6 +128,10 @@ static void print_fidelity(FILE *out, const struct pattern_part *part)
 	if (!(part->replay.accesses > 0) ||
 	    1U << part->candidate->shift != SPATTER_ELEMENT)
 		print_locality(out, "Spatter", &part->spatter);
+	if (part->nr_threads > 1 && part->original.accesses > 0)
+		print_note(
+			out,
+			"The original counts a line once for each thread that touches it; a replay is one thread here.");
 }
 
 static void print_part(FILE *out, const struct pattern *pattern, size_t number,

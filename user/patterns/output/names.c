@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "patterns/output/names.h"
+#include "report/json_text.h"
 #include "report/words.h"
 #include "util/alloc.h"
 
@@ -80,15 +81,6 @@ char *pattern_name(const struct patterns *found, size_t number,
 	if (!name && asprintf(&name, "pattern %zu", number + 1) < 0)
 		out_of_memory();
 	return name;
-}
-
-static json_t *text_or_null(const char *text)
-{
-	char *utf8 = text ? name_as_utf8(text) : NULL;
-	json_t *value = utf8 ? json_string(utf8) : json_null();
-
-	free(utf8);
-	return value;
 }
 
 static json_t *frame_to_json(struct mst_frame frame)

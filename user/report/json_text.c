@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "report/json_text.h"
+#include "report/words.h"
+
+json_t *text_or_null(const char *text)
+{
+	char *utf8 = text ? name_as_utf8(text) : NULL;
+	json_t *value = utf8 ? json_string(utf8) : json_null();
+
+	free(utf8);
+	return value;
+}
