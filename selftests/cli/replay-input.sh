@@ -76,6 +76,8 @@ done <<-'END'
 	1|cut off|-f cut.json.gz
 	2|-f.*-p|
 	2|needs -f|kernels.json
+	2|unexpected 'other.json'|-f kernels.json 1 other.json
+	2|bad --stream-size|-p 0 --stream-size 0
 	2|unknown option --frobnicate|--frobnicate
 	2|bad --pattern.*'x' is not a number|-p 1,x
 	2|bad --count|-p 0 -l 0
@@ -90,9 +92,6 @@ done <<-'END'
 	1|OMP_NUM_THREADS|-p 0 --sweep threads=1,2
 	1|entry 0.*memory|-p 0 --sweep size=1,1000000G
 END
-limited() (
-	ulimit -v 500000 && "$@"
-)
 check_refusal "a limit on address space counts" 1 'entry 0.*arrays need' limited "$MSCTL" replay -p 0 -l 10000000
 
 # Loaded whole, but with a count and a boundary that any machine can run.

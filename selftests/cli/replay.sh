@@ -46,6 +46,17 @@ check_eq "threads split a single long pattern" "3 pattern" \
 check_eq "an element size counts" 4096 "$(results .bytes -p 0,1 --element-size 2)"
 check_eq "--simd and --block-copy choose the loop" "scalar block-copy" \
 	"$(results .loop -p 0 --simd scalar) $(results .loop -p 0 --block-copy)"
+if "$MSCTL" replay -p 0 --simd avx2 >/dev/null 2>said; then
+	check_eq "loops that suit need no word" "" "$(<said)"
+	check_match "but it is said when others run" 'entry 0 ran scalar loops, as avx2 has none' \
+		"$("$MSCTL" replay -p 0 --simd avx2 --element-size 4 2>&1)"
+else
+	skip "a word when --simd does not suit" "this CPU has no AVX2"
+fi
+check_eq "numbers that Spatter ignores" "true 16384" "$("$MSCTL" replay -k scatter --atomic-writes 1 -s 5 \
+	-p 0,1 --json 2>said | jq -r '"\(.options.atomic_writes) \(.results[0].bytes)"')"
+check_match "get a word" "'5' is ignored" "$(<said)"
+check_eq "-pFILE= names a suite" "$KERNEL_BYTES" "$(results .bytes -pFILE=kernels.json)"
 check_match "too many threads are cut, with a word" 'using 1 of the 9 threads' \
 	"$("$MSCTL" replay -p 0 -t 9 2>&1)"
 check_eq "-f ignores -l, but not --set" "100 5" \
@@ -72,8 +83,14 @@ check_eq "a sweep has a column" "count 1 4" \
 "$MSCTL" replay -p 0,1 -n 'a<b>&c' --sweep size=1:8 --plot sweep.svg --json >sweep.json
 check_eq "a plot has each point" "1 2 4 8" "$(sed -n 's/.*<title>\([0-9]*\),.*/\1/p' sweep.svg | xargs)"
 check_match "axes with units, and escaped names" 'size \(indices\).*MB/s.*a&#60;b&#62;&#38;c' "$(<sweep.svg)"
-"$MSCTL" replay -f kernels.json --stream --machine here --json >here.json
-check "--stream measures" jq -e '.stream.origin == "measured" and .stream.bandwidth_mb_s > 0' here.json
+"$MSCTL" replay -f kernels.json --stream --stream-size 1M --machine here --json >here.json
+check "--stream measures" jq -e \
+	'.stream | .origin == "measured" and .bandwidth_mb_s > 0 and .array_bytes == 1048576' here.json
+check_refusal "by default on arrays beyond the caches" 1 'arrays need.*lower --stream-size' \
+	limited "$MSCTL" replay -p 0 --stream
+check_refusal "a plot that cannot be written is refused before the runs" 1 'nowhere/x.svg.*with --plot' \
+	"$MSCTL" replay -p 0 --sweep count=1 --plot nowhere/x.svg
+check_eq "so that none is printed" "" "$("$MSCTL" replay -p 0 --sweep count=1 --plot nowhere/x.svg 2>/dev/null)"
 "$MSCTL" replay -f kernels.json --stream=123456 --machine there --json | gzip >there.json.gz
 "$MSCTL" replay --plot machines.svg here.json there.json.gz
 check_eq "machines are plotted against STREAM" "10 5 2" "$(grep -c '<title>' machines.svg) $(

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,6 +23,21 @@ struct replay {
 	json_t *results;
 };
 
+/* Better known before the runs than after them. */
+static bool can_write_plot(const char *path, struct failure *failure)
+{
+	char *copy = xstrdup(path);
+	bool good =
+		names_stdout(path) || !access(path, W_OK) ||
+		!access(dirname(copy), W_OK) ||
+		refuse(failure,
+		       "cannot write %s: %s; choose another file with --plot",
+		       path, strerror(errno));
+
+	free(copy);
+	return good;
+}
+
 static int write_plot(const char *path, const struct plot_input *inputs,
 		      size_t count)
 {
@@ -28,16 +45,14 @@ static int write_plot(const char *path, const struct plot_input *inputs,
 	struct output output;
 	struct chart chart;
 	int status = EXIT_FAILURE;
+	FILE *out;
 
-	if (!plot_results(&chart, inputs, count, &failure)) {
+	if (!plot_results(&chart, inputs, count, &failure) ||
+	    !can_write_plot(path, &failure)) {
 		message("%s", failure.text);
-	} else if (writing_open(&output, path, true)) {
-		FILE *out = fdopen(dup(output.fd), "w");
-
-		if (out)
-			chart_write(&chart, out);
-		status = writing_close(&output, false,
-				       !out || fclose(out) ? -errno : 0);
+	} else if ((out = writing_open_text(&output, path))) {
+		chart_write(&chart, out);
+		status = writing_close_text(&output, out, false);
 	}
 	chart_clear(&chart);
 	return status;
@@ -122,6 +137,9 @@ static void warn_of_surprises(const struct replay *replay)
 	const struct replay_request *request = replay->request;
 	int64_t threads = replay->session.settings.threads;
 
+	if (request->stray_number)
+		message("'%s' is ignored, as by Spatter: --atomic-writes takes no value, and a seed is written -s5",
+			request->stray_number);
 	if (request->settings.threads > threads)
 		message("using %" PRId64 " of the %" PRId64
 			" threads asked for; more need -b openmp and a higher OMP_NUM_THREADS",
@@ -139,6 +157,18 @@ static void warn_of_surprises(const struct replay *replay)
 				id, replay->suite.configs[id].boundary);
 }
 
+/* Or its figure would pass for that of the loops that were asked for. */
+static void warn_of_other_loop(const struct session *session, size_t id,
+			       const struct outcome *outcome)
+{
+	const char *wanted = session->settings.tuning.simd;
+
+	if (wanted && outcome->loop_name &&
+	    strcasecmp(wanted, outcome->loop_name) != 0)
+		message("entry %zu ran %s loops, as %s has none for its kernel, element size, largest index or options",
+			id, outcome->loop_name, wanted);
+}
+
 static bool measure_entry(struct replay *replay, size_t id)
 {
 	struct session *session = &replay->session;
@@ -150,8 +180,10 @@ static bool measure_entry(struct replay *replay, size_t id)
 				     &outcome, &replay->failure))
 			return suite_blame(&replay->suite, id,
 					   &replay->failure);
-		if (replay->speaks)
+		if (replay->speaks) {
+			warn_of_other_loop(session, id, &outcome);
 			results_add(replay->results, id, &outcome);
+		}
 		if (replay->speaks && !replay->request->json)
 			print_outcome(&replay->request->printout, session, id,
 				      &outcome);
@@ -168,13 +200,15 @@ static bool measure_suite(struct replay *replay)
 	bool good =
 		session_start(session, &replay->failure) && load_suite(replay);
 
+	if (good && replay->speaks && request->plot_path)
+		good = can_write_plot(request->plot_path, &replay->failure);
 	if (!ranks_agree(&session->ranks, good, &replay->failure))
 		return false;
 	if (replay->speaks)
 		warn_of_surprises(replay);
 	if (provenance->measures_stream &&
 	    !session_stream(session, &provenance->stream_bandwidth,
-			    &replay->failure))
+			    &provenance->stream_bytes, &replay->failure))
 		return false;
 	replay->results = results_begin(session, provenance);
 	if (replay->speaks && !request->json)

@@ -12,6 +12,8 @@
 
 #define DEFAULT_PREFETCH 64
 #define PREFETCH_MAX (1 << 20)
+/* Spatter's manual still names a suite so. */
+#define FILE_PREFIX "FILE="
 
 enum {
 	OPTION_ATOMIC_WRITES = 256,
@@ -31,6 +33,7 @@ enum {
 	OPTION_SHARED_DENSE,
 	OPTION_SIMD,
 	OPTION_STREAM,
+	OPTION_STREAM_SIZE,
 	OPTION_SWEEP,
 };
 
@@ -77,6 +80,7 @@ static const struct option long_options[] = {
 	{ "shared-memory", required_argument, NULL, 'm' },
 	{ "simd", required_argument, NULL, OPTION_SIMD },
 	{ "stream", optional_argument, NULL, OPTION_STREAM },
+	{ "stream-size", required_argument, NULL, OPTION_STREAM_SIZE },
 	{ "sweep", required_argument, NULL, OPTION_SWEEP },
 	{ "verbosity", required_argument, NULL, 'v' },
 	{ "wrap", required_argument, NULL, 'w' },
@@ -129,6 +133,7 @@ void replay_help(void)
 	      "  --json                   with every run and their spread\n"
 	      "  --sweep AXIS[=VALUES]    threads, ranks, size or count; 1,2,6, or 1k:4M to double\n"
 	      "  --stream[=MB/s]          measure STREAM Copy too, or give its figure\n"
+	      "  --stream-size BYTES      of each of its arrays (256M or more, to exceed the caches)\n"
 	      "  --machine NAME           for results and plots (default: the host's)\n"
 	      "  --plot OUT.svg           a sweep's curves, or else bandwidth against STREAM\n"
 	      "\nExamples:\n"
@@ -208,6 +213,21 @@ static bool take_stream(struct provenance *provenance, struct failure *failure)
 	return good;
 }
 
+static bool take_key(struct replay_request *request, int option)
+{
+	const char *name = option == 'r' ? "nruns" :
+			   option == 's' ? "seed" :
+					   long_name(option);
+
+	if (option == 'p' && !strncmp(optarg, FILE_PREFIX, strlen(FILE_PREFIX)))
+		request->suite_path = optarg + strlen(FILE_PREFIX);
+	else
+		assign(request,
+		       (struct assignment){ key_find(name), optarg,
+					    long_name(option), false });
+	return true;
+}
+
 static bool take_value(struct replay_request *request, int option,
 		       struct failure *failure)
 {
@@ -252,19 +272,17 @@ static bool take_value(struct replay_request *request, int option,
 			      "this CPU has no such loops; use auto or scalar");
 	case OPTION_STREAM:
 		return take_stream(&request->provenance, failure);
+	case OPTION_STREAM_SIZE:
+		settings->stream_bytes = parse_size(optarg);
+		return settings->stream_bytes ||
+		       refuse(failure, "give a size such as 512M");
 	case OPTION_SWEEP:
 		if (settings->sweep.axis)
 			return refuse(failure, "sweep one thing at a time");
 		return sweep_parse(&settings->sweep, optarg, parse_size,
 				   failure);
 	default:
-		assign(request,
-		       (struct assignment){
-			       key_find(option == 'r' ? "nruns" :
-					option == 's' ? "seed" :
-							long_name(option)),
-			       optarg, long_name(option), false });
-		return true;
+		return take_key(request, option);
 	}
 }
 
@@ -299,15 +317,32 @@ static bool take_switch(struct replay_request *request, int option)
 	return false;
 }
 
+static bool names_work(const struct replay_request *request)
+{
+	return request->suite_path || request->nr_assignments;
+}
+
+/* Scripts for Spatter hold "--atomic-writes 1" and "-s 5", and it ignores the number. */
+static void take_operands(struct replay_request *request, char **words,
+			  size_t count)
+{
+	for (; count && names_work(request) && **words &&
+	       !(*words)[strspn(*words, "0123456789")];
+	     count--)
+		request->stray_number = *words++;
+	request->result_paths = words;
+	request->nr_result_paths = count;
+}
+
 static int check_combination(const struct replay_request *request)
 {
 	const struct tuning *tuning = &request->settings.tuning;
-	bool has_work = request->suite_path || request->nr_assignments;
+	bool has_work = names_work(request);
 
 	if (request->nr_result_paths && (has_work || !request->plot_path))
 		return usage_error(
 			"replay",
-			"unexpected '%s': a suite needs -f, a seed is written -s5, and results need --plot alone",
+			"unexpected '%s': a suite needs -f, and results need --plot alone",
 			*request->result_paths);
 	if (!has_work && !request->nr_result_paths)
 		return usage_error(
@@ -346,9 +381,9 @@ int replay_parse(struct replay_request *request, int argc, char **argv)
 			       optarg);
 		return usage_error("replay", "%s", failure.text);
 	}
-	request->result_paths = argv + optind;
-	request->nr_result_paths = argc - optind;
-	if (request->plot_path && !request->settings.sweep.axis &&
+	take_operands(request, argv + optind, argc - optind);
+	if (((request->plot_path && !request->settings.sweep.axis) ||
+	     request->settings.stream_bytes) &&
 	    !request->provenance.stream_bandwidth)
 		request->provenance.measures_stream = true;
 	return request->help ? 0 : check_combination(request);

@@ -24,6 +24,7 @@ struct replay_request {
 	size_t nr_assignments;
 	char **result_paths;
 	size_t nr_result_paths;
+	const char *stray_number; /* which Spatter ignores too, or NULL */
 	bool compress;
 	bool without_mpi;
 	bool json;

@@ -9,19 +9,10 @@
 
 #include "foreign/unpack.h"
 #include "replay/results.h"
-#include "report/words.h"
+#include "report/json_text.h"
 #include "util/alloc.h"
 
 #define SCHEMA 1
-
-static json_t *string_or_null(const char *text)
-{
-	char *utf8 = text ? name_as_utf8(text) : NULL;
-	json_t *string = utf8 ? json_string(utf8) : json_null();
-
-	free(utf8);
-	return string;
-}
 
 static json_t *processor_name(void)
 {
@@ -33,7 +24,7 @@ static json_t *processor_name(void)
 			sscanf(line, "cpu : %255[^\n]", name);
 	if (file)
 		fclose(file);
-	return string_or_null(*name ? name : NULL);
+	return text_or_null(*name ? name : NULL);
 }
 
 static json_t *describe_options(const struct session *session)
@@ -57,16 +48,20 @@ json_t *results_begin(const struct session *session,
 
 	gethostname(host, sizeof(host) - 1);
 	if (provenance->stream_bandwidth)
-		stream = json_pack("{sf ss}", "bandwidth_mb_s",
-				   provenance->stream_bandwidth, "origin",
-				   provenance->measures_stream ? "measured" :
-								 "given");
+		stream = json_pack(
+			"{sf ss so}", "bandwidth_mb_s",
+			provenance->stream_bandwidth, "origin",
+			provenance->measures_stream ? "measured" : "given",
+			"array_bytes",
+			provenance->measures_stream ?
+				json_integer(provenance->stream_bytes) :
+				json_null());
 	return json_pack("{si so so so ss ss ss? so so s[]}", "schema", SCHEMA,
-			 "machine", string_or_null(provenance->machine ?: host),
+			 "machine", text_or_null(provenance->machine ?: host),
 			 "cpu", processor_name(), "gpu",
-			 string_or_null(session->engine.cuda ?
-						session->engine.device.name :
-						NULL),
+			 text_or_null(session->engine.cuda ?
+					      session->engine.device.name :
+					      NULL),
 			 "backend", backend_names[settings->backend], "scaling",
 			 settings->is_strong ? "strong" : "weak", "sweep",
 			 axis_names[settings->sweep.axis], "options",
@@ -113,9 +108,9 @@ static json_t *describe_config(size_t id, const struct outcome *outcome)
 	enum role role = config->kernel == KERNEL_GS ? ROLE_GATHER : ROLE_MAIN;
 	json_t *entry =
 		json_pack("{sI so ss so}", "config", (json_int_t)id, "name",
-			  string_or_null(config->name), "kernel",
+			  text_or_null(config->name), "kernel",
 			  kernel_names[config->kernel], "generator",
-			  string_or_null(config->pattern[role].generator));
+			  text_or_null(config->pattern[role].generator));
 
 	put_integer(entry, "size", outcome->length);
 	put_integer(entry, "count", outcome->count);

@@ -10,6 +10,7 @@
 struct provenance {
 	const char *machine; /* the user's name for it, or NULL */
 	double stream_bandwidth; /* 0 if it is unknown */
+	uint64_t stream_bytes; /* of each array of a rank, if it was measured */
 	bool measures_stream;
 };
 

@@ -249,16 +249,19 @@ static uint64_t stream_array_bytes(const struct session *session)
 	uint64_t of_host = MAX(256 * MIB, 4 * cache);
 	int sharers = session->engine.cuda ? 1 : session->ranks.host.count;
 
+	if (session->settings.stream_bytes)
+		return session->settings.stream_bytes / sharers;
 	return MAX(of_host / sharers, 16 * MIB * session->settings.threads);
 }
 
 bool session_stream(struct session *session, double *bandwidth,
-		    struct failure *failure)
+		    uint64_t *array_bytes, struct failure *failure)
 {
 	static const char row[] = "UNIFORM:512:1:NR";
 	struct session plain = *session;
 	struct outcome outcome;
 	struct config copy;
+	uint64_t row_bytes;
 	bool good;
 
 	plain.settings =
@@ -270,9 +273,17 @@ bool session_stream(struct session *session, double *bandwidth,
 			  failure) &&
 	       config_set(&copy, key_find("pattern-scatter"), row, UINT64_MAX,
 			  failure);
-	copy.count = stream_array_bytes(session) /
-		     (copy.delta[ROLE_GATHER] * copy.element_size);
-	good = good && session_measure(&plain, &copy, 0, &outcome, failure);
+	row_bytes = copy.delta[ROLE_GATHER] * copy.element_size;
+	copy.count = MAX(stream_array_bytes(session) / row_bytes, 1);
+	*array_bytes = copy.count * row_bytes;
+	if (good && 2.0 * *array_bytes > session->memory)
+		good = refuse(
+			failure,
+			"its two arrays need %s, but only %s of memory is available; lower --stream-size, or give --stream=MB/s",
+			words_bytes(2.0 * *array_bytes).text,
+			words_bytes(session->memory).text);
+	good = ranks_agree(&session->ranks, good, failure) &&
+	       session_measure(&plain, &copy, 0, &outcome, failure);
 	if (good) {
 		*bandwidth = outcome.bandwidth;
 		outcome_clear(&outcome);

@@ -21,6 +21,8 @@ struct settings {
 	enum backend backend;
 	int64_t threads; /* 0 for the default */
 	int64_t shared_memory;
+	uint64_t
+		stream_bytes; /* of each array on a host, or 0 for the default */
 	bool is_strong;
 	bool is_unpinned;
 	struct tuning tuning;
@@ -71,9 +73,9 @@ bool session_admit(const struct session *session, const struct config *config,
 bool session_measure(struct session *session, const struct config *config,
 		     size_t step, struct outcome *outcome,
 		     struct failure *failure);
-/* STREAM's Copy on all threads and ranks. */
+/* STREAM's Copy on all threads and ranks. Each rank's arrays had @array_bytes. */
 bool session_stream(struct session *session, double *bandwidth,
-		    struct failure *failure);
+		    uint64_t *array_bytes, struct failure *failure);
 
 void outcome_clear(struct outcome *outcome);
 

@@ -14,6 +14,11 @@ results() {
 	"$MSCTL" replay --json "${@:2}" | jq -r "[.results[] | $1] | map(tostring) | join(\" \")"
 }
 
+# limited COMMAND...: with less address space than STREAM's arrays take.
+limited() (
+	ulimit -v 500000 && "$@"
+)
+
 # The five kernels, with overlapping writes, wrap, a seed and negative deltas.
 KERNEL_BYTES="4000 4000 8000 2400 2400"
 cat >kernels.json <<-'END'
