@@ -90,10 +90,15 @@ static enum fault judge_sweep(const struct evidence *evidence,
 {
 	const struct streams *streams = &evidence->streams;
 	const struct yardstick *yardstick = &streams->yardstick;
-	double fetched = stream->sums[MISSES] * (double)yardstick->line_bytes;
+	double passes = stream_passes(streams, stream);
+	bool writes =
+		mst_get_site(evidence->context->trace, stream->site)->kind ==
+		MST_STORE;
 
 	if (line_use(streams, stream->sums) < LINE_USE_LOW) {
-		if (of_misses(stream, DISTANT) < DISTANT_MIN)
+		/* To set memory up, as malloc() does, is no use of it. */
+		if (of_misses(stream, DISTANT) < DISTANT_MIN ||
+		    (writes && passes <= SET_UP_PASSES_MAX))
 			return FAULT_NONE;
 		return is_strided(stream) && walks_columns(evidence, stream) ?
 			       FAULT_LARGE_STRIDE :
@@ -101,7 +106,7 @@ static enum fault judge_sweep(const struct evidence *evidence,
 	}
 	if (extent <= MISFIT_MAX * (double)yardstick->l2_bytes &&
 	    evidence->context->census.unit == MST_UNIT_ACCESSES &&
-	    fetched >= MISFIT_PASSES_MIN * extent && sweeps_it_whole(stream) &&
+	    passes >= MISFIT_PASSES_MIN && sweeps_it_whole(stream) &&
 	    stream->misses.weight >= MISFIT_SHARE_MIN * streams->misses.weight)
 		return FAULT_NARROW_MISFIT;
 	return FAULT_NONE;

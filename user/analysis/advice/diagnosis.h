@@ -5,6 +5,9 @@
 
 #include "analysis/advice/findings.h"
 
+/* One pass, with room for the error of sampling. */
+#define SET_UP_PASSES_MAX 2
+
 enum fault diagnose(const struct evidence *evidence,
 		    const struct stream *stream);
 

@@ -16,7 +16,6 @@
 #define SEEN_MIN 16
 /* A single pass beside a fault this many times heavier is only its set-up. */
 #define SET_UP_FACTOR 2
-#define SET_UP_PASSES_MAX 2
 /* Samples of a line that is truly shared can go to different bytes by chance. */
 #define CONTESTED_SEEN_MIN 4
 

@@ -304,6 +304,12 @@ double stream_extent(const struct streams *streams, const struct stream *stream)
 		    (double)(object_bytes(object) ?: UINT64_MAX));
 }
 
+double stream_passes(const struct streams *streams, const struct stream *stream)
+{
+	return stream->sums[MISSES] * (double)streams->yardstick.line_bytes /
+	       stream_extent(streams, stream);
+}
+
 void streams_free(struct streams *streams)
 {
 	struct watch *watch = streams->watch;

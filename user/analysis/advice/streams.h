@@ -74,6 +74,9 @@ void streams_add(struct streams *streams, const struct sample *sample);
 /* The bytes that it ranges over, but no more than its object has. */
 double stream_extent(const struct streams *streams,
 		     const struct stream *stream);
+/* How many times over its misses would fetch those. */
+double stream_passes(const struct streams *streams,
+		     const struct stream *stream);
 void streams_free(struct streams *streams);
 
 /* 0 where there is none of @whole. */

@@ -218,8 +218,7 @@ static void word_narrow_misfit(const struct draft *draft)
 {
 	say(draft->evidence,
 	    "About %.0f passes go over %s, just beyond the %s of L2, so each evicts what the next needs.",
-	    draft->stream->sums[MISSES] * (double)draft->yardstick->line_bytes /
-		    draft->extent,
+	    stream_passes(&draft->all->streams, draft->stream),
 	    BYTES(draft->extent), BYTES(draft->yardstick->l2_bytes));
 	suggest_blocks(draft);
 }
