@@ -70,7 +70,7 @@ static void print_help(const struct analysis_options *options)
 	      "; - is stdin) used memory.\n"
 	      "Several files, or summaries, are read as 'msctl merge' joins them.\n"
 	      "\nOutput:\n"
-	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ")\n"
+	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ",advice)\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
 	      "  --html OUT       write one page with all views and their plots, which opens offline\n"
 	      "  --with-source    put the source text around hot lines into that page\n"
@@ -261,6 +261,8 @@ static void fill_in_defaults(struct request *request)
 	options->brief = !request->views;
 	if (!request->views)
 		add_views(request, DEFAULT_VIEWS);
+	if (options->brief && request->format == FORMAT_TEXT)
+		add_views(request, "advice");
 	if (request->format == FORMAT_JSON || options->for_page)
 		add_views(request, JSON_VIEWS);
 	if (!options->top && request->format != FORMAT_TEXT)
