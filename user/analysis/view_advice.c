@@ -128,11 +128,11 @@ static const char *caveat_of(const struct advice *advice)
 	if (context->sites.are_points)
 		return streams->has_levels ?
 			       "Single samples show where misses are, not why; --source burst shows why." :
-			       "Single samples with no level can show only sharing; --source burst shows more.";
-	if (streams->lacks_sizes)
+			       "Single samples with no level show only sharing; --source burst shows more.";
+	if (streams_lack_sizes(streams))
 		return "With no sizes, line use cannot be judged; --source burst records them.";
 	if (!advice->has_paths)
-		return "With no paths, chains and indices count as exceeds-cache; --source burst tells.";
+		return "With no paths, a chain counts as exceeds-cache; --source burst records them.";
 	if (!shows_stores(context))
 		return "With no stores, false sharing cannot be seen; --source burst records them.";
 	if (context->census.nr_windows < WINDOWS_FEW &&
@@ -201,14 +201,20 @@ static const char *text_at(const struct table *list, size_t row,
 }
 
 static void add_paragraph(struct table *table, const struct table *list,
-			  size_t row, const struct estimate *share)
+			  size_t row, const struct finding *finding,
+			  const struct context *context)
 {
+	const struct estimate *share = &finding->share;
+	const char *link =
+		objects_get(context->objects, finding->object)->function ?
+			", on memory from " :
+			", on ";
 	struct passage_text head = { "" }, body = { "" }, cure = { "" };
 	const char *object = text_at(list, row, "object");
 
 	say(&head, "%zu. %s in %.200s (%.200s)%s%.200s", row + 1,
 	    text_at(list, row, "kind"), text_at(list, row, "function"),
-	    text_at(list, row, "place"), object ? ", on " : "", object ?: "");
+	    text_at(list, row, "place"), object ? link : "", object ?: "");
 	say(&body, "About %.0f%%", 100 * share->value);
 	if (share->high - share->low >= 0.01)
 		say(&body, "(%.0f-%.0f%%)", floor(100 * share->low),
@@ -247,7 +253,8 @@ static void add_text(struct result *result, const struct advice *advice,
 	list = result_add_table(&scratch, &layout);
 	for (size_t i = 0; i < findings->count && i < most; i++) {
 		add_row(list, evidence, &findings->all[i], options->brief);
-		add_paragraph(table, list, i, &findings->all[i].share);
+		add_paragraph(table, list, i, &findings->all[i],
+			      evidence->context);
 		if (!options->brief)
 			table_add_null(table);
 	}

@@ -70,7 +70,8 @@ static void print_help(const struct analysis_options *options)
 	      "; - is stdin) used memory.\n"
 	      "Several files, or summaries, are read as 'msctl merge' joins them.\n"
 	      "\nOutput:\n"
-	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ",advice)\n"
+	      "  --view V[,V...]  these views (default " DEFAULT_VIEWS ",\n"
+	      "                   and in text also advice)\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
 	      "  --html OUT       write one page with all views and their plots, which opens offline\n"
 	      "  --with-source    put the source text around hot lines into that page\n"
@@ -261,8 +262,6 @@ static void fill_in_defaults(struct request *request)
 	options->brief = !request->views;
 	if (!request->views)
 		add_views(request, DEFAULT_VIEWS);
-	if (options->brief && request->format == FORMAT_TEXT)
-		add_views(request, "advice");
 	if (request->format == FORMAT_JSON || options->for_page)
 		add_views(request, JSON_VIEWS);
 	if (!options->top && request->format != FORMAT_TEXT)
@@ -351,6 +350,16 @@ static bool open_files(struct reading *reading, const struct request *request)
 	return false;
 }
 
+/* The default text ends with advice, which a summary cannot give. */
+static view_set views_for(const struct request *request,
+			  const struct reading *reading)
+{
+	if (request->options.brief && request->format == FORMAT_TEXT &&
+	    !is_summary(reading->reader))
+		return request->views | view_by_name("advice");
+	return request->views;
+}
+
 static int report(const struct request *request)
 {
 	const struct mst_record *record;
@@ -369,7 +378,7 @@ static int report(const struct request *request)
 		return status;
 	}
 	analysis = analysis_begin(reading.reader, &request->options,
-				  request->views);
+				  views_for(request, &reading));
 	while ((record = reading_next(&reading)))
 		analysis_feed(analysis, record);
 	if (!analysis_finish(analysis, &result) && !reading.failed)

@@ -34,7 +34,7 @@ static double miss_ratio(const struct stream *stream)
 
 double line_use(const struct streams *streams, const double sums[NR_SYMPTOMS])
 {
-	if (streams->lacks_sizes || !(sums[EVICTIONS] > 0))
+	if (streams_lack_sizes(streams) || !(sums[EVICTIONS] > 0))
 		return NAN;
 	return sums[USED_BYTES] / sums[EVICTIONS] /
 	       (double)streams->yardstick.line_bytes;

@@ -194,9 +194,11 @@ static uint32_t size_of(struct streams *streams, const struct sample *sample,
 {
 	uint32_t size = sample->size ? sample->size[i] : stream->size;
 
-	streams->lacks_sizes |= !size;
+	if (size)
+		return size;
+	streams->unsized += sample->weight;
 	/* With no size, a line must not pass for little used. */
-	return size ?: streams->yardstick.line_bytes;
+	return streams->yardstick.line_bytes;
 }
 
 static void add_window(struct streams *streams, const struct sample *sample)

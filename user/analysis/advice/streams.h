@@ -65,7 +65,7 @@ struct streams {
 	struct tally misses;
 	double accesses;
 	bool has_levels; /* some points say where they were served */
-	bool lacks_sizes;
+	double unsized; /* accesses */
 
 	struct watch *watch;
 };
@@ -78,6 +78,11 @@ double stream_extent(const struct streams *streams,
 double stream_passes(const struct streams *streams,
 		     const struct stream *stream);
 void streams_free(struct streams *streams);
+
+static inline bool streams_lack_sizes(const struct streams *streams)
+{
+	return streams->unsized > streams->accesses / 2;
+}
 
 /* 0 where there is none of @whole. */
 static inline double symptom_share(const double sums[NR_SYMPTOMS],
