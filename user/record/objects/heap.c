@@ -144,13 +144,14 @@ void heap_add(struct heap *heap, struct pen *pen, enum layer layer,
 
 static struct live_block *cradle_of(const struct heap *heap, uint64_t start)
 {
-	return &heap->nursery[(start >> 4 ^ start >> 14) % NURSERY_SIZE];
+	return &heap->nursery[(start >> 5 ^ start >> 19) % NURSERY_SIZE];
 }
 
 void heap_add_young(struct heap *heap, struct pen *pen,
 		    const struct live_block *block)
 {
 	struct live_block *cradle;
+	size_t index;
 
 	if (!heap->nursery)
 		heap->nursery = xcalloc(NURSERY_SIZE, sizeof(*block));
@@ -158,15 +159,21 @@ void heap_add_young(struct heap *heap, struct pen *pen,
 	if (cradle->end)
 		heap_add(heap, pen, LAYER_HEAP, cradle);
 	*cradle = *block;
+	index = cradle - heap->nursery;
+	heap->used_cradles[index / 64] |= UINT64_C(1) << index % 64;
 	heap->has_young = true;
 }
 
 void heap_settle(struct heap *heap, struct pen *pen)
 {
-	for (size_t i = 0; heap->has_young && i < NURSERY_SIZE; i++)
-		if (heap->nursery[i].end) {
-			heap_add(heap, pen, LAYER_HEAP, &heap->nursery[i]);
-			heap->nursery[i].end = 0;
+	for (size_t i = 0; heap->has_young && i < NURSERY_SIZE / 64; i++)
+		for (uint64_t *used = &heap->used_cradles[i]; *used;
+		     *used &= *used - 1) {
+			struct live_block *cradle =
+				&heap->nursery[64 * i + __builtin_ctzll(*used)];
+
+			heap_add(heap, pen, LAYER_HEAP, cradle);
+			cradle->end = 0;
 		}
 	heap->has_young = false;
 }

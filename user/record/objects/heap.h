@@ -6,7 +6,7 @@
 #include "record/objects/origins.h"
 #include "record/objects/tree.h"
 
-#define NURSERY_SIZE 1024
+#define NURSERY_SIZE 16384
 
 /* Where in the trace the events of objects belong just now. */
 struct pen {
@@ -36,6 +36,7 @@ struct heap {
 	struct map origin_ids; /* by stack, plus 1 */
 	/* Most blocks are freed before the next window, and need no tree. */
 	struct live_block *nursery;
+	uint64_t used_cradles[NURSERY_SIZE / 64]; /* since it last settled */
 	bool has_young;
 };
 
