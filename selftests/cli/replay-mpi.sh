@@ -46,3 +46,4 @@ check_eq "and is plotted" 3 "$(grep -c '<title>' ranks.svg)"
 
 check_refusal "one rank's failure ends all, in one line" 1 'rank 1: .*arrays need' \
 	on_ranks 2 -p 0,1000000000000000 -e 2000000000000000 --scaling strong
+check_refusal "ranks cannot share stdin" 1 'cannot be stdin' on_ranks 2 -f -

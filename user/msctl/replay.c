@@ -112,6 +112,11 @@ static bool load_suite(struct replay *replay)
 	suite->memory = replay->session.memory;
 	if (!suite->path)
 		suite_add(suite);
+	else if (replay->session.ranks.world.count > 1 &&
+		 !strcmp(suite->path, "-"))
+		return refuse(
+			failure,
+			"each rank reads the suite, so it cannot be stdin; name a file with -f");
 	else if (!suite_read(suite, failure))
 		return false;
 	for (size_t id = 0; id < suite->count; id++) {
