@@ -8,7 +8,6 @@
 LIBRARY_PACKAGES=(
 	libc6-dev:stdio.h
 	libarchive-dev:archive.h
-	libbpf-dev:bpf/libbpf.h
 	libdeflate-dev:libdeflate.h
 	libdw-dev:elfutils/libdw.h
 	libelf-dev:gelf.h
@@ -29,6 +28,8 @@ BUILD_PACKAGES=(
 )
 if [ "$(uname -m)" = x86_64 ]; then
 	BUILD_PACKAGES+=(
+		clang:clang
+		libbpf-dev:bpf/libbpf.h
 		libipt-dev:intel-pt.h
 		libzycore-dev:Zycore/Types.h
 		libzydis-dev:Zydis/Zydis.h
@@ -38,6 +39,8 @@ fi
 DEB_PACKAGES=(
 	debhelper:dh
 	dh-dkms:dh_dkms
+	libopenmpi-dev:mpicc
+	libslurm-dev:slurm/spank.h
 )
 
 TEST_PACKAGES=(
@@ -55,8 +58,6 @@ TEST_PACKAGES=(
 	golang-go:go
 	iproute2:ip
 	jq:jq
-	libopenmpi-dev:mpicc
-	libslurm-dev:slurm/spank.h
 	lintian:lintian
 	linux-perf:perf
 	lld:ld.lld
