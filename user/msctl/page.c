@@ -63,9 +63,11 @@ int report_page(const struct page_request *request, char *const *paths,
 
 	if (!out)
 		return EXIT_FAILURE;
+	if (is_summary(reading->reader))
+		views &= summed_views();
 	pattern_options.filter = options->filter;
 	/* The extraction knows nothing of objects. */
-	if (view_is_named(options, &instructions_view) &&
+	if (request->takes_any_view && !is_summary(reading->reader) &&
 	    !options->filter.nr_objects)
 		extraction =
 			extraction_begin(reading->reader, &pattern_options);
@@ -88,6 +90,7 @@ int report_page(const struct page_request *request, char *const *paths,
 				    .result = &result,
 				    .patterns = extraction ? &patterns : NULL,
 				    .pattern_options = &pattern_options,
+				    .is_summary = is_summary(reading->reader),
 				    .with_source = request->with_source });
 	patterns_free(&patterns);
 	result_free(&result);

@@ -13,6 +13,7 @@
 struct page_request {
 	const char *name; /* of the file; NULL without --html */
 	bool with_source;
+	bool takes_any_view; /* none was named, so a summary gives what it can */
 };
 
 /* As writing_open_text(), but it will not take the place of a trace. */

@@ -254,7 +254,8 @@ static void fill_in_defaults(struct request *request)
 	options->filter.no_loads = request->stores && !request->loads;
 	options->filter.no_stores = request->loads && !request->stores;
 	options->for_page = request->format == FORMAT_HTML;
-	if (options->for_page && !request->views)
+	request->page.takes_any_view = options->for_page && !request->views;
+	if (request->page.takes_any_view)
 		add_views(request, PAGE_VIEWS);
 	if (options->for_page && !options->top)
 		options->top = TOP_PAGE;
@@ -337,8 +338,9 @@ static int show(const struct result *result, enum format format)
 
 static bool open_files(struct reading *reading, const struct request *request)
 {
-	const char *lacking =
-		analysis_needs_traces(&request->options, request->views);
+	const char *lacking = analysis_needs_traces(
+		&request->options,
+		request->page.takes_any_view ? 0 : request->views);
 
 	if (!reading_open_all(reading, request->paths, request->nr_paths))
 		return false;

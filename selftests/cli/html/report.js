@@ -50,10 +50,8 @@ async function checkTables() {
   check('shares sort as numbers', ['scan', 'fill', 'probe'], await column('functions', 1));
   await browser.type('#lines input', 'PROB');
   check('a search keeps what matches', ['app.c:30'], await column('lines', 1));
-  await browser.click('.finding a[href="#instructions"]');
-  const [subject] = await browser.texts('.finding .name');
-  check('a finding leads to its instructions', [subject.split(' ')[0]],
-        await column('instructions', 3));
+  await browser.click('.finding:last-child a[href="#instructions"]');
+  check('a finding leads to its instructions', ['scan'], await column('instructions', 3));
 }
 
 async function checkSelection() {

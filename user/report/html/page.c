@@ -28,12 +28,14 @@ static json_t *about_page(const struct page_contents *contents)
 {
 	const struct analysis_options *options = contents->options;
 
-	return json_pack(
-		"{so sI sI sf so}", "trace", name_to_json(contents->trace_name),
-		"traces", (json_int_t)contents->nr_traces, "top",
-		(json_int_t)MIN(options->top, INT32_MAX), "from_seconds",
-		(double)options->filter.from_ns / (double)NS_PER_S, "notes",
-		notes_of(contents->result));
+	return json_pack("{so sI sb sI sf so}", "trace",
+			 name_to_json(contents->trace_name), "traces",
+			 (json_int_t)contents->nr_traces, "summary",
+			 contents->is_summary, "top",
+			 (json_int_t)MIN(options->top, INT32_MAX),
+			 "from_seconds",
+			 (double)options->filter.from_ns / (double)NS_PER_S,
+			 "notes", notes_of(contents->result));
 }
 
 void report_html(FILE *out, const struct page_contents *contents)

@@ -11,6 +11,7 @@
 struct page_contents {
 	const char *trace_name; /* the first */
 	size_t nr_traces;
+	bool is_summary;
 	const struct analysis_options *options;
 	const struct result *result;
 	const struct patterns *patterns; /* NULL if none were looked for */

@@ -21,20 +21,20 @@ const describePoint = (point, format) =>
 function addMissRatio(cards, report) {
   const points = report.miss_ratio.filter(isDrawable);
   const note = report.page.notes.miss_ratio;
-  if (!points.length)
+  if (!points.length || hasOnlyPoints(report))
     return addAbsence(cards, 'miss-ratio', 'Miss-ratio curve', note ?? NEEDS_WINDOWS);
+  const marks = report.caches.filter(cache => cache.bytes);
   const card = addCard(cards, {
     id: 'miss-ratio',
     title: 'Miss ratio by cache size',
     note: 'A fully associative LRU cache for each thread. Upright lines are the machine\'s own.',
   });
-  const plot = addPlot(card,
-                       powersAxis([...points, ...report.caches].map(point => point.bytes),
-                                  'cache size', formatBytes),
-                       linearAxis(points.map(point => point.high ?? point.value),
-                                  'misses per access', d3.format('~%')));
+  const plot = addPlot(
+      card, powersAxis([...points, ...marks].map(point => point.bytes), 'cache size', formatBytes),
+      linearAxis(points.map(point => point.high ?? point.value), 'misses per access',
+                 d3.format('~%')));
   let free = 0;  // where the last label ends
-  for (const {name, bytes} of report.caches) {
+  for (const {name, bytes} of marks) {
     const x = plot.x(bytes), [y1, y2] = plot.y.range();
     const isCrowded = x - 3 * name.length < free;
     addShape(plot.svg, 'line.mark', {x1: x, x2: x, y1, y2: y2 - 3});

@@ -6,6 +6,9 @@
 /** @param {Report} report */
 const isSampled = report => !(report.ratio.actual >= 1);
 
+/** @param {Report} report */
+const hasOnlyPoints = ({seen}) => seen.windows >= seen.accesses;
+
 /**
  * @param {Report} report
  * @param {?number} value of the accesses that were seen

@@ -52,8 +52,7 @@ function findCulprit(report) {
     title: `${formatEstimate(shareOf(culprit), formatPercent)} of ${culprit.cache} misses`,
     subject: culprit.name,
     evidence: `This function makes ${formatPercent(culprit.access_share)} of the accesses, and ` +
-        `${formatEstimate(culprit.miss_ratio, formatPercent)} of them miss in ` +
-        `${formatBytes(culprit.bytes)}.`,
+        `${formatEstimate(culprit.miss_ratio, formatPercent)} of them miss.`,
     links: [['Instructions', 'instructions', culprit.name], ['Miss ratio', 'miss-ratio']],
   };
 }

@@ -24,6 +24,7 @@ function caveatsOf(report) {
   return [
     report.notice && `This was ${report.notice}.`,
     !report.complete && 'The file is cut short: the end of the run is missing.',
+    report.page.summary && 'This is a summary: the other views need the traces.',
     report.guard && `Only this was recorded: ${report.guard}.`,
     report.filtered && 'Filters were given: every figure is of the accesses that they keep.',
     !seen.accesses && 'There are no accesses to show.',
@@ -61,6 +62,7 @@ function addOverview(main, report) {
   addTile(tiles, 'Data touched', report.data_size, formatBytes);
   addTile(tiles, 'Irregular', asSeen(report, report.classes.irregular), formatPercent);
   for (const cache of report.caches ?? [])
-    addTile(tiles, `Misses in ${cache.name} (${formatBytes(cache.bytes)})`, cache, formatPercent);
+    addTile(tiles, `Misses in ${cache.name} ${cache.bytes ? `(${formatBytes(cache.bytes)})` : ''}`,
+            cache, formatPercent);
   for (const caveat of caveatsOf(report)) add(main, 'p.warning', caveat);
 }

@@ -74,12 +74,12 @@ function drawPattern(parent, pattern) {
  * @param {Report} report
  */
 function addPatterns(main, report) {
-  const {patterns, seen} = report;
+  const {patterns} = report;
   if (!patterns) return;
   const cards = addSection(main, 'gathers', 'Gathers and scatters');
   if (!patterns.length)
     return addAbsence(cards, 'patterns', 'None',
-                      seen.windows >= seen.accesses ? NEEDS_WINDOWS : '"msctl patterns" says why.');
+                      hasOnlyPoints(report) ? NEEDS_WINDOWS : '"msctl patterns" says why.');
   const card = addCard(cards, {id: 'patterns', title: 'Instructions that jump about', wide: true});
   const choose = addChoice(
       card, patterns,
