@@ -11,26 +11,10 @@
 #include <unistd.h>
 
 #include "record/output.h"
+#include "record/rank.h"
 #include "util/alloc.h"
 
 const char *output_option = "-o";
-
-/* A launcher's own rank comes before Slurm's, which it may have inherited. */
-static unsigned long job_rank(void)
-{
-	static const char *const variables[] = {
-		"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
-		"MV2_COMM_WORLD_RANK",	"PALS_RANKID", "SLURM_PROCID",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		const char *value = getenv(variables[i]);
-
-		if (value && *value)
-			return strtoul(value, NULL, 10);
-	}
-	return 0;
-}
 
 char *output_expand(const char *pattern, pid_t pid)
 {
@@ -47,7 +31,9 @@ char *output_expand(const char *pattern, pid_t pid)
 		else if (*at == 'p')
 			end += sprintf(end, "%d", pid);
 		else if (*at == 'r')
-			end += sprintf(end, "%lu", job_rank());
+			end += sprintf(end, "%u",
+				       own_rank() != MST_NO_ID ? own_rank() :
+								 0);
 		else
 			*end++ = '%';
 	}

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "record/objects/tracker.h"
+#include "record/rank.h"
 #include "record/scribe.h"
 #include "record/sink.h"
 #include "util/alloc.h"
@@ -38,6 +39,7 @@ struct sink {
 	struct map site_ids; /* a site's hash to 1 + its id */
 	struct map block_ids; /* likewise */
 	struct map stack_ids; /* likewise */
+	struct map spaces; /* those whose rank has been looked up */
 
 	struct sink_observer *observer;
 	int news_fd;
@@ -156,12 +158,31 @@ static void end_adding(struct sink *sink)
 		pthread_cond_signal(&sink->has_work);
 }
 
+/* Before the first record of a space, says which rank it belongs to, if any. */
+static void introduce(struct sink *sink, uint32_t space, uint32_t pid,
+		      uint64_t time_ns)
+{
+	struct mst_event event = { .type = MST_EVENT_PROCESS,
+				   .space = space,
+				   .pid = pid,
+				   .tid = pid,
+				   .time_ns = time_ns };
+
+	if (!pid || map_get(&sink->spaces, space))
+		return;
+	map_put(&sink->spaces, space, 1);
+	event.process.rank = rank_of_process((pid_t)pid);
+	if (event.process.rank != MST_NO_ID)
+		queue_add_event(&sink->queue, &event);
+}
+
 void sink_add_window(struct sink *sink, const struct mst_window *window)
 {
 	for (struct sink_observer *each = sink->observer; each;
 	     each = each->next)
 		each->see_window(each, window);
 	if (begin_adding(sink, FULL_BYTES)) {
+		introduce(sink, window->space, window->pid, window->start_ns);
 		queue_add_window(&sink->queue, window);
 		figures_add_window(&sink->figures, window);
 	}
@@ -170,8 +191,12 @@ void sink_add_window(struct sink *sink, const struct mst_window *window)
 
 void sink_add_hashed(struct sink *sink, const struct mst_hashed *hashed)
 {
-	if (begin_adding(sink, FULL_BYTES))
+	const struct mst_window *window = hashed->accesses;
+
+	if (begin_adding(sink, FULL_BYTES)) {
+		introduce(sink, window->space, window->pid, window->start_ns);
 		queue_add_hashed(&sink->queue, hashed);
+	}
 	end_adding(sink);
 }
 
@@ -179,6 +204,7 @@ void sink_add_event(struct sink *sink, const struct mst_event *event)
 {
 	/* Events have room of their own, and do not wait behind windows. */
 	if (begin_adding(sink, 2 * FULL_BYTES)) {
+		introduce(sink, event->space, event->pid, event->time_ns);
 		queue_add_event(&sink->queue, event);
 		figures_add_event(&sink->figures, event);
 	}
@@ -450,6 +476,7 @@ void sink_close(struct sink *sink, struct figures *figures)
 	map_clear(&sink->site_ids);
 	map_clear(&sink->block_ids);
 	map_clear(&sink->stack_ids);
+	map_clear(&sink->spaces);
 	free(sink->sites);
 	free(sink->queue.bytes);
 	free(sink);
