@@ -138,7 +138,7 @@ static void add_site(struct group *group, const struct sites *sites,
 	}
 }
 
-int group_hotter_first(const void *a, const void *b)
+static int hotter_first(const void *a, const void *b)
 {
 	const struct group *left = a, *right = b;
 
@@ -187,7 +187,7 @@ static void sort_groups(struct ranking *ranking)
 		add_site(group_of(ranking, id), &ranking->context->sites, id);
 	if (ranking->ids.count)
 		qsort(ranking->groups, ranking->ids.count, sizeof(struct group),
-		      group_hotter_first);
+		      hotter_first);
 }
 
 static void ranking_free(struct ranking *ranking)

@@ -56,8 +56,6 @@ void ranking_sum(void *state, struct digest *digest, unsigned int sheet);
 void ranking_show(const struct digest *digest, unsigned int sheet,
 		  const struct context *context,
 		  const struct grouping *grouping, struct result *result);
-/* For qsort(), of structures that start with a group. */
-int group_hotter_first(const void *a, const void *b);
 
 /* Its path, or NULL. */
 const char *site_module(const struct context *context,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 
 /* Keeps a table far below the format's limits. */
 #define TABLE_ROWS_MAX 1024
+#define SURE_BITS 30
 
 struct rows {
 	char *all;
@@ -201,6 +203,25 @@ int digest_write(const struct digest *digest, struct mst_writer *writer)
 	return error;
 }
 
+double digest_rounded(double sum)
+{
+	int exponent;
+	double fraction = frexp(sum, &exponent);
+
+	return ldexp(round(ldexp(fraction, SURE_BITS)), exponent - SURE_BITS);
+}
+
+static int hotter_first(const void *a, const void *b)
+{
+	const struct group *left = a, *right = b;
+	double order = digest_rounded(right->tally.weight) -
+		       digest_rounded(left->tally.weight);
+
+	if (order > 0 || order < 0)
+		return order > 0 ? 1 : -1;
+	return left->hottest < right->hottest ? -1 : 1;
+}
+
 void *digest_hottest_first(const struct digest *digest, enum sheet_id sheet,
 			   size_t *count)
 {
@@ -215,6 +236,6 @@ void *digest_hottest_first(const struct digest *digest, enum sheet_id sheet,
 
 		row->group.hottest = i; /* settles ties */
 	}
-	qsort(rows, *count, size, group_hotter_first);
+	qsort(rows, *count, size, hotter_first);
 	return rows;
 }

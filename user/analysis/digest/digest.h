@@ -27,6 +27,8 @@ const void *digest_rows(const struct digest *digest, enum sheet_id sheet,
 /* The row to which @row would be added, or NULL. */
 const void *digest_find(const struct digest *digest, enum sheet_id sheet,
 			const void *row);
+/* For sorting: without the bits that depend on the order of adding. */
+double digest_rounded(double sum);
 /* A copy of rows that start with a struct group_row, which the caller frees. */
 void *digest_hottest_first(const struct digest *digest, enum sheet_id sheet,
 			   size_t *count);

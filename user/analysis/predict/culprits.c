@@ -155,8 +155,8 @@ static int by_share(const void *a, const void *b, void *all)
 {
 	uint32_t i = *(const uint32_t *)a, j = *(const uint32_t *)b;
 	const struct culprit_row *rows = all;
-	double left = rows[i].figures.share.value,
-	       right = rows[j].figures.share.value;
+	double left = digest_rounded(rows[i].figures.share.value),
+	       right = digest_rounded(rows[j].figures.share.value);
 
 	return left != right ? (left < right) - (left > right) :
 			       (i > j) - (i < j);
