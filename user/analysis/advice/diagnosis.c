@@ -11,6 +11,7 @@
 #define JUMP_MISSES_MIN 0.2
 /* Of its misses. */
 #define DISTANT_MIN 0.25
+#define FAR_MIN 0.3
 /* With fewer rows than this, padding is an easier cure than a new loop order. */
 #define COLUMN_ROWS_MIN 100
 /* Sweeps over up to this many times a cache, this often, are worth blocking. */
@@ -143,7 +144,7 @@ static enum fault judge_jumps(const struct evidence *evidence,
 	bool is_sparse = has_sparse_pages(&evidence->streams.yardstick, stream);
 
 	if (miss_ratio(stream) < JUMP_MISSES_MIN ||
-	    of_misses(stream, FAR) < MOST ||
+	    of_misses(stream, FAR) < FAR_MIN ||
 	    (of_misses(stream, DISTANT) < DISTANT_MIN && !is_sparse))
 		return FAULT_NONE;
 	/* With no ip, one site stands for all, and two sweeps look like jumps. */

@@ -11,7 +11,7 @@
 #define STREAM_SHARE_MIN 0.0005
 /* What a finding must have to be worth a programmer's time. */
 #define SHARE_MIN 0.04
-#define MISSES_PER_ACCESS_MIN 0.005
+#define MISSES_PER_ACCESS_MIN 0.002
 #define MISSES_MIN 10000
 #define SEEN_MIN 16
 /* A single pass beside a fault this many times heavier is only its set-up. */
