@@ -40,6 +40,7 @@ struct analysis_options {
 	bool brief; /* several views share one screen */
 	bool for_page; /* also what only the HTML page needs */
 	view_set named; /* the views that the user asked for by name */
+	const double *noise_caches; /* see analysis/noise.h; or NULL */
 	struct given_setting settings[SETTINGS_MAX];
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/digest/digest.h"
+#include "analysis/noise.h"
 #include "analysis/predict/culprits.h"
 #include "analysis/predict/ranges.h"
 #include "analysis/predict/shortfall.h"
@@ -238,6 +239,7 @@ static void finish(void *state, struct result *result)
 	add_lists(result, &curve);
 	add_text(result, mrc->context, &curve);
 	culprits_add(result, mrc->context, mrc->misses, &marks);
+	noise_add(result, mrc->context, mrc->misses);
 	shortfall_add(result, mrc->context);
 	misses_free(mrc->misses);
 	free(mrc);

@@ -2,15 +2,12 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "analysis/analysis.h"
 #include "msctl/commands.h"
 #include "msctl/page.h"
 #include "msctl/reading.h"
-#include "msctl/sizes.h"
-#include "msctl/values.h"
+#include "msctl/selection.h"
 #include "report/report.h"
 #include "util/alloc.h"
 
@@ -21,8 +18,6 @@
 #define TOP_BRIEF 5
 #define TOP_TEXT 20
 #define TOP_PAGE 1000
-#define WIDTH_MIN 80
-#define WIDTH_NO_TERMINAL 100
 
 enum format {
 	FORMAT_TEXT,
@@ -38,8 +33,6 @@ struct request {
 	view_set views;
 	struct page_request page;
 	struct analysis_options options;
-	bool loads;
-	bool stores;
 	bool help;
 };
 
@@ -52,14 +45,7 @@ static const struct option own_options[] = {
 	{ "csv", no_argument, NULL, 'c' },
 	{ "html", required_argument, NULL, 'H' },
 	{ "with-source", no_argument, NULL, 'S' },
-	{ "block", required_argument, NULL, 'b' },
-	{ "function", required_argument, NULL, 'f' },
-	{ "object", required_argument, NULL, 'O' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "time", required_argument, NULL, 'T' },
-	{ "loads", no_argument, NULL, 'l' },
-	{ "stores", no_argument, NULL, 's' },
-	{ "top", required_argument, NULL, 'n' },
+	SELECTION_OPTIONS,
 	{ "help", no_argument, NULL, 'h' },
 };
 
@@ -74,16 +60,7 @@ static void print_help(const struct analysis_options *options)
 	      "                   and in text also advice)\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
 	      "  --html OUT       write one page with all views and their plots, which opens offline\n"
-	      "  --with-source    put the source text around hot lines into that page\n"
-	      "  --top N          at most N rows in each ranking\n"
-	      "  --block BYTES    the unit of reuse and data size: a power of two (default 64)\n"
-	      "\nFilters, which hide all other accesses:\n"
-	      "  --function NAME  this function, with what was inlined into it (repeatable)\n"
-	      "  --object NAME    this object, by its name or its site in the objects view (repeatable)\n"
-	      "  --tid TID        this thread (repeatable)\n"
-	      "  --time FROM:TO   windows that start in this time, such as 2:3.5 or 100ms:\n"
-	      "  --loads          loads\n"
-	      "  --stores         stores\n"
+	      "  --with-source    put the source text around hot lines into that page\n" SELECTION_HELP
 	      "\nViews:\n",
 	      stdout);
 	for (const struct view *const *view = all_views; *view; view++)
@@ -134,56 +111,6 @@ static int set_format(struct request *request, enum format format)
 	return 0;
 }
 
-static int set_top(struct request *request, const char *text)
-{
-	request->options.top = parse_size(text);
-	if (!request->options.top)
-		return usage_error("report",
-				   "--top needs a number above 0, not '%s'",
-				   text);
-	return 0;
-}
-
-static int add_tid(struct filter *filter, const char *text)
-{
-	pid_t tid;
-
-	if (!value_parse_pid(text, &tid))
-		return usage_error("report",
-				   "--tid needs a thread's id, not '%s'", text);
-	filter->tids[filter->nr_tids++] = tid;
-	return 0;
-}
-
-/* No duration is zero, but a start may be. */
-static bool parse_start(const char *text, uint64_t *ns)
-{
-	const char *unit = text + strspn(text, "0.");
-
-	*ns = 0;
-	return !*unit || strcmp(unit, "s") == 0 || strcmp(unit, "ms") == 0 ||
-	       value_parse_duration(text, ns);
-}
-
-static int set_time(struct filter *filter, const char *text)
-{
-	char *from = xstrdup(text), *to = from;
-	bool ok;
-
-	strsep(&to, ":");
-	filter->to_ns = 0;
-	ok = to && parse_start(from, &filter->from_ns) &&
-	     (!*to || (value_parse_duration(to, &filter->to_ns) &&
-		       filter->to_ns > filter->from_ns));
-	free(from);
-	if (!ok)
-		return usage_error(
-			"report",
-			"--time needs a start and a later end, such as 2:3.5 or 100ms:, not '%s'",
-			text);
-	return 0;
-}
-
 static int take_setting(struct given_setting *given, const char *text)
 {
 	const char *needed = given->setting->check(text);
@@ -197,8 +124,6 @@ static int take_setting(struct given_setting *given, const char *text)
 
 static int take_option(struct request *request, int option, char **argv)
 {
-	struct filter *filter = &request->options.filter;
-
 	switch (option) {
 	case 'v':
 		return add_views(request, optarg);
@@ -214,27 +139,6 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'S':
 		request->page.with_source = true;
 		return 0;
-	case 'O':
-		filter->objects[filter->nr_objects++] = optarg;
-		return 0;
-	case 'b':
-		return take_block_option("report", optarg,
-					 &request->options.block_shift);
-	case 'n':
-		return set_top(request, optarg);
-	case 't':
-		return add_tid(filter, optarg);
-	case 'T':
-		return set_time(filter, optarg);
-	case 'f':
-		filter->functions[filter->nr_functions++] = optarg;
-		return 0;
-	case 'l':
-		request->loads = true;
-		return 0;
-	case 's':
-		request->stores = true;
-		return 0;
 	case 'h':
 		request->help = true;
 		return 0;
@@ -243,7 +147,7 @@ static int take_option(struct request *request, int option, char **argv)
 			&request->options.settings[option - OPTION_SETTING],
 			optarg);
 	default:
-		return option_error(argv, option);
+		return selection_take(&request->options, option, argv);
 	}
 }
 
@@ -251,8 +155,7 @@ static void fill_in_defaults(struct request *request)
 {
 	struct analysis_options *options = &request->options;
 
-	options->filter.no_loads = request->stores && !request->loads;
-	options->filter.no_stores = request->loads && !request->stores;
+	selection_settle(options);
 	options->for_page = request->format == FORMAT_HTML;
 	request->page.takes_any_view = options->for_page && !request->views;
 	if (request->page.takes_any_view)
@@ -312,15 +215,6 @@ static int parse(struct request *request, int argc, char **argv)
 	request->nr_paths = optind < argc ? argc - optind : 1;
 	fill_in_defaults(request);
 	return 0;
-}
-
-static size_t output_width(void)
-{
-	struct winsize size;
-
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
-		return WIDTH_NO_TERMINAL;
-	return size.ws_col > WIDTH_MIN ? size.ws_col : WIDTH_MIN;
 }
 
 static int show(const struct result *result, enum format format)
@@ -394,20 +288,15 @@ static int report(const struct request *request)
 
 int cmd_report(int argc, char **argv)
 {
-	struct request request = { .options.block_shift = DEFAULT_BLOCK_SHIFT };
-	struct filter *filter = &request.options.filter;
+	struct request request = { 0 };
 	int status;
 
-	filter->functions = xcalloc(argc, sizeof(*filter->functions));
-	filter->objects = xcalloc(argc, sizeof(*filter->objects));
-	filter->tids = xcalloc(argc, sizeof(*filter->tids));
+	selection_begin(&request.options, argc);
 	status = parse(&request, argc, argv);
 	if (!status && request.help)
 		print_help(&request.options);
 	else if (!status)
 		status = report(&request);
-	free(filter->functions);
-	free(filter->objects);
-	free(filter->tids);
+	selection_free(&request.options);
 	return status;
 }

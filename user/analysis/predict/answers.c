@@ -373,6 +373,14 @@ static struct estimate share_of(const struct question *question,
 	return settle(question, share);
 }
 
+static double standard_error(const struct question *question,
+			     const struct sums *sums)
+{
+	return error_of(sums->misses[LIKELY], sums->accesses,
+			question->ledger != &question->misses->hashed) /
+	       T_DRAWS;
+}
+
 static struct miss_figures figures_of(const struct question *question,
 				      const struct sums *sums)
 {
@@ -392,6 +400,9 @@ static struct miss_figures figures_of(const struct question *question,
 	figures.count.value *= accesses.value;
 	figures.count.low *= accesses.low;
 	figures.count.high *= accesses.high;
+	figures.ratio_error = standard_error(question, sums);
+	figures.count_error =
+		standard_error(question, &of_all) * accesses.value;
 	return figures;
 }
 

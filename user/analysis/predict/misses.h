@@ -66,6 +66,9 @@ struct miss_figures {
 	struct estimate ratio; /* of the group's accesses */
 	struct estimate share; /* of the misses of the kept accesses */
 	struct estimate count; /* in the whole run */
+	/* Standard errors, from the draws alone. */
+	double ratio_error;
+	double count_error;
 };
 
 /* Of all kept accesses. */

@@ -13,5 +13,6 @@
 	string_from d3_script, d3.js
 	string_from frame_script, frame.js
 	string_from report_script, report.js
+	string_from diff_script, diff.js
 
 	.section .note.GNU-stack, "", %progbits

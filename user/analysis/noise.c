@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/noise.h"
+#include "analysis/predict/ranges.h"
+#include "analysis/ranking.h"
+#include "util/alloc.h"
+
+/*
+ * All draws share one model, so they cannot show how it shifts from recording
+ * to recording. That matters where the curve is steep: the change in misses
+ * over this factor in size, to each side, is taken for so many errors.
+ */
+#define SHIFT_FACTOR 1.1
+#define SHIFT_ERRORS 4
+
+/* The keys that `function_misses` has too mean the same. */
+static const struct column columns[] = {
+	{ "name", NULL, STYLE_TEXT },
+	{ "bytes", NULL, STYLE_BYTES },
+	{ "miss_ratio.value", NULL, STYLE_SHARE },
+	{ "miss_ratio.low", NULL, STYLE_SHARE },
+	{ "miss_ratio.high", NULL, STYLE_SHARE },
+	{ "miss_ratio.method", NULL, STYLE_TEXT },
+	{ "miss_ratio.noise", NULL, STYLE_SHARE },
+	{ "misses.value", NULL, STYLE_NUMBER },
+	{ "misses.low", NULL, STYLE_NUMBER },
+	{ "misses.high", NULL, STYLE_NUMBER },
+	{ "misses.method", NULL, STYLE_TEXT },
+	{ "misses.noise", NULL, STYLE_NUMBER },
+};
+
+enum level {
+	RUN,
+	FUNCTIONS,
+	OBJECTS,
+	NR_LEVELS
+};
+
+static const struct layout layouts[NR_LEVELS] = {
+	{ .key = NOISE_OF_RUN, COLUMNS(columns) },
+	{ .key = NOISE_OF_FUNCTIONS, COLUMNS(columns) },
+	{ .key = NOISE_OF_OBJECTS, COLUMNS(columns) },
+};
+
+struct listing {
+	const struct context *context;
+	const struct misses *misses;
+	enum level level;
+	struct miss_grouping grouping;
+	uint32_t *function_of; /* by site */
+	uint32_t *site_of; /* by function */
+};
+
+static uint32_t group_of(const void *argument, uint32_t site, uint32_t object)
+{
+	const struct listing *listing = argument;
+
+	if (listing->level == FUNCTIONS)
+		return listing->function_of[site];
+	return listing->level == OBJECTS ? object : 0;
+}
+
+static uint32_t number_functions(struct listing *listing)
+{
+	uint32_t nr_sites = 0, count = 0;
+	struct map ids = { 0 };
+
+	while (mst_get_site(listing->context->trace, nr_sites))
+		nr_sites++;
+	listing->function_of = xcalloc(nr_sites + 1, sizeof(uint32_t));
+	listing->site_of = xcalloc(nr_sites + 1, sizeof(uint32_t));
+	for (uint32_t id = 0; id < nr_sites; id++) {
+		struct rank rank = rank_of_site(listing->context, id);
+		uint64_t key = function_key(rank.site, rank.module);
+
+		if (!map_get(&ids, key)) {
+			listing->site_of[count] = id;
+			map_put(&ids, key, ++count);
+		}
+		listing->function_of[id] = map_get(&ids, key) - 1;
+	}
+	map_clear(&ids);
+	return count;
+}
+
+static void add_name(struct table *table, const struct listing *listing,
+		     uint32_t group)
+{
+	const struct context *context = listing->context;
+	struct rank rank;
+
+	if (listing->level == FUNCTIONS) {
+		rank = rank_of_site(context, listing->site_of[group]);
+		rank_add_function(table, &rank);
+	} else if (listing->level == OBJECTS) {
+		table_add_text(table,
+			       objects_get(context->objects, group)->name);
+	} else {
+		table_add_text(table, "");
+	}
+}
+
+static struct miss_figures *ask(const struct listing *listing, double bytes)
+{
+	struct cache cache = { bytes, 0 };
+	struct miss_figures *figures =
+		misses_by_group(listing->misses, &listing->grouping, cache);
+	struct estimate accesses = census_accesses(&listing->context->census);
+
+	/* The whole run's ratio also heeds the data size. */
+	if (listing->level == RUN) {
+		figures->ratio = misses_ratio(listing->misses, cache);
+		figures->count = (struct estimate){
+			figures->ratio.value * accesses.value,
+			figures->ratio.low * accesses.low,
+			figures->ratio.high * accesses.high,
+			figures->ratio.method,
+		};
+	}
+	return figures;
+}
+
+/* Below the smallest cache there is no figure, so one side must do. */
+static double shift_error(double smaller, double value, double larger)
+{
+	return (fmax(smaller, value) - fmin(larger, value)) / SHIFT_ERRORS;
+}
+
+static void add_cache(struct table *table, const struct listing *listing,
+		      double bytes)
+{
+	double factor =
+		misses_basis(listing->misses) < BASIS_SEEN ? SHIFT_FACTOR : 1;
+	struct miss_figures *smaller = ask(listing, bytes / factor);
+	struct miss_figures *larger = ask(listing, bytes * factor);
+	struct miss_figures *all = ask(listing, bytes);
+
+	for (uint32_t i = 0; i < listing->grouping.nr_groups; i++) {
+		const struct miss_figures *own = &all[i];
+
+		add_name(table, listing, i);
+		table_add_real(table, bytes);
+		table_add_fractional(table, &own->ratio);
+		table_add_real(table,
+			       hypot(own->ratio_error,
+				     shift_error(smaller[i].ratio.value,
+						 own->ratio.value,
+						 larger[i].ratio.value)));
+		table_add_estimate(table, &own->count);
+		table_add_real(table,
+			       hypot(own->count_error,
+				     shift_error(smaller[i].count.value,
+						 own->count.value,
+						 larger[i].count.value)));
+	}
+	free(smaller);
+	free(larger);
+	free(all);
+}
+
+void noise_add(struct result *result, const struct context *context,
+	       const struct misses *misses)
+{
+	const double *caches = context->options->noise_caches;
+	struct listing listing = { .context = context, .misses = misses };
+	uint32_t counts[NR_LEVELS] = { [RUN] = 1 };
+
+	if (!caches)
+		return;
+	counts[FUNCTIONS] = number_functions(&listing);
+	counts[OBJECTS] = objects_count(context->objects);
+	for (listing.level = RUN; listing.level < NR_LEVELS; listing.level++) {
+		struct table *table =
+			result_add_table(result, &layouts[listing.level]);
+
+		listing.grouping =
+			(struct miss_grouping){ counts[listing.level], group_of,
+						&listing };
+		for (const double *bytes = caches; *bytes > 0; bytes++)
+			add_cache(table, &listing, *bytes);
+	}
+	free(listing.function_of);
+	free(listing.site_of);
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "diff/wording.h"
+#include "util/alloc.h"
+
+/* From this growth on, a factor reads better than a percentage. */
+#define FACTOR_MIN 2
+
+const char *const measure_names[NR_MEASURES] = {
+	"accesses", "share", "data_size", "misses", "miss_ratio",
+};
+const char *const kind_names[NR_SUBJECT_KINDS] = { "run", "function",
+						   "object" };
+const char *const verdict_names[] = { "unknown", "noise", "more", "less" };
+const char *const ruling_names[] = { "passed", "unsure", "unknown", "met" };
+
+__attribute__((format(printf, 1, 2))) static struct words
+say(const char *format, ...)
+{
+	struct words words;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(words.text, sizeof(words.text), format, arguments);
+	va_end(arguments);
+	return words;
+}
+
+struct words words_cache(struct cache cache)
+{
+	return cache.level ? say("L%u", cache.level) : words_bytes(cache.bytes);
+}
+
+struct words words_quantity(const struct comparison *comparison,
+			    struct quantity quantity)
+{
+	static const char *const names[NR_MEASURES] = {
+		"accesses", "share", "data size", "misses", "miss ratio",
+	};
+
+	if (quantity.measure < MEASURE_MISSES)
+		return say("%s", names[quantity.measure]);
+	return say("%s, %s", names[quantity.measure],
+		   words_cache(comparison->caches.all[quantity.cache]).text);
+}
+
+static struct words short_count(double count)
+{
+	static const char *const units[] = { "", "k", "M", "G", "T", "P" };
+	size_t unit = 0;
+
+	for (; count >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		count /= 1000;
+	return say("%.3g%s", unit ? count : round(count), units[unit]);
+}
+
+struct words words_figure(const struct estimate *figure, enum measure measure)
+{
+	const char *sign = figure->low == figure->high ? "" : "~";
+
+	if (isnan(figure->value))
+		return say("?");
+	if (measure == MEASURE_DATA_SIZE)
+		return say("%s%s", sign, words_bytes(figure->value).text);
+	if (measure == MEASURE_SHARE || measure == MEASURE_MISS_RATIO)
+		return say("%s%.3g%%", sign, 100 * figure->value);
+	return say("%s%s", sign, short_count(figure->value).text);
+}
+
+static struct words relative_change(const struct change *change)
+{
+	double share = change->difference / change->in[A].value;
+
+	if (change->difference == 0)
+		return say("0%%");
+	if (isinf(share))
+		return say("new");
+	if (share >= FACTOR_MIN)
+		return say("x%.*f", share < 9, 1 + share);
+	return say("%+.*f%%", fabs(share) < 0.1 || share < -0.99, 100 * share);
+}
+
+struct words words_change(const struct change *change)
+{
+	if (change->verdict == VERDICT_UNKNOWN)
+		return say("?");
+	return say(is_real(change) ? "%s" : "(%s)",
+		   relative_change(change).text);
+}
+
+struct words words_noise(const struct change *change)
+{
+	double share = change->noise / change->in[A].value;
+
+	if (!isfinite(share))
+		return say("%s", "");
+	if (share >= FACTOR_MIN)
+		return say("x%.0f", 1 + share);
+	return say("%.*f%%", share < 0.1, 100 * share);
+}
+
+char *describe_rule(const struct rule *rule)
+{
+	static const char *const outcomes[] = {
+		[RULING_PASSED] = "is not met",
+		[RULING_UNSURE] = "may or may not be met",
+		[RULING_UNKNOWN] = "cannot be judged",
+		[RULING_MET] = "is met",
+	};
+	const struct change *change = &rule->change;
+	enum measure measure = rule->quantity.measure;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		out_of_memory();
+	fprintf(out, "'%s' %s", rule->text, outcomes[rule->ruling]);
+	if (rule->ruling != RULING_UNKNOWN)
+		fprintf(out, ": %s to %s, %s",
+			words_figure(&change->in[A], measure).text,
+			words_figure(&change->in[B], measure).text,
+			relative_change(change).text);
+	if (*words_noise(change).text)
+		fprintf(out, " with noise of %s", words_noise(change).text);
+	if (rule->reason)
+		fprintf(out, ": %s", rule->reason);
+	if (fclose(out))
+		out_of_memory();
+	return text;
+}
