@@ -127,6 +127,7 @@ struct mst_site {
 	uint32_t implied_loads; /* constant loads that a proxy stands for */
 	const char
 		*field; /* "type.member", where the code proves it; or NULL */
+	uint32_t column; /* in the line, of an allocating call; or 0 */
 };
 
 /* Register sets have one bit for each DWARF register number. Fixed. */

@@ -17,7 +17,8 @@ extern const char stored[], stored_end[];
 static const struct mst_info info = { .source = "burst" };
 
 static const struct mst_site site = { .module = MST_NO_ID,
-				      .field = "node.next" };
+				      .field = "node.next",
+				      .column = 14 };
 
 static const struct mst_code_block block = {
 	.module = MST_NO_ID,
@@ -64,7 +65,7 @@ static void check_variable(const struct mst_allocation *got)
 	}
 }
 
-static void check(struct scratch scratch)
+static void check(struct scratch scratch, uint32_t column)
 {
 	struct mst_reader *reader = scratch_read(&scratch);
 	const struct mst_record *record;
@@ -72,6 +73,7 @@ static void check(struct scratch scratch)
 	ck_assert_int_eq(mst_next(reader, &record), 1);
 	check_variable(&record->event->allocation);
 	ck_assert_str_eq(mst_get_site(reader, 0)->field, site.field);
+	ck_assert_uint_eq(mst_get_site(reader, 0)->column, column);
 	ck_assert_int_eq(mst_get_code_block(reader, 0)->ending, block.ending);
 	check_frame(&mst_get_code_block(reader, 0)->first, &block.first);
 	check_frame(&mst_get_code_block(reader, 0)->last, &block.last);
@@ -85,14 +87,15 @@ START_TEST(a_new_file_holds_them)
 	assert_ok(mst_writer_add_site(scratch.writer, &site));
 	assert_ok(mst_writer_add_code_block(scratch.writer, &block));
 	assert_ok(mst_writer_add_event(scratch.writer, &event));
-	check(scratch);
+	check(scratch, site.column);
 }
 END_TEST
 
 START_TEST(the_stored_file_still_opens)
 {
 	check(scratch_from_bytes(stored,
-				 (uintptr_t)stored_end - (uintptr_t)stored));
+				 (uintptr_t)stored_end - (uintptr_t)stored),
+	      0);
 }
 END_TEST
 

@@ -344,8 +344,10 @@ uint64_t object_bytes(const struct object *object)
 bool object_is_called(const struct object *object, const char *text)
 {
 	const char *const names[] = {
-		object->name, object->short_name, object->long_name,
-		object->site, object->caller,	  object->function,
+		object->name,	      object->names[0],	  object->names[1],
+		object->names[2],     object->names[3],	  object->function,
+		object->site,	      object->exact_site, object->caller,
+		object->exact_caller,
 	};
 	size_t length = strlen(text);
 

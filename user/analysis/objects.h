@@ -10,6 +10,8 @@
 /* Objects count from 0, which holds the addresses that nothing names. */
 #define OBJECT_UNKNOWN 0
 
+#define OBJECT_NAMES 4
+
 /* Names may still grow, and figures rise, until the trace ends. */
 struct object {
 	const char *name;
@@ -20,8 +22,12 @@ struct object {
 	const char *site; /* where it is allocated or declared */
 	const char *function; /* that allocates it */
 	const char *caller; /* where that function was called */
-	const char *short_name; /* which is shared by all callers */
-	const char *long_name;
+	/* From the shortest, or NULL. It goes by the first that is its alone. */
+	const char *names[OBJECT_NAMES];
+	const char *long_name; /* the last of those, whatever else there is */
+	/* The site and the caller with their columns. */
+	const char *exact_site;
+	const char *exact_caller;
 
 	/* A variable's layout. */
 	uint32_t nr_fields;

@@ -11,11 +11,13 @@
 
 #define GRANULE_REACH 4
 #define GRANULES_MAX (1u << 16)
+#define SEVERAL_OWNERS UINT64_MAX
 
 /* One call in the chain that led to an allocation. */
 struct call {
 	const struct mst_site *site;
 	struct mst_frame frame;
+	uint32_t column;
 };
 
 /* The two innermost calls that are the program's own. */
@@ -141,7 +143,8 @@ static void add_calls(struct chain *chain, const struct mst_site *site,
 		if (chain->count < ARRAY_SIZE(chain->calls) &&
 		    (takes_library || !is_library_code(&frame)))
 			chain->calls[chain->count++] =
-				(struct call){ site, frame };
+				(struct call){ site, frame,
+					       i ? 0 : site->column };
 	}
 }
 
@@ -159,40 +162,76 @@ static const char *place_of(struct roster *roster, const struct call *call)
 	return text_of(roster, "0x%" PRIx64, call->site->ip);
 }
 
-/* Objects that would have one name get their long ones. */
+static const char *exact_place(struct roster *roster, const struct call *call)
+{
+	const char *place = place_of(roster, call);
+
+	if (!call->column || !call->frame.file || !call->frame.line)
+		return place;
+	return text_of(roster, "%s:%" PRIu32, place, call->column);
+}
+
+static void choose_name(const struct roster *roster, struct object *object)
+{
+	for (size_t i = 0; i < OBJECT_NAMES && object->names[i]; i++) {
+		object->name = object->names[i];
+		if (map_get(&roster->namesakes, hash_text(0, object->name)) !=
+		    SEVERAL_OWNERS)
+			return;
+	}
+}
+
+/* Objects that would have one name get longer ones. */
 static void tell_apart(struct roster *roster, struct object *object)
 {
-	uint64_t key = hash_text(0, object->short_name);
-	uint64_t found = map_get(&roster->namesakes, key);
+	uint64_t id = object - roster->all + 1;
 
-	object->name = found ? object->long_name : object->short_name;
-	if (found)
-		roster->all[found - 1].name = roster->all[found - 1].long_name;
-	else
-		map_put(&roster->namesakes, key, object - roster->all + 1);
+	for (size_t i = 0; i < OBJECT_NAMES && object->names[i]; i++) {
+		uint64_t key = hash_text(0, object->names[i]);
+		uint64_t owner = map_get(&roster->namesakes, key) ?: id;
+
+		object->long_name = object->names[i];
+		map_put(&roster->namesakes, key,
+			owner == id ? id : SEVERAL_OWNERS);
+		if (owner != id && owner != SEVERAL_OWNERS)
+			choose_name(roster, &roster->all[owner - 1]);
+	}
+	choose_name(roster, object);
+}
+
+static const char *call_name(struct roster *roster, const char *function,
+			     const char *site, const char *caller)
+{
+	const char *name =
+		function ? text_of(roster, "%s (%s)", function, site) : site;
+
+	return caller ? text_of(roster, "%s from %s", name, caller) : name;
 }
 
 static struct object *find_chain(struct roster *roster,
 				 const struct chain *chain)
 {
-	const char *function = chain->calls[0].frame.function;
-	const char *site = place_of(roster, &chain->calls[0]);
+	const struct call *call = chain->calls;
+	const char *function = call->frame.function;
+	const char *site = exact_place(roster, call);
 	const char *caller =
-		chain->count > 1 ? place_of(roster, &chain->calls[1]) : NULL;
+		chain->count > 1 ? exact_place(roster, call + 1) : NULL;
 	struct object *object =
 		find(roster, hash_text(hash_text(hash_text(0, site), caller),
 				       function));
 
 	if (object->name)
 		return object;
-	object->site = site;
 	object->function = function;
-	object->caller = caller;
-	object->short_name =
-		function ? text_of(roster, "%s (%s)", function, site) : site;
-	object->long_name = caller ? text_of(roster, "%s from %s",
-					     object->short_name, caller) :
-				     object->short_name;
+	object->exact_site = site;
+	object->exact_caller = caller;
+	object->site = place_of(roster, call);
+	object->caller = caller ? place_of(roster, call + 1) : NULL;
+	object->names[0] = call_name(roster, function, object->site, NULL);
+	object->names[1] = call_name(roster, function, site, NULL);
+	object->names[2] =
+		call_name(roster, function, object->site, object->caller);
+	object->names[3] = call_name(roster, function, site, caller);
 	tell_apart(roster, object);
 	return object;
 }
@@ -233,7 +272,7 @@ static void copy_fields(struct roster *roster, struct object *object,
 		fields[i].name = copy_of(roster, fields[i].name);
 	}
 	if (!fields->name)
-		fields->name = object->short_name;
+		fields->name = object->names[0];
 	object->fields = fields;
 	object->nr_fields = variable->nr_fields;
 }
@@ -249,11 +288,10 @@ static struct object *find_named(struct roster *roster,
 	if (object->name)
 		return object;
 	object->site = copy_of(roster, variable->declared);
-	object->short_name = copy_of(roster, variable->name);
-	object->long_name = object->site ?
-				    text_of(roster, "%s (%s)", variable->name,
-					    object->site) :
-				    object->short_name;
+	object->names[0] = copy_of(roster, variable->name);
+	if (object->site)
+		object->names[1] =
+			call_name(roster, variable->name, object->site, NULL);
 	tell_apart(roster, object);
 	copy_fields(roster, object, variable);
 	return object;
@@ -265,7 +303,7 @@ static struct object *find_stack(struct roster *roster, uint32_t tid)
 
 	if (!object->name)
 		object->name = text_of(roster, "[stack %" PRIu32 "]", tid);
-	object->short_name = "stack";
+	object->names[0] = "stack";
 	return object;
 }
 

@@ -15,7 +15,7 @@ struct roster {
 	struct map by_name; /* by a hash of what tells it from the others */
 	struct map by_sites;
 	struct map by_granule;
-	struct map namesakes; /* the first with each short name */
+	struct map namesakes; /* by each name that an object may go by */
 	struct map owned; /* what must be freed */
 };
 

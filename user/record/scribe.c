@@ -83,8 +83,10 @@ uint32_t scribe_add_call(struct scribe *scribe, struct symbol_file *file,
 	struct mst_site site = { MST_NO_ID, offset, .ip = ip };
 	struct mst_frame frames[SYMBOL_MAX_FRAMES];
 
-	if (file)
+	if (file) {
 		name_site(scribe, file, &site, frames, skipped);
+		site.column = symbol_column(file, offset, skipped);
+	}
 	if (mst_writer_add_site(scribe->writer, &site))
 		return MST_NO_ID;
 	scribe->renumbers = true;

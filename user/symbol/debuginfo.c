@@ -317,6 +317,33 @@ size_t debuginfo_resolve(struct debuginfo *info, uint64_t address,
 	return last + 1;
 }
 
+uint32_t debuginfo_column(struct debuginfo *info, uint64_t address,
+			  size_t frame)
+{
+	const struct span *span = spans_find(&info->code, address);
+	struct unit *unit;
+	Dwarf_Word value;
+	uint32_t at;
+	int column;
+
+	if (!span)
+		return 0;
+	unit = &info->units[span->item];
+	read_unit(unit);
+	if (!frame)
+		return dwarf_linecol(dwarf_getsrc_die(&unit->die, address),
+				     &column) ?
+			       0 :
+			       column;
+	span = spans_find(&unit->code, address);
+	for (at = span ? span->item : NO_SCOPE; --frame && at != NO_SCOPE;)
+		at = unit->scopes[at].caller;
+	if (at == NO_SCOPE ||
+	    !number_of(&unit->scopes[at].die, DW_AT_call_column, &value))
+		return 0;
+	return value;
+}
+
 Dwarf *debuginfo_dwarf(const struct debuginfo *info)
 {
 	return info->dwarf;

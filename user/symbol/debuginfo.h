@@ -18,6 +18,8 @@ void debuginfo_close(struct debuginfo *info);
 size_t debuginfo_resolve(struct debuginfo *info, uint64_t address,
 			 struct mst_frame frames[SYMBOL_MAX_FRAMES],
 			 bool *fortran);
+uint32_t debuginfo_column(struct debuginfo *info, uint64_t address,
+			  size_t frame);
 
 Dwarf *debuginfo_dwarf(const struct debuginfo *info);
 /* The function, not an inlined one, that holds @address; or NULL. */

@@ -150,6 +150,19 @@ size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
 	return count;
 }
 
+uint32_t symbol_column(struct symbol_file *file, uint64_t offset, size_t frame)
+{
+	uint32_t column = 0;
+	uint64_t address;
+
+	pthread_mutex_lock(&file->lock);
+	if (load_tables(file) && file->debuginfo &&
+	    binary_address(file->binary, offset, &address))
+		column = debuginfo_column(file->debuginfo, address, frame);
+	pthread_mutex_unlock(&file->lock);
+	return column;
+}
+
 static void add_range(void *context, uint64_t start, uint64_t end,
 		      bool is_entry)
 {

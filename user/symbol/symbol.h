@@ -40,6 +40,8 @@ void symbol_describe(struct symbol_file *file, struct mst_module *module);
  */
 size_t symbol_resolve(struct symbol_file *file, uint64_t offset,
 		      struct mst_frame frames[SYMBOL_MAX_FRAMES]);
+/* The column in the line of one of those frames; 0 if it is not known. */
+uint32_t symbol_column(struct symbol_file *file, uint64_t offset, size_t frame);
 
 /*
  * The code of every function called @name, with its compiler-made clones and

@@ -87,6 +87,8 @@ void code_site(struct coder *coder, struct mst_site *site,
 	code_u32(coder, &site->implied_loads);
 	if (coder_has_more(coder))
 		code_text(coder, &site->field);
+	if (coder_has_more(coder))
+		code_u32(coder, &site->column);
 }
 
 static void code_instructions(struct coder *coder, struct mst_code_block *block)
