@@ -88,6 +88,8 @@ if [ -s report.json ]; then
 		jq -c '[.functions[:2][].name]')"
 	check_eq "--object takes a name" 3000 "$("$MSCTL" report trace.mst \
 		--json --object table | jq '.seen.loads + .seen.stores')"
+	check_eq "the text shows the hot fields alone" "" "$("$MSCTL" report trace.mst \
+		--view objects --top 999 | sed '1,/^Hottest fields/d' | grep -E '% +<0.1% ')"
 	check_eq "the text fits 100 columns" "" "$("$MSCTL" report trace.mst \
 		--view objects,flow,sharing | grep -E '.{101}')"
 fi
@@ -101,9 +103,29 @@ for level in -O0 -O2; do
 		"$(facts "$(site square)")"
 	check_match "$LABEL: its member" 'Square.side=100[01]' \
 		"$(fields "$(site square)")"
-	[ $level = -O0 ] ||
-		check_eq "$LABEL: a vector is named by its user's line" \
-			"heap 24000 1" "$(facts "$(site cells)")"
+	check_eq "$LABEL: a vector is named by its user's line" \
+		"heap 24000 1" "$(facts "$(site cells)")"
+done
+
+# sizes WHO: of the objects with that site or caller, if their names differ.
+sizes() {
+	jq -r --arg who "$1" '[.objects[] | select(.site == $who or .caller == $who)] |
+		unique_by(.name) | map(.bytes) | sort | join(" ")' report.json
+}
+
+for level in -O0 -O2; do
+	study neighbours.cc g++ $level || continue
+	check_eq "$LABEL: two vectors, two blocks or two grids in one line are apart" \
+		"8000 16000, 24000 32000, 40000 48000" \
+		"$(sizes "$(site vectors)"), $(sizes "$(site blocks)"), $(sizes "$(site grids)")"
+	check_eq "$LABEL: a call in an unrolled loop is one object" "heap 2400 3" \
+		"$(facts "main ($(site loop))")"
+	check_match "$LABEL: a name that is cut keeps its line" \
+		"\.\.\.:$(site grids | cut -d : -f 2):[0-9]+ " \
+		"$("$MSCTL" report trace.mst --view objects)"
+	name=$(jq -r '.objects[] | select(.bytes == 24000).name' report.json)
+	check_eq "$LABEL: --object takes a name with a column" 3000 "$("$MSCTL" report \
+		trace.mst --json --function fill --object "$name" | jq .seen.stores)"
 done
 
 for level in -O0 -O2; do
@@ -125,4 +147,7 @@ if study sharing.c gcc -O2 -pthread; then
 		"$(jq -r '[.sharing_sides[] | select(.object == "packed" and
 			.kind == "store" and .seen > 1) |
 			"\(.function) \(.field) \(.bytes)"] | sort | join(",")' report.json)"
+	check_match "a filter that leaves one thread is named as the cause" \
+		"pass the filters" "$("$MSCTL" report trace.mst --view sharing \
+			--function count_left)"
 fi

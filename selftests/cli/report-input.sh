@@ -90,5 +90,9 @@ check_match "text shows no control character" '=SUM\(1,"2"\)\?\[2J�\?\?é' \
 	"$("$MSCTL" report names.mst)"
 check_eq "text shortens long names" "" \
 	"$("$MSCTL" report names.mst | grep -v SUM | awk 'length > 100')"
+check_eq "an estimate under a filter fits the width" "" \
+	"$(printf '%s\n' "site load 1 f" "window 1 1 0 1234567 counted 0 0" "0 64" \
+		"window 1 1 9 7654321 counted 0 0" "0 64" | ./make-trace |
+		"$MSCTL" report - --loads | awk 'length > 100')"
 check_match "CSV holds no formula" $'\n"\'=SUM\\(1,""2""\\)\\?\\[2J' \
 	"$("$MSCTL" report names.mst --view functions --csv)"

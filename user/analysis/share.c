@@ -3,9 +3,6 @@
 
 #include "analysis/share.h"
 
-/* Standard errors on each side. */
-#define Z 2.0
-
 void tally_add(struct tally *tally, const struct sample *sample, uint64_t count,
 	       uint64_t whole)
 {
@@ -27,7 +24,8 @@ static double reach(double share, double variance, double missable,
 		    struct doubt doubt)
 {
 	double shift = (1 - share) * missable / 2;
-	double high = share + shift + sqrt(Z * Z * variance + shift * shift);
+	double high =
+		share + shift + sqrt(Z95 * Z95 * variance + shift * shift);
 
 	high = fmin(high + (1 - share) * doubt.uncovered, 1);
 	if (doubt.odds > 1)
@@ -48,7 +46,7 @@ struct estimate share_estimate(const struct tally *part,
 	variance = part->squares - 2 * share * part->products +
 		   share * share * whole->squares;
 	variance = fmax(variance, 0) / scale;
-	missable = Z * Z * whole->squares / scale;
+	missable = Z95 * Z95 * whole->squares / scale;
 	return (struct estimate){
 		.value = share,
 		.low = fmax(share - reach(1 - share, variance, missable, doubt),

@@ -9,6 +9,9 @@
 #include "analysis/sample.h"
 #include "analysis/table.h"
 
+/* Standard errors on each side, for bounds of about 95%. */
+#define Z95 2.0
+
 /* Sums over windows, for a part or for the whole. All zero is empty. */
 struct tally {
 	uint64_t seen; /* with implied loads */

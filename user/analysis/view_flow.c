@@ -5,12 +5,13 @@
 
 #include "analysis/flows.h"
 #include "analysis/ranking.h"
+#include "analysis/share.h"
 #include "util/alloc.h"
 
-/* Standard errors on each side. */
-#define Z 2.0
 /* The text shows this many writers of an object, and as many readers. */
 #define SHOWN_OF_A_KIND 3
+/* But none with less than this of the largest's bytes. */
+#define SHOWN_PART 0.001
 
 /* The flows of one object. */
 struct bundle {
@@ -147,9 +148,10 @@ static struct estimate estimate_bytes(const struct context *context,
 	if (census_saw_all(census) && !census_has_blind_spots(census))
 		return bytes;
 	/* As for a Poisson count, there is more room above than below. */
-	shift = bytes.value > 0 ? Z * Z * traffic->variance / bytes.value / 2 :
-				  NAN;
-	reach = sqrt(Z * Z * traffic->variance + shift * shift);
+	shift = bytes.value > 0 ?
+			Z95 * Z95 * traffic->variance / bytes.value / 2 :
+			NAN;
+	reach = sqrt(Z95 * Z95 * traffic->variance + shift * shift);
 	bytes.low = fmax((bytes.value + shift - reach) *
 				 fmin(total.low / census->kept.weight, 1),
 			 (double)traffic->seen_bytes);
@@ -253,6 +255,8 @@ static bool is_among_largest(const struct bundle *bundle,
 	     other++) {
 		double others = volume_of(&other->by_kind[kind]);
 
+		if (volume < SHOWN_PART * others)
+			return false;
 		ahead += others > volume || (others == volume && other < flow);
 	}
 	return volume > 0 && ahead < SHOWN_OF_A_KIND;
@@ -321,6 +325,8 @@ static const char *note_on(const struct context *context)
 		return "this source shows no stores, so no writers: 'msctl record --source burst' does";
 	if (!can_scale(context))
 		return "bytes of the samples alone, not of the run; when, start to end: w writes, r reads, b both";
+	if (!census_saw_all(&context->census))
+		return "bytes are estimates from samples; when, from start to end: w writes, r reads, b both";
 	return "when, from start to end: w writes, r reads, b both; --csv lists every function";
 }
 

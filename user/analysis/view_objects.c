@@ -8,6 +8,8 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
+#define FIELD_SHARE_SHOWN 0.001
+
 /* An object, or one field of it. */
 struct part {
 	struct group group;
@@ -70,14 +72,14 @@ static const struct column field_columns[] = {
 	CLASS_COLUMNS,
 };
 
-static const struct layout field_layout = {
+static const struct layout field_text_layout = {
 	.key = "fields",
 	.title = "Hottest fields",
-	.audience = FOR_TEXT | FOR_JSON,
+	.audience = FOR_TEXT,
 	COLUMNS(field_columns),
 };
 
-static const struct layout no_field_layout = {
+static const struct layout field_layout = {
 	.key = "fields",
 	.audience = FOR_JSON,
 	COLUMNS(field_columns),
@@ -256,6 +258,24 @@ static void add_field(struct table *table, const struct context *context,
 	add_use(table, context, row);
 }
 
+/* Without the cold ones, which are the C library's in most programs. */
+static void add_field_text(struct result *result, const struct context *context,
+			   const struct object_row *rows, size_t count)
+{
+	double least = FIELD_SHARE_SHOWN * context->census.kept.weight;
+	struct table *table = NULL;
+
+	for (const struct object_row *row = rows; row < rows + count; row++) {
+		if (!row->field || row->use.group.tally.weight < least)
+			continue;
+		table = table ?: result_add_table(result, &field_text_layout);
+		table->note =
+			"only accesses whose field follows from DWARF; a..b: one access covers several";
+		if (table_nr_rows(table) < context->options->top)
+			add_field(table, context, row);
+	}
+}
+
 static bool is_allocated(const struct object *object)
 {
 	return object->nr_blocks || object->nr_allocations;
@@ -266,7 +286,7 @@ static void add_tables(struct result *result, const struct context *context,
 		       bool has_allocations)
 {
 	struct table *objects = result_add_table(result, &object_layout);
-	struct table *fields = result_add_table(result, &no_field_layout);
+	struct table *fields = result_add_table(result, &field_layout);
 	size_t top = context->options->top;
 
 	for (const struct object_row *row = rows; row < rows + count; row++) {
@@ -281,12 +301,7 @@ static void add_tables(struct result *result, const struct context *context,
 			has_allocations ?
 				"size: all that a site allocated; lifetime: the mean of its blocks that were seen and freed" :
 				"this trace has no allocation sites: 'msctl record --source burst' follows them";
-	if (fields->nr_cells) {
-		fields->layout = &field_layout;
-		fields->title = field_layout.title;
-	}
-	fields->note =
-		"only accesses whose field follows from DWARF; a..b: one access covers several";
+	add_field_text(result, context, rows, count);
 }
 
 static struct object_row row_of(const struct context *context,

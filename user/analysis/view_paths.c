@@ -266,6 +266,9 @@ static void add_routes(struct result *result, const struct context *context,
 	if (table->nr_cells)
 		table->note =
 			"A path ends at a call, a return or a jump back. Its length is in instructions.";
+	else if (found->nr_edges)
+		table->note =
+			"No window holds a whole path: record with a longer --window.";
 }
 
 static void add_edges(struct result *result, const struct context *context,

@@ -114,23 +114,14 @@ static void *begin(const struct context *context)
 	return regions;
 }
 
-static const char *module_of(const struct regions *regions,
-			     const struct mst_site *site)
-{
-	const struct mst_module *module =
-		mst_get_module(regions->context->trace, site->module);
-
-	return module ? module->path : NULL;
-}
-
 static void admit_new_sites(struct regions *regions)
 {
 	const struct mst_site *site;
 
 	while ((site = mst_get_site(regions->context->trace,
 				    regions->nr_sites))) {
-		uint64_t name = hash_text(
-			hash_text(0, module_of(regions, site)), site->function);
+		uint64_t name =
+			function_key(site, site_module(regions->context, site));
 
 		if (!map_get(&regions->functions, name))
 			map_put(&regions->functions, name,
@@ -255,13 +246,10 @@ static void add_region(struct table *table, const struct regions *regions,
 	const char *object = objects_get(context->objects, in.object)->name;
 	struct group group = { .tally = widest_tally(&context->census,
 						     &in.usage) };
-	struct rank rank = { .context = context,
-			     .group = &group,
-			     .site = mst_get_site(context->trace,
-						  in.function) };
+	struct rank rank = rank_of_site(context, in.function);
 	int shift = (int)context->options->block_shift;
 
-	rank.module = module_of(regions, rank.site);
+	rank.group = &group;
 	table_add_count(table, id);
 	table_add_real(table, region->parent == NO_PARENT ?
 				      NAN :

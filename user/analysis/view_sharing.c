@@ -289,12 +289,16 @@ static void add_sums(struct table *table, const struct context *context,
 
 static const char *note_on(const struct claims *claims, size_t count)
 {
-	bool saw_all = census_saw_all(&claims->fields.context->census);
+	const struct context *context = claims->fields.context;
+	const struct census *census = &context->census;
 
+	if (!claims->has_threads &&
+	    (census->filtered || context->options->filter.nr_tids))
+		return "none: no process has a second thread among the accesses that pass the filters";
 	if (!claims->has_threads)
 		return "none: no process was seen to have a second thread";
 	if (!count)
-		return saw_all ?
+		return census_saw_all(census) ?
 			       "none" :
 			       "none in the samples, which can miss a line: 'msctl record --mode full' sees all";
 	if (claims->lacks_sizes)

@@ -105,6 +105,8 @@ static void print_accesses(FILE *out, const struct table *summary)
 			words_rough(accesses.low).text, accesses.method);
 	else
 		print_bounds(out, accesses, words_rough);
+	if (number(summary, "filtered") != 0 && accesses.low < accesses.high)
+		fprintf(out, "\n%*s", LABEL_WIDTH - 1, "");
 	fputs(number(summary, "filtered") != 0 ? " pass the filters\n" : "\n",
 	      out);
 }

@@ -90,14 +90,31 @@ size_t name_width(const char *utf8)
 	return width;
 }
 
+/* The ":12" or ":12:5)" that ends a place; else the end of the name. */
+static const char *find_line_number(const char *name)
+{
+	const char *end = name + strlen(name), *at = end;
+
+	at -= at > name && at[-1] == ')';
+	while (at > name && strchr(":0123456789", at[-1]))
+		at--;
+	at += strspn(at, "0123456789");
+	return *at == ':' && at[1] >= '0' && at[1] <= '9' ? at : end;
+}
+
 void name_shorten(char *utf8, size_t width)
 {
+	const char *tail = find_line_number(utf8);
+
 	if (name_width(utf8) <= width)
 		return;
-	for (size_t kept = 0; kept < width - 3; kept++)
+	if (2 * strlen(tail) + 3 > width)
+		tail = "";
+	for (size_t kept = 0; kept < width - 3 - strlen(tail); kept++)
 		while (continues_character(*++utf8))
 			;
-	memcpy(utf8, "...", sizeof("..."));
+	memmove(utf8 + 3, tail, strlen(tail) + 1);
+	memset(utf8, '.', 3);
 }
 
 __attribute__((format(printf, 1, 2))) static struct words

@@ -12,7 +12,7 @@ char *name_as_printable(const char *name);
 
 /* In characters. */
 size_t name_width(const char *utf8);
-/* Ends it in "..." if it is wider than @width, which is 3 or more. */
+/* To @width, which is 3 or more, with "..." at its end or before its line number. */
 void name_shorten(char *utf8, size_t width);
 
 /* Returned by value, so that several can be arguments of one printf(). */

@@ -2,9 +2,7 @@
 #include <math.h>
 
 #include "analysis/code/rates.h"
-
-/* Standard errors on each side. */
-#define Z 2.0
+#include "analysis/share.h"
 
 static void count(struct rates *rates, enum rate rate, bool happened,
 		  bool did_not)
@@ -36,9 +34,10 @@ void rates_merge(struct rates *sum, const struct rates *part)
 /* The lower end of Wilson's interval. */
 static double least(double happened, double known)
 {
-	double spread = happened * (known - happened) / known + Z * Z / 4;
+	double spread = happened * (known - happened) / known + Z95 * Z95 / 4;
 
-	return (happened + Z * Z / 2 - Z * sqrt(spread)) / (known + Z * Z);
+	return (happened + Z95 * Z95 / 2 - Z95 * sqrt(spread)) /
+	       (known + Z95 * Z95);
 }
 
 void table_add_rates(struct table *table, const struct rates *rates)

@@ -11,7 +11,7 @@
 #define NOTE_ON_WINDOWS                                                        \
 	"\n  The other figures see only inside windows, so reuse and line use tend to be too low."
 #define NOTE_ON_POINTS                                                         \
-	"For growth, reuse and line use, record with --source burst."
+	"Growth, reuse and line use need longer windows: --source burst."
 
 static const struct column part_columns[] = { PART_COLUMNS };
 

@@ -149,9 +149,10 @@ static void find_bounds(struct timeline *timeline, size_t count)
 	const struct filter *filter = &timeline->context->options->filter;
 	const struct period *const *periods = timeline->periods;
 	const struct period *last = periods[count - 1];
-	uint64_t slack = UINT64_C(1) << timeline->slots.shift;
 	uint64_t first = periods[0]->first,
 		 end = MAX(last->last + 1, last->end);
+	uint64_t slack = MAX(UINT64_C(1) << timeline->slots.shift,
+			     (end - first) / NR_SLOTS);
 	uint64_t limit = filter->to_ns ? filter->to_ns : UINT64_MAX;
 	uint64_t *bounds = timeline->bounds;
 
