@@ -3,7 +3,11 @@
  * faults NAME faulty|mended [ROUNDS]: a textbook fault of locality, or its twin,
  * which does the same work without it. Each round is about a million accesses.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -175,9 +179,28 @@ KERNEL long rows(bool mended)
 
 static pthread_barrier_t start;
 
+/* Threads that take turns on one CPU would lose nothing by sharing a line. */
+static void keep_to_one_cpu(bool first)
+{
+	cpu_set_t allowed, one;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	for (int i = 0; i < CPU_SETSIZE; i++) {
+		int cpu = first ? i : CPU_SETSIZE - 1 - i;
+
+		if (!CPU_ISSET(cpu, &allowed))
+			continue;
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		sched_setaffinity(0, sizeof(one), &one);
+		return;
+	}
+}
+
 KERNEL void *count(void *counter)
 {
-	pthread_barrier_wait(&start);
+	keep_to_one_cpu(pthread_barrier_wait(&start) == 0);
 	for (long left = (long)rounds * MILLION / 4; left; left--)
 		__atomic_fetch_add((long *)counter, 1, __ATOMIC_RELAXED);
 	return NULL;
