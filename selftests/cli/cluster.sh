@@ -47,6 +47,12 @@ describe() {
 	done | paste -sd ' '
 }
 
+# Ranks that wait for the slow one spin, and so may stand out as well.
+outliers() {
+	"$MSCTL" report --json "$@" | jq -r '(.ranks | map("\(.rank):\(.host)") | join(" ")) + "; " +
+		(.rank_outliers[] | select(.function == "probe") | "\(.rank) differs in \(.function)")'
+}
+
 make_package >make.log 2>&1 && cc -O2 -o "$ODD" "$WORKLOADS/cluster/server.c" &&
 	mpicc -O2 -g -o ranks "$WORKLOADS/cluster/ranks.c" 2>mpicc.log && start_cluster || exit 1
 
@@ -85,6 +91,17 @@ check_eq "an MPI job is recorded with its result unchanged" 4 \
 check_eq "each task leaves a trace, as the job's user, in the job's folder" \
 	"$(printf "$JOB_USER memsamp.1.0.%d.mst\n" 0 1 2 3)" "$(stat -c '%U %n' -- *)"
 check_eq "each whole, from its own host" "n1:true n2:true n3:true n4:true" "$(describe ./*.mst)"
+"$MSCTL" merge -o ../job.mst ./*.mst
+check_eq "the merged report names the rank that differs" "0:n1 1:n2 2:n3 3:n4; 2 differs in probe" \
+	"$(outliers ../job.mst)"
+# shellcheck disable=SC2016
+as_job_user srun -N4 sh -c 'msctl merge --summary -o "sum.$SLURM_PROCID" "memsamp.1.0.$SLURM_PROCID.mst"'
+check_eq "so do summaries that the nodes make" "$(outliers ../job.mst)" "$(outliers sum.*)"
+rm ./*.mst sum.*
+as_job_user mpirun -n 4 --oversubscribe --mca btl self,vader \
+	"$TMP/stage/usr/bin/msctl" record -o run.%r.mst -- ../ranks 1 >../mpirun.out 2>../mpirun.err
+check_eq "mpirun records each rank" "4 run.0.mst run.1.mst run.2.mst run.3.mst" "$(<../mpirun.out) $(echo *)"
+check_eq "with its number" "0:head 1:head 2:head 3:head; 1 differs in probe" "$(outliers ./*.mst)"
 rm ./*.mst
 
 # shellcheck disable=SC2016
@@ -102,7 +119,7 @@ run_task "nor does a file that cannot be written" --memsamp=output=/nowhere/x.ms
 on n1 mv /usr/bin/msctl /usr/bin/msctl.away
 run_task "nor a missing msctl" --memsamp
 on n1 mv /usr/bin/msctl.away /usr/bin/msctl
-check_eq "only the first of these left a trace" memsamp.2.0.0.mst "$(echo *)"
+check_eq "only the first of these left a trace" memsamp.3.0.0.mst "$(echo *)"
 cd "$TMP" || exit 1
 
 # Attaching to a job
@@ -158,6 +175,9 @@ printf '#!/bin/sh\nexec sleep 100\n' >slow && chmod +x slow
 check_match "a slow node is named" "^n2: failed: no answer within 2 s" \
 	"$(admin check -w n2 --timeout 2 --msctl "$TMP/slow" 2>&1)"
 
+expect "collect summaries" 0 "n[1-2,4]: collected a summary" collect --summaries "${RUN[@]}" sums
+check_eq "the traces stay" "1 1 1" "$(traces_on n1) $(traces_on n2) $(traces_on n4)"
+
 # This scp spoils what comes from n2.
 mkdir spoiler
 cat >spoiler/scp <<-'END'
@@ -173,6 +193,10 @@ check_eq "and only verified traces are deleted" "0 1 0" "$(traces_on n1) $(trace
 expect "collect again fetches the rest" 0 "n[1,4]: nothing to collect
 n2: collected 1 trace" collect "${RUN[@]}" "$ODD.traces"
 check_eq "the living nodes' data is whole" "n1:true n2:true n4:true" "$(describe "$ODD.traces"/*)"
+check_eq "and the summaries gave the same report" \
+	"$("$MSCTL" report --view summary,functions,ranks "$ODD.traces"/*)" \
+	"$("$MSCTL" report --view summary,functions,ranks sums/*)"
+check_match "on the three ranks" "rank 0 +n1.*rank 1 +n2.*rank 3 +n4" "$("$MSCTL" report sums/*)"
 
 expect "a dry remove" 0 "n[1-2]: would remove memsamp" remove -n -w 'n[1-2]'
 expect "remove" 0 "n[1-2]: removed memsamp" remove -w 'n[1-2]'
