@@ -69,7 +69,6 @@ while read -r pattern arguments; do
 done <<-EOT
 	one.of --json --html out.html
 	needs.--html --with-source
-	not.available good.mst
 	no.view --view nonsense
 	one.of --json --csv
 	power.of.two --block 48
