@@ -133,7 +133,7 @@ install: all
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libmemsamp.so"
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/memsamp" include/memsamp/*
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/linux" include/uapi/linux/*
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" Documentation/*.md
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" Documentation/*.md Documentation/*.png
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \

@@ -59,15 +59,25 @@ printf '%b\n' 'site load 1 </script><script>console.log(1)</script>' \
 } | ./make-trace >points.mst
 printf '%s\n' 'site load 1 slow' 'window 1 1 1 500 ns 0 0' '0 64' '0 128' 'idle 100' |
 	./make-trace >timed.mst
+awk 'BEGIN {
+	print "site store 1 count"
+	for (ms = 1; ms <= 40; ms++) {
+		print "window 1", ms % 2 + 1, int((ms + 1) / 2), 1, "counted", (ms > 2), 0
+		for (i = 0; i < 500; i++)
+			print 0, 4096 + ms % 2 * 8
+	}
+}' | ./make-trace >shared.mst
 printf '0 %x\n' {4096..8192..8} >foreign.mst
 
-for trace in known sampled crowded empty names points timed foreign; do
+for trace in known sampled crowded empty names points timed shared foreign; do
 	check "a page of $trace.mst" "$MSCTL" report $trace.mst --html $trace.html
 done
 check "a page of one view" "$MSCTL" report known.mst --view mrc --html view.html
 check "a page of one object" "$MSCTL" report known.mst --html filtered.html \
 	--object "$(page_data known.html | jq -r '.objects[0].name')"
 check "a page of two traces" "$MSCTL" report known.mst sampled.mst --html two.html
+"$MSCTL" merge --summary -o summary.mst known.mst sampled.mst 2>merge.err
+check "a page of a summary" "$MSCTL" report summary.mst --html summary.html
 check_eq "from stdin to stdout" "$(page_data known.html | jq -c .functions)" \
 	"$("$MSCTL" report - --html - <known.mst | page_data - | jq -c .functions)"
 check "D3 comes with its notice" grep -q 'Redistribution and use' known.html
@@ -102,4 +112,4 @@ check_eq "and then only near hot lines" '[1,2,3,4,5]' \
 	"$(page_data source.html | jq -c '.excerpts | map(.line)')"
 
 check_in_browser "$ROOT/selftests/cli/html/report.js" \
-	{crowded,empty,timed,foreign,view,filtered,two}.html
+	{crowded,empty,timed,foreign,view,filtered,summary}.html

@@ -162,6 +162,7 @@ class Browser {
   async wheel(selector, deltaY) {
     await this.mouse('mouseWheel',
                      {...await this.locate(selector), button: 'none', deltaX: 0, deltaY});
+    await this.locate(selector);
   }
 
   /**

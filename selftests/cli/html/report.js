@@ -132,11 +132,30 @@ async function checkOthers() {
   check('source text is shown when asked for', true,
         (await browser.texts('#source td.code')).some(text => text.includes('/* <b>hot</b> */')));
   await checkQuiet('source.html');
+}
 
+async function checkThreadsAndRanks() {
+  await browser.open('shared.html');
+  check('the page opens on the advice', ['False sharing'], await browser.texts('.finding h3'));
+  await browser.click('.finding a[href="#sharing"]');
+  check('which leads to the line and its two sides', ['false', 'store', 'store'],
+        await browser.texts(':target td:nth-child(2)'));
+  await checkQuiet('shared.html');
+
+  await browser.open('two.html');
+  check('each rank has a row', 2, await count('#ranks tbody tr'));
+  await checkQuiet('two.html');
+}
+
+async function checkRest() {
   for (const page of process.argv.slice(2)) {
     await browser.open(page);
     await checkQuiet(page);
   }
 }
 
-checkKnown().then(checkOthers).finally(() => browser.close());
+checkKnown()
+    .then(checkOthers)
+    .then(checkThreadsAndRanks)
+    .then(checkRest)
+    .finally(() => browser.close());

@@ -10,7 +10,7 @@
 #define TILES_MAX (1 << 17)
 #define CELLS_MAX 24000
 /* So few sites stay named that joining pages will make room. */
-#define NAMED_MAX (TILES_MAX / 8)
+#define NAMED_SHARE_MIN (8.0 / TILES_MAX)
 #define GRAIN_SHIFT_MIN 12
 #define GRAIN_SHIFT_MAX 48
 #define ROW_BITS 24
@@ -133,7 +133,7 @@ static void forget_rare_names(struct slices *slices, double share)
 
 static void make_room(struct slices *slices)
 {
-	forget_rare_names(slices, 1.0 / NAMED_MAX);
+	forget_rare_names(slices, NAMED_SHARE_MIN);
 	while (slices->tiles.count > TILES_MAX / 2 &&
 	       slices->grain_shift < GRAIN_SHIFT_MAX)
 		coarsen(slices, 1, 0);

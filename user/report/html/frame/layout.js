@@ -29,7 +29,7 @@ function startPage(title, subtitle) {
   document.title = `memsamp: ${title}`;
   add(add(add(body, 'nav'), 'div'), 'b', 'memsamp');
   const main = add(body, 'main');
-  add(main, 'h1', shorten(title, 160));
+  add(main, 'h1', shorten(title, 300)).classed('long', title.length > 70);
   add(main, 'p.note', subtitle);
   add(body, 'footer',
       'Estimates are in italics, after ≈, dashed or hatched; point at one for its bounds. ' +

@@ -51,7 +51,8 @@ function findCulprit(report) {
   return culprit && {
     title: `${formatEstimate(shareOf(culprit), formatPercent)} of ${culprit.cache} misses`,
     subject: culprit.name,
-    evidence: `This function makes ${formatPercent(culprit.access_share)} of the accesses, and ` +
+    evidence:
+        `This function has ${formatPercent(culprit.access_share)} of the ${unitOf(report)}, and ` +
         `${formatEstimate(culprit.miss_ratio, formatPercent)} of them miss.`,
     links: [['Instructions', 'instructions', culprit.name], ['Miss ratio', 'miss-ratio']],
   };
@@ -83,7 +84,7 @@ function findHotLine(report) {
     evidence: [
       'No other line has more.',
       line.class && `Its accesses are ${line.class}${stride}.`,
-      line.latency && `They take ${formatCount(line.latency)} cycles on average.`,
+      line.latency && `A load takes ${formatCount(line.latency)} cycles on average.`,
     ].filter(Boolean)
                   .join(' '),
     links: [['Instructions', 'instructions', line.place], ['Source lines', 'source', line.place]],
@@ -121,7 +122,7 @@ function addFindings(parent, report) {
   const advice = (report.advice ?? []).map(findingOfAdvice);
   const facts = [findCulprit, findHotObject, findHotLine].map(find => find(report)).filter(Boolean);
   const front = add(parent, 'div.findings');
-  for (const finding of [...advice, ...facts].slice(0, FINDINGS_IN_FRONT))
+  for (const finding of (advice.length ? advice : facts).slice(0, FINDINGS_IN_FRONT))
     addFinding(front, finding);
   if (report.advice !== undefined && !advice.length) addNote(parent, 'No known fault was found.');
   addNote(parent, report.advice_basis?.caveat);

@@ -49,7 +49,8 @@ function addTile(tiles, label, estimate, format) {
   const tile = add(tiles, 'div');
   add(tile, 'div.note', label);
   drawEstimate(add(tile, 'div.figure'), estimate, format);
-  add(tile, 'div.note', formatBounds({...estimate, method: null}, format));
+  add(tile, 'div.note',
+      isKnown(estimate.high) ? formatBounds({...estimate, method: null}, format) : estimate.method);
 }
 
 /**
@@ -58,11 +59,12 @@ function addTile(tiles, label, estimate, format) {
  */
 function addOverview(main, report) {
   const tiles = add(main, 'div.tiles');
+  const missing = unitOf(report) === 'accesses' ? 'Misses in' : 'Samples that miss';
   addTile(tiles, 'Accesses', report.accesses, formatRough);
   addTile(tiles, 'Data touched', report.data_size, formatBytes);
   addTile(tiles, 'Irregular', asSeen(report, report.classes.irregular), formatPercent);
   for (const cache of report.caches ?? [])
-    addTile(tiles, `Misses in ${cache.name} ${cache.bytes ? `(${formatBytes(cache.bytes)})` : ''}`,
+    addTile(tiles, `${missing} ${cache.name} ${cache.bytes ? `(${formatBytes(cache.bytes)})` : ''}`,
             cache, formatPercent);
   for (const caveat of caveatsOf(report)) add(main, 'p.warning', caveat);
 }

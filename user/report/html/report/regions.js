@@ -31,7 +31,8 @@ function drawRegionTree(card, report) {
   for (const region of regions) {
     const x = free.get(region.parent), y = region.depth * TREE.row;
     const width = shareOf(region).value * TREE.width || 0;
-    const label = `${region.id}: ${region.object}, ${formatBytes(region.bytes)}`;
+    const mostly = region.object_part < 0.9 ? 'mostly ' : '';
+    const label = `${region.id}: ${mostly}${region.object}, ${formatBytes(region.bytes)}`;
     free.set(region.parent, x + width).set(region.id, x);
     const box = addShape(svg, 'rect.region', {x, y, width, height: TREE.row, rx: 4});
     addTooltip(box.style('fill', seriesColor(objects.indexOf(region.object))),
