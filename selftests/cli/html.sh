@@ -66,7 +66,7 @@ awk 'BEGIN {
 		for (i = 0; i < 500; i++)
 			print 0, 4096 + ms % 2 * 8
 	}
-}' | ./make-trace >shared.mst
+}' | SHOWS_STORES=1 ./make-trace >shared.mst
 printf '0 %x\n' {4096..8192..8} >foreign.mst
 
 for trace in known sampled crowded empty names points timed shared foreign; do

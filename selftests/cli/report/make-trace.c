@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Turns a script on stdin into a trace on stdout, in the mode that an argument
- * names. Sites lie in $SOURCE_FILE, or /src/app.c. Its lines:
+ * names. Sites lie in $SOURCE_FILE, or /src/app.c. With $SHOWS_STORES, its
+ * source says that it can. Its lines:
  *
  *   site load|store LINE FUNCTION    the rest of the line names the function
  *   proxy IMPLIED_LOADS FUNCTION     a site too
@@ -145,7 +146,10 @@ int main(int argc, char **argv)
 {
 	const struct mst_info info = { .source = "script",
 				       .mode = argc > 1 ? argv[1] : NULL,
-				       .command = "app" };
+				       .command = "app",
+				       .capabilities = getenv("SHOWS_STORES") ?
+							       MST_CAN_STORES :
+							       0 };
 	char line[4096];
 
 	must(mst_writer_open(STDOUT_FILENO, &info, &writer));

@@ -25,14 +25,23 @@ const ADVICE_KINDS = new Map([
   ['unsorted-indices', ['Unsorted indices', 'Offsets', 'patterns']],
 ]);
 
-/** @param {Object} advice @return {Finding} */
-function findingOfAdvice(advice) {
-  const [title, ...plot] =
+/**
+ * @param {Report} report
+ * @param {Object} advice
+ * @return {Finding}
+ */
+function findingOfAdvice(report, advice) {
+  const [title, label, card] =
       ADVICE_KINDS.get(advice.kind) ?? [advice.kind, 'Miss ratio', 'miss-ratio'];
   const share = formatEstimate(advice.miss_share, formatPercent);
+  const bounds = formatBounds({...advice.miss_share, method: null}, formatPercent);
+  const plot = card === 'patterns' &&
+          !report.patterns?.some(pattern => pattern.name.endsWith(advice.place)) ?
+      ['Heatmap', 'timeline'] :
+      [label, card, card === 'fields' ? advice.object : advice.place];
   return {
     title,
-    cost: share && `${share} of L1 misses`,
+    cost: share && `${share} of L1 misses${bounds && ` (${bounds})`}`,
     subject: [advice.function, advice.place, advice.object].filter(Boolean).join(' · '),
     evidence: advice.evidence,
     suggestion: advice.suggestion,
@@ -40,7 +49,7 @@ function findingOfAdvice(advice) {
       advice.function && ['Instructions', 'instructions', advice.function],
       advice.object && ['Object', 'objects', advice.object],
       advice.place && ['Source lines', 'source', advice.place],
-      [...plot, plot[1] === 'fields' ? advice.object : advice.place],
+      plot,
     ].filter(Boolean),
   };
 }
@@ -119,7 +128,7 @@ function addFinding(parent, finding) {
  * @param {Report} report
  */
 function addFindings(parent, report) {
-  const advice = (report.advice ?? []).map(findingOfAdvice);
+  const advice = (report.advice ?? []).map(row => findingOfAdvice(report, row));
   const facts = [findCulprit, findHotObject, findHotLine].map(find => find(report)).filter(Boolean);
   const front = add(parent, 'div.findings');
   for (const finding of (advice.length ? advice : facts).slice(0, FINDINGS_IN_FRONT))
