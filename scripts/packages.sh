@@ -45,6 +45,7 @@ DEB_PACKAGES=(
 
 TEST_PACKAGES=(
 	"${DEB_PACKAGES[@]}"
+	bzip2:bzip2
 	check:check.h
 	chromium:chromium
 	clang:clang

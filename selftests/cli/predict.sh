@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The mrc and footprint views and msctl estimate, on real recordings of a
-# program that sweeps over one line in five of its memory.
+# program that sweeps over one line in five of its memory, and of one whose
+# first uses are unevenly spread.
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -84,6 +85,28 @@ check "too few windows say what would do" says "record with --ratio" report --vi
 check "points say why they have no curve" says "cannot show reuse" report --view footprint points.mst
 check "CSV is the curve" says '^bytes,value,low,high,method$' report --view mrc --csv full.mst
 check "windows are no input for two-ratio" says "window 1" estimate --method two-ratio windows.mst
+
+# uneven SHAPE: leaves its full report in truth.json, and its samples in uneven.mst.
+uneven() {
+	local run=("$MSCTL" record --source burst --seed 1 -o uneven.mst)
+	"${run[@]}" --mode full -- ./uneven "$1" &&
+		"$MSCTL" report --json --view footprint uneven.mst >truth.json &&
+		"${run[@]}" --mode spatial --ratio 1/10 -- ./uneven "$1"
+} 2>record.log
+
+"${CC:-gcc}" -O1 -pthread -o uneven "$ROOT/selftests/cli/predict/uneven.c" || exit 1
+# shellcheck disable=SC2016 # the dollars are jq's
+for shape in early middle threads; do
+	uneven $shape || { cat record.log && exit 1; }
+	check "the bounds hold the footprint of long windows: $shape" json_holds '
+		[$truth.footprint, .footprint] | transpose[12:18] |
+		length == 6 and all(.[0].value as $true | .[1] | holds($true))' \
+		report --view footprint uneven.mst
+done
+# shellcheck disable=SC2016
+check "a thread's footprint stops at its own data" json_holds \
+	'.footprint[17].value | near($truth.footprint[17].value; 0.2)' \
+	report --view footprint uneven.mst
 
 check "a method is needed" refuses 2 "choose --method" estimate full.mst
 check "an unknown one is refused" refuses 2 "no method" estimate --method guess full.mst

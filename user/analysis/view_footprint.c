@@ -24,7 +24,7 @@ struct footprint {
 	struct gaps *gaps;
 	struct misses *misses;
 	/* For a cache at each step, once it has been asked for. */
-	struct estimate ratios[NR_STEPS];
+	struct estimate ratios[NR_STEPS + 1];
 };
 
 static const struct column columns[] = {
@@ -95,45 +95,78 @@ static double blocks_at(double step)
 	return exp2(step / STEPS_PER_OCTAVE);
 }
 
-static double value_of(const struct estimate *estimate)
+static struct estimate ratio_at(struct footprint *footprint, int step)
 {
-	return estimate->value;
+	struct estimate *ratio = &footprint->ratios[step];
+	struct cache cache = { blocks_at(step + 0.5) * block_size(footprint),
+			       0 };
+
+	if (!ratio->method)
+		*ratio = misses_ratio(footprint->misses, cache);
+	return *ratio;
 }
 
-static double low_of(const struct estimate *estimate)
+static struct estimate first_uses(struct footprint *footprint)
 {
-	return estimate->low;
+	return ratio_at(footprint, NR_STEPS);
 }
 
-static double high_of(const struct estimate *estimate)
+static double likely_growth(struct footprint *footprint, int step)
 {
-	return estimate->high;
+	return ratio_at(footprint, step).value;
+}
+
+/*
+ * A miss ratio does not tell when the first uses came. A burst of them at
+ * either end of the run adds nearly nothing to the mean footprint, and one in
+ * the middle twice as much as a steady flow. The ratio may also drop anywhere
+ * within a step, so the bounds take it from the steps on either side.
+ */
+static double least_growth(struct footprint *footprint, int step)
+{
+	double growth =
+		ratio_at(footprint, step + 1).low - first_uses(footprint).low;
+
+	return growth < 0 ? 0 : growth;
+}
+
+static double most_growth(struct footprint *footprint, int step)
+{
+	double growth = ratio_at(footprint, step ? step - 1 : 0).high +
+			first_uses(footprint).high;
+
+	return growth > 1 ? 1 : growth;
 }
 
 /* What a footprint of @blocks comes to after more @accesses, up to @most. */
 static double grow(struct footprint *footprint, double blocks, double accesses,
-		   double most, double (*side)(const struct estimate *))
+		   double most, double (*growth)(struct footprint *, int))
 {
 	if (isnan(blocks))
 		return NAN;
 	for (int step = (int)(log2(fmax(blocks, 1)) * STEPS_PER_OCTAVE);
 	     step < NR_STEPS && !(blocks >= most); step++) {
-		struct estimate *ratio = &footprint->ratios[step];
 		double room = blocks_at(step + 1) - blocks;
-		struct cache cache = {
-			blocks_at(step + 0.5) * block_size(footprint), 0
-		};
+		double rate = growth(footprint, step);
 
-		if (!ratio->method)
-			*ratio = misses_ratio(footprint->misses, cache);
-		if (isnan(side(ratio)))
+		if (isnan(rate))
 			return NAN;
-		if (side(ratio) * accesses <= room)
-			return fmin(blocks + side(ratio) * accesses, most);
-		accesses -= room / side(ratio);
+		if (rate * accesses <= room)
+			return fmin(blocks + rate * accesses, most);
+		accesses -= room / rate;
 		blocks += room;
 	}
 	return fmin(blocks, most);
+}
+
+/* The most blocks that the threads of @length or more can have, on average. */
+static double data_of_a_thread(struct footprint *footprint, double length)
+{
+	if (footprint->context->census.thread_ids.count < 2)
+		return INFINITY;
+	return first_uses(footprint).value *
+	       gaps_longest_thread(footprint->gaps) /
+	       gaps_thread_share(footprint->gaps, length);
 }
 
 /* The next length after the @count that @curve has. */
@@ -144,10 +177,13 @@ static struct estimate extend(struct footprint *footprint,
 	double accesses = ldexp(1, (int)count - 1);
 	struct estimate size = estimate_times(
 		misses_data_size(footprint->misses), 1 / block_size(footprint));
+	double own =
+		fmax(data_of_a_thread(footprint, 2 * accesses), from.value);
+	double most = fmin(size.value, own);
 	struct estimate to = {
-		grow(footprint, from.value, accesses, size.value, value_of),
-		grow(footprint, from.low, accesses, size.low, low_of),
-		grow(footprint, from.high, accesses, size.high, high_of),
+		grow(footprint, from.value, accesses, most, likely_growth),
+		grow(footprint, from.low, accesses, size.low, least_growth),
+		grow(footprint, from.high, accesses, size.high, most_growth),
 		isnan(size.value) ? METHOD_TOO_FEW : "from the miss ratio",
 	};
 

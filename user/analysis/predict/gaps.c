@@ -210,6 +210,16 @@ double gaps_longest_thread(const struct gaps *gaps)
 	return longest;
 }
 
+double gaps_thread_share(const struct gaps *gaps, double weight)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < gaps->nr_threads; i++)
+		if (gaps->threads[i].weight >= weight)
+			sum += gaps->threads[i].weight;
+	return sum / gaps->weight;
+}
+
 void gaps_free(struct gaps *gaps)
 {
 	free(gaps->threads);

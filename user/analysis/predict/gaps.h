@@ -19,6 +19,8 @@ double gaps_coverage(const struct gaps *gaps, unsigned int order);
 struct estimate gaps_footprint(const struct gaps *gaps, unsigned int order);
 /* The weight of the thread that has most. */
 double gaps_longest_thread(const struct gaps *gaps);
+/* The share of the weight that lies in threads of @weight or more. */
+double gaps_thread_share(const struct gaps *gaps, double weight);
 void gaps_free(struct gaps *gaps);
 
 #endif
