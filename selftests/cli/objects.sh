@@ -120,6 +120,8 @@ for level in -O0 -O2; do
 		"$(sizes "$(site vectors)"), $(sizes "$(site blocks)"), $(sizes "$(site grids)")"
 	check_eq "$LABEL: a call in an unrolled loop is one object" "heap 2400 3" \
 		"$(facts "main ($(site loop))")"
+	check_eq "$LABEL: variables with one name get two" 2 "$(jq \
+		'[.objects[].name | select(test("twin"))] | unique | length' report.json)"
 	check_match "$LABEL: a name that is cut keeps its line" \
 		"\.\.\.:$(site grids | cut -d : -f 2):[0-9]+ " \
 		"$("$MSCTL" report trace.mst --view objects)"

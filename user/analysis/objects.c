@@ -335,10 +335,10 @@ const char *object_kind(const struct object *object)
 	return kinds[object->storage];
 }
 
+/* Totals come first, as a block that a child inherits is seen twice. */
 uint64_t object_bytes(const struct object *object)
 {
-	return MAX(object->allocated_bytes, object->block_bytes) ?:
-								   object->span;
+	return object->allocated_bytes ?: object->block_bytes ?: object->span;
 }
 
 bool object_is_called(const struct object *object, const char *text)

@@ -24,7 +24,7 @@ struct object {
 	const char *caller; /* where that function was called */
 	/* From the shortest, or NULL. It goes by the first that is its alone. */
 	const char *names[OBJECT_NAMES];
-	const char *long_name; /* the last of those, whatever else there is */
+	const char *long_name; /* one that does not depend on other objects */
 	/* The site and the caller with their columns. */
 	const char *exact_site;
 	const char *exact_caller;

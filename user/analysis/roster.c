@@ -190,7 +190,6 @@ static void tell_apart(struct roster *roster, struct object *object)
 		uint64_t key = hash_text(0, object->names[i]);
 		uint64_t owner = map_get(&roster->namesakes, key) ?: id;
 
-		object->long_name = object->names[i];
 		map_put(&roster->namesakes, key,
 			owner == id ? id : SEVERAL_OWNERS);
 		if (owner != id && owner != SEVERAL_OWNERS)
@@ -232,6 +231,7 @@ static struct object *find_chain(struct roster *roster,
 	object->names[2] =
 		call_name(roster, function, object->site, object->caller);
 	object->names[3] = call_name(roster, function, site, caller);
+	object->long_name = object->names[3];
 	tell_apart(roster, object);
 	return object;
 }
@@ -289,9 +289,12 @@ static struct object *find_named(struct roster *roster,
 		return object;
 	object->site = copy_of(roster, variable->declared);
 	object->names[0] = copy_of(roster, variable->name);
-	if (object->site)
-		object->names[1] =
-			call_name(roster, variable->name, object->site, NULL);
+	object->names[1] = object->long_name =
+		object->site ?
+			call_name(roster, variable->name, object->site, NULL) :
+			object->names[0];
+	object->names[2] = text_of(roster, "%s of %" PRIu64 " bytes",
+				   object->long_name, variable->bytes);
 	tell_apart(roster, object);
 	copy_fields(roster, object, variable);
 	return object;

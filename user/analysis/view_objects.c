@@ -300,7 +300,7 @@ static void add_tables(struct result *result, const struct context *context,
 		objects->note =
 			has_allocations ?
 				"size: all that a site allocated; lifetime: the mean of its blocks that were seen and freed" :
-				"this trace has no allocation sites: 'msctl record --source burst' follows them";
+				"this trace has no allocation sites: 'msctl record --objects' follows them";
 	add_field_text(result, context, rows, count);
 }
 

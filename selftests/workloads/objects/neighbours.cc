@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// Allocations that share a line of the source.
+// Objects that share a line, a name, or a block that a child inherits.
+#include <sys/wait.h>
+#include <unistd.h>
 #include <vector>
 
 volatile int n = 1000;
@@ -32,4 +34,12 @@ int main()
 	fill(d, n);
 	fill(e.cells.data(), n);
 	fill(f.cells.data(), n);
+	// clang-format off
+	{ static long twin[7]; fill(twin, 7); } { static long twin[9]; fill(twin, 9); }
+	// clang-format on
+	if (!fork()) {
+		fill(d, n);
+		_exit(0);
+	}
+	wait(nullptr);
 }
