@@ -14,6 +14,9 @@
  */
 #define SHIFT_FACTOR 1.1
 #define SHIFT_ERRORS 4
+/* It shifts more, by up to this factor, as the draws spread beyond this share. */
+#define UNREST_MAX 3.5
+#define CALM_SPREAD 0.006
 
 /* The keys that `function_misses` has too mean the same. */
 static const struct column columns[] = {
@@ -123,9 +126,14 @@ static struct miss_figures *ask(const struct listing *listing, double bytes)
 }
 
 /* Below the smallest cache there is no figure, so one side must do. */
-static double shift_error(double smaller, double value, double larger)
+static double with_shift(double error, double smaller, double value,
+			 double larger)
 {
-	return (fmax(smaller, value) - fmin(larger, value)) / SHIFT_ERRORS;
+	double shift =
+		(fmax(smaller, value) - fmin(larger, value)) / SHIFT_ERRORS;
+	double unrest = fmin(fmax(error / value / CALM_SPREAD, 1), UNREST_MAX);
+
+	return hypot(error, unrest * shift);
 }
 
 static void add_cache(struct table *table, const struct listing *listing,
@@ -143,17 +151,15 @@ static void add_cache(struct table *table, const struct listing *listing,
 		add_name(table, listing, i);
 		table_add_real(table, bytes);
 		table_add_fractional(table, &own->ratio);
-		table_add_real(table,
-			       hypot(own->ratio_error,
-				     shift_error(smaller[i].ratio.value,
+		table_add_real(table, with_shift(own->ratio_error,
+						 smaller[i].ratio.value,
 						 own->ratio.value,
-						 larger[i].ratio.value)));
-		table_add_estimate(table, &own->count);
-		table_add_real(table,
-			       hypot(own->count_error,
-				     shift_error(smaller[i].count.value,
+						 larger[i].ratio.value));
+		table_add_fractional(table, &own->count);
+		table_add_real(table, with_shift(own->count_error,
+						 smaller[i].count.value,
 						 own->count.value,
-						 larger[i].count.value)));
+						 larger[i].count.value));
 	}
 	free(smaller);
 	free(larger);

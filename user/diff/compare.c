@@ -141,6 +141,14 @@ static double sampling_noise(const struct comparison *comparison,
 	return noise;
 }
 
+static const char *why_missing(const struct profile *run,
+			       const struct estimate *figure)
+{
+	if (isnan(profile_number(run, "accesses.value")))
+		return "needs counted accesses: record with --source burst";
+	return figure->method ?: "the traces do not give this figure";
+}
+
 static const char *why_unknown(const struct comparison *comparison,
 			       const struct change *change,
 			       struct quantity quantity)
@@ -152,8 +160,7 @@ static const char *why_unknown(const struct comparison *comparison,
 		return comparison->why_unlike;
 	for (int run = A; run < NR_RUNS; run++)
 		if (isnan(change->in[run].value))
-			return change->in[run].method ?:
-				       "the traces do not give this figure";
+			return why_missing(&runs[run], &change->in[run]);
 	if (quantity.measure >= MEASURE_MISSES && level &&
 	    fabs(runs[A].level_bytes[level] - runs[B].level_bytes[level]) > 0)
 		return "that cache has different sizes on the two machines";

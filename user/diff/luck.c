@@ -11,6 +11,8 @@
 #define TIMED_TOTAL_NOISE 0.15
 #define TIMED_MIX_NOISE 0.05
 #define RESIDENT_SIZE_NOISE 0.01
+#define UNFILLED_NOISE                                                         \
+	0.25 /* of the resident memory that is taken for unused */
 #define EXTENT_SIZE_NOISE 0.1
 /* The model of long reuse is shaky where the draws are, up to a point. */
 #define MODEL_NOISE_MIN 0.01
@@ -64,7 +66,11 @@ void set_total_noise(struct profile *profile)
 		accesses->noise = TIMED_TOTAL_NOISE * accesses->estimate.value;
 	size->noise = noise_from_bounds(&size->estimate);
 	if (says(size, "resident"))
-		cap_noise(size, RESIDENT_SIZE_NOISE);
+		cap_noise(size,
+			  fmax(RESIDENT_SIZE_NOISE,
+			       UNFILLED_NOISE * (size->estimate.high /
+							 size->estimate.value -
+						 1)));
 	else if (says(size, "extent"))
 		cap_noise(size, EXTENT_SIZE_NOISE);
 }
@@ -84,6 +90,8 @@ static double method_noise(const struct profile *profile,
 {
 	const struct figure *ratio =
 		&subject->figures[MEASURE_MISS_RATIO][cache];
+	const struct subject *run = profile->subjects[SUBJECT_RUN].all;
+	double first_uses = first_use_share(profile, cache);
 	double model = fmin(MODEL_NOISE_MIN + MODEL_NOISE_PER_DRAWS *
 						      relative_noise(ratio),
 			    MODEL_NOISE_MAX);
@@ -92,9 +100,13 @@ static double method_noise(const struct profile *profile,
 		return LATE_NAME_NOISE;
 	if (!says(ratio, "tail"))
 		return 0;
-	if (subject == profile->subjects[SUBJECT_RUN].all)
-		return model;
-	return hypot(model, FIRST_USER_NOISE * first_use_share(profile, cache));
+	model = hypot(
+		model,
+		first_uses *
+			fmax(relative_noise(run->figures[MEASURE_DATA_SIZE]),
+			     0));
+	return subject == run ? model :
+				hypot(model, FIRST_USER_NOISE * first_uses);
 }
 
 void widen_miss_noise(const struct profile *profile, struct subject *subject,

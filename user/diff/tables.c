@@ -179,6 +179,17 @@ void add_note_table(struct result *result, const struct comparison *comparison)
 		add_notes_on_run(table, &comparison->runs[i], run_names[i]);
 }
 
+static void add_figure(struct table *table, struct estimate figure,
+		       bool is_count)
+{
+	if (is_count) {
+		figure.value = round(figure.value);
+		figure.low = round(figure.low);
+		figure.high = round(figure.high);
+	}
+	table_add_fractional(table, &figure);
+}
+
 static void add_change(struct table *table, const struct comparison *comparison,
 		       struct quantity quantity, const struct change *change)
 {
@@ -191,8 +202,7 @@ static void add_change(struct table *table, const struct comparison *comparison,
 	table_add_text(table, has_cache ? words_cache(cache).text : NULL);
 	table_add_real(table, has_cache && !cache.level ? cache.bytes : NAN);
 	for (int run = A; run < NR_RUNS; run++)
-		(is_count ? table_add_estimate :
-			    table_add_fractional)(table, &change->in[run]);
+		add_figure(table, change->in[run], is_count);
 	table_add_real(table, is_count ? round(change->difference) :
 					 change->difference);
 	table_add_real(table, change->difference == 0 ?

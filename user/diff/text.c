@@ -135,6 +135,16 @@ static void print_line(FILE *out, const char *label, const char *text)
 	free(printable);
 }
 
+static bool has_unknown_totals(const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->nr_quantities; i++)
+		if (compare_pair(comparison, comparison->pairs[SUBJECT_RUN].all,
+				 comparison->quantities[i])
+			    .why_unknown)
+			return true;
+	return false;
+}
+
 static void print_answer(FILE *out, const struct comparison *comparison)
 {
 	const struct pairs *pairs = comparison->pairs;
@@ -151,7 +161,10 @@ static void print_answer(FILE *out, const struct comparison *comparison)
 			pairs[SUBJECT_FUNCTION].count, objects,
 			pairs[SUBJECT_OBJECT].count);
 	else
-		fputs("No change beyond noise\n", out);
+		fprintf(out, "No change beyond noise%s\n",
+			has_unknown_totals(comparison) ?
+				" in the figures that these traces give" :
+				"");
 }
 
 static void print_notes(FILE *out, const struct comparison *comparison)
