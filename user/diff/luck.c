@@ -11,12 +11,14 @@
 #define TIMED_TOTAL_NOISE 0.15
 #define TIMED_MIX_NOISE 0.05
 #define RESIDENT_SIZE_NOISE 0.01
-#define UNFILLED_NOISE                                                         \
-	0.25 /* of the resident memory that is taken for unused */
+/* Of the resident memory that is taken for unused; less with more windows. */
+#define UNFILLED_NOISE 0.25
+#define UNFILLED_WINDOWS 100
 #define EXTENT_SIZE_NOISE 0.1
 /* The model of long reuse is shaky where the draws are, up to a point. */
 #define MODEL_NOISE_MIN 0.01
 #define MODEL_NOISE_MAX 0.033
+#define MODEL_NOISE_MAX_OF_PART 0.07
 #define MODEL_NOISE_PER_DRAWS 1.3
 /* In how it deals out first uses to functions and objects. */
 #define FIRST_USER_NOISE 0.04
@@ -54,6 +56,17 @@ static void widen(struct figure *figure, double relative)
 	figure->noise = hypot(figure->noise, relative * figure->estimate.value);
 }
 
+static double resident_noise(const struct profile *profile,
+			     const struct estimate *size)
+{
+	double sparseness = fmin(
+		UNFILLED_WINDOWS / profile_number(profile, "seen.windows"), 1);
+
+	return fmax(RESIDENT_SIZE_NOISE,
+		    UNFILLED_NOISE * sparseness *
+			    (size->high / size->value - 1));
+}
+
 void set_total_noise(struct profile *profile)
 {
 	struct subject *run = profile->subjects[SUBJECT_RUN].all;
@@ -66,11 +79,7 @@ void set_total_noise(struct profile *profile)
 		accesses->noise = TIMED_TOTAL_NOISE * accesses->estimate.value;
 	size->noise = noise_from_bounds(&size->estimate);
 	if (says(size, "resident"))
-		cap_noise(size,
-			  fmax(RESIDENT_SIZE_NOISE,
-			       UNFILLED_NOISE * (size->estimate.high /
-							 size->estimate.value -
-						 1)));
+		cap_noise(size, resident_noise(profile, &size->estimate));
 	else if (says(size, "extent"))
 		cap_noise(size, EXTENT_SIZE_NOISE);
 }
@@ -92,9 +101,9 @@ static double method_noise(const struct profile *profile,
 		&subject->figures[MEASURE_MISS_RATIO][cache];
 	const struct subject *run = profile->subjects[SUBJECT_RUN].all;
 	double first_uses = first_use_share(profile, cache);
-	double model = fmin(MODEL_NOISE_MIN + MODEL_NOISE_PER_DRAWS *
-						      relative_noise(ratio),
-			    MODEL_NOISE_MAX);
+	double model = fmin(
+		MODEL_NOISE_MIN + MODEL_NOISE_PER_DRAWS * relative_noise(ratio),
+		subject == run ? MODEL_NOISE_MAX : MODEL_NOISE_MAX_OF_PART);
 
 	if (says(ratio, "hashed") && !strcmp(subject->name, "[anon]"))
 		return LATE_NAME_NOISE;
