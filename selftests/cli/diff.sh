@@ -59,7 +59,7 @@ record renamed.mst --seed 2 --ratio 1/10 -- other/renamed rows 29
 
 rule='misses@1MiB>10%'
 check "two seeds show no change, and meet no rule" is_alike sparse1 sparse2 --fail-on "$rule"
-check "nor two runs of sort" is_alike sort1 sort2
+check "nor two runs of sort" is_alike sort1 sort2 --cache 1M
 check "nor two full traces" is_alike full1 full2 --strict --fail-on "$rule"
 check "nor a stripped program under another name" is_alike bare.mst renamed.mst --cache 1M
 check "nor two filtered runs" is_alike sparse3 sparse2 --cache 1M --function sweep --loads

@@ -114,8 +114,14 @@ static double method_noise(const struct profile *profile,
 		first_uses *
 			fmax(relative_noise(run->figures[MEASURE_DATA_SIZE]),
 			     0));
-	return subject == run ? model :
-				hypot(model, FIRST_USER_NOISE * first_uses);
+	if (subject == run)
+		return model;
+	/* One model serves all, so no part is much surer than the whole. */
+	model = fmax(
+		model,
+		fmin(relative_noise(&run->figures[MEASURE_MISS_RATIO][cache]),
+		     MODEL_NOISE_MAX_OF_PART));
+	return hypot(model, FIRST_USER_NOISE * first_uses);
 }
 
 void widen_miss_noise(const struct profile *profile, struct subject *subject,
