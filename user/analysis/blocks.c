@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "analysis/blocks.h"
 #include "analysis/levels.h"
@@ -120,6 +121,17 @@ static void see(struct map *space, uint64_t block, union sighting now)
 	map_put(space, block, now.bits);
 }
 
+/* The first access from @i on that may be its block's first, or @count. */
+static uint32_t next_cold(const uint32_t *distance, uint32_t i, uint32_t count)
+{
+	const wchar_t *all = (const wchar_t *)distance, *found;
+
+	if (!distance)
+		return i;
+	found = wmemchr(all + i, (wchar_t)DISTANCE_COLD, count - i);
+	return found ? found - all : count;
+}
+
 void blocks_add(struct blocks *blocks, const struct sample *sample)
 {
 	struct map *space = &space_of(blocks, sample->space)->sightings;
@@ -144,12 +156,11 @@ void blocks_add(struct blocks *blocks, const struct sample *sample)
 			fmax(blocks->window_weight_max,
 			     sample->weight * sample->count);
 	}
-	for (uint32_t i = 0; i < sample->count; i++) {
+	for (uint32_t i = 0;
+	     (i = next_cold(distance, i, sample->count)) < sample->count; i++) {
 		uint64_t block = sample->addr[i] >> blocks->shift;
 		struct recent *recent = &blocks->recent[block % NR_RECENT];
 
-		if (distance && distance[i] != DISTANCE_COLD)
-			continue;
 		if (recent->block == block && recent->window == window)
 			continue;
 		*recent = (struct recent){ block, window };

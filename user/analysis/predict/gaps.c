@@ -26,9 +26,11 @@ struct stretch {
 	double weight;
 	double squares;
 	struct octave octaves[NR_LENGTHS + 1];
-	/* From block to the time of its last use; what is recent overrides it. */
-	struct map last_use;
-	struct map_entry recent[NR_RECENT];
+	/* From block to its number, from 1, and from that to its last use. */
+	struct map numbers;
+	uint64_t *last_use;
+	size_t capacity;
+	struct map_entry recent[NR_RECENT]; /* of the numbers */
 };
 
 struct thread {
@@ -69,12 +71,6 @@ static inline void count_gap(struct stretch *stretch, uint64_t gap)
 	octave->sum += gap;
 }
 
-static void write_back(struct stretch *stretch, const struct map_entry *recent)
-{
-	if (recent->value)
-		map_put(&stretch->last_use, recent->key, recent->value);
-}
-
 static void add_length(struct moments *moments, const struct stretch *stretch,
 		       double footprint)
 {
@@ -92,13 +88,8 @@ static void end_stretch(struct gaps *gaps, struct thread *thread)
 
 	if (!stretch)
 		return;
-	for (size_t i = 0; i < NR_RECENT; i++)
-		write_back(stretch, &stretch->recent[i]);
-	for (size_t i = 0; i < stretch->last_use.capacity; i++)
-		if (stretch->last_use.entries[i].value)
-			count_gap(stretch,
-				  stretch->now + 1 -
-					  stretch->last_use.entries[i].value);
+	for (size_t i = 1; i <= stretch->numbers.count; i++)
+		count_gap(stretch, stretch->now + 1 - stretch->last_use[i]);
 	for (int order = NR_LENGTHS - 1; order >= 0; order--) {
 		uint64_t length = UINT64_C(1) << order;
 		double absent;
@@ -110,11 +101,26 @@ static void end_stretch(struct gaps *gaps, struct thread *thread)
 		absent = (double)(longer.sum - longer.count * length) /
 			 (double)(stretch->now - length + 1);
 		add_length(&gaps->lengths[order], stretch,
-			   (double)stretch->last_use.count - absent);
+			   (double)stretch->numbers.count - absent);
 	}
-	map_clear(&stretch->last_use);
+	map_clear(&stretch->numbers);
+	free(stretch->last_use);
 	free(stretch);
 	thread->stretch = NULL;
+}
+
+static uint64_t number_of(struct stretch *stretch, uint64_t block)
+{
+	uint64_t number = map_get(&stretch->numbers, block);
+
+	if (number)
+		return number;
+	number = stretch->numbers.count + 1;
+	map_put(&stretch->numbers, block, number);
+	stretch->last_use = xgrow(stretch->last_use, &stretch->capacity,
+				  number + 1, sizeof(*stretch->last_use));
+	stretch->last_use[number] = 0;
+	return number;
 }
 
 static void touch(struct stretch *stretch, const struct sample *sample,
@@ -127,13 +133,11 @@ static void touch(struct stretch *stretch, const struct sample *sample,
 		struct map_entry *recent =
 			&stretch->recent[(block ^ block >> 10) % NR_RECENT];
 
-		if (recent->key != block) {
-			write_back(stretch, recent);
-			recent->key = block;
-			recent->value = map_get(&stretch->last_use, block);
-		}
-		count_gap(stretch, ++now - recent->value);
-		recent->value = now;
+		if (recent->key != block || !recent->value)
+			*recent = (struct map_entry){ block, number_of(stretch,
+								       block) };
+		count_gap(stretch, ++now - stretch->last_use[recent->value]);
+		stretch->last_use[recent->value] = now;
 	}
 	stretch->now = now;
 }

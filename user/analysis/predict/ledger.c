@@ -40,19 +40,18 @@ void parts_free(struct parts *parts)
 	map_clear(&parts->ids);
 }
 
-void ledger_add(struct ledger *ledger, struct entry entry)
+uint32_t ledger_look_up(struct ledger *ledger, struct entry entry)
 {
-	uint64_t key = (uint64_t)entry.part << 32 | entry.bin << 8 | entry.draw;
-	uint64_t found = map_get(&ledger->ids, key);
+	uint32_t found = map_get(&ledger->ids, entry_key(entry));
 
-	if (found) {
-		ledger->entries[found - 1].weight += entry.weight;
-		return;
-	}
+	if (found)
+		return found;
 	ledger->entries = xgrow(ledger->entries, &ledger->capacity,
 				ledger->count + 1, sizeof(entry));
+	entry.weight = 0;
 	ledger->entries[ledger->count++] = entry;
-	map_put(&ledger->ids, key, ledger->count);
+	map_put(&ledger->ids, entry_key(entry), ledger->count);
+	return ledger->count;
 }
 
 void ledger_free(struct ledger *ledger)

@@ -62,6 +62,8 @@ static inline uint32_t part_of(struct parts *parts, uint32_t site,
 	return parts_look_up(parts, site, object);
 }
 
+#define LEDGER_RECENT 16384
+
 struct entry {
 	uint32_t part;
 	uint16_t bin;
@@ -75,9 +77,28 @@ struct ledger {
 	size_t count;
 	size_t capacity;
 	struct map ids;
+	uint32_t recent[LEDGER_RECENT]; /* ids, which spare most look-ups */
 };
 
-void ledger_add(struct ledger *ledger, struct entry entry);
+/* Returns the id, from 1, of the entry like @entry; a new one has no weight. */
+uint32_t ledger_look_up(struct ledger *ledger, struct entry entry);
 void ledger_free(struct ledger *ledger);
+
+static inline uint64_t entry_key(struct entry entry)
+{
+	return (uint64_t)entry.draw << 48 | (uint64_t)entry.bin << 32 |
+	       entry.part;
+}
+
+static inline void ledger_add(struct ledger *ledger, struct entry entry)
+{
+	uint32_t *id =
+		&ledger->recent[(entry.part * (BIN_COLD + 1) + entry.bin) %
+				LEDGER_RECENT];
+
+	if (!*id || entry_key(ledger->entries[*id - 1]) != entry_key(entry))
+		*id = ledger_look_up(ledger, entry);
+	ledger->entries[*id - 1].weight += entry.weight;
+}
 
 #endif

@@ -54,8 +54,8 @@ static struct sample unfiltered(const struct sample *sample)
 	return whole;
 }
 
-static uint32_t part_at(struct misses *misses, const struct sample *sample,
-			uint32_t i)
+static inline uint32_t part_at(struct misses *misses,
+			       const struct sample *sample, uint32_t i)
 {
 	if (misses->scope == MISSES_ALONE)
 		return part_of(&misses->parts, 0, OBJECT_UNKNOWN);
