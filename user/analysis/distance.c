@@ -151,7 +151,7 @@ FOR_EACH_CPU static void pack_times(struct lru_stack *stack)
 
 static void resize_table(struct lru_stack *stack, size_t nr_slots)
 {
-	struct slot *slots = xcalloc(nr_slots, sizeof(*slots));
+	struct slot *slots = xcalloc_table(nr_slots, sizeof(*slots));
 
 	for (size_t i = 0; i < stack->nr_slots; i++)
 		if (stack->slots[i].time)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "util/alloc.h"
+
+#define HUGE_PAGE (2UL << 20)
 
 void out_of_memory(void)
 {
@@ -21,6 +25,17 @@ static void *or_exit(void *memory)
 void *xcalloc(size_t count, size_t size)
 {
 	return or_exit(calloc(count ? count : 1, size));
+}
+
+void *xcalloc_table(size_t count, size_t size)
+{
+	char *table = xcalloc(count, size);
+	size_t skipped = -(uintptr_t)table % HUGE_PAGE;
+
+	if (count * size >= skipped + HUGE_PAGE)
+		madvise(table + skipped, (count * size - skipped) & -HUGE_PAGE,
+			MADV_HUGEPAGE);
+	return table;
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)

@@ -10,6 +10,8 @@
 void out_of_memory(void) __attribute__((noreturn));
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* For an array that is used at random, and so gains from huge pages. */
+void *xcalloc_table(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

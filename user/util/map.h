@@ -26,16 +26,35 @@ static inline uint64_t mix64(uint64_t key)
 	return key ^ key >> 32;
 }
 
+/* Four keys in a row, as of neighbouring blocks, lie close together. */
+static inline size_t map_home(const struct map *map, uint64_t key)
+{
+	return (mix64(key / 4) + key % 4) & (map->capacity - 1);
+}
+
 /* Starts to load what a look-up of @key will need. */
 static inline void map_prefetch(const struct map *map, uint64_t key)
 {
 	if (map->capacity)
-		__builtin_prefetch(
-			&map->entries[mix64(key) & (map->capacity - 1)]);
+		__builtin_prefetch(&map->entries[map_home(map, key)]);
+}
+
+/* The entry of @key, or where it would go. The map must have a capacity. */
+static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
+{
+	size_t i = map_home(map, key);
+
+	while (map->entries[i].value && map->entries[i].key != key)
+		i = (i + 1) & (map->capacity - 1);
+	return &map->entries[i];
 }
 
 /* Returns 0 for a key that is absent. */
-uint64_t map_get(const struct map *map, uint64_t key);
+static inline uint64_t map_get(const struct map *map, uint64_t key)
+{
+	return map->capacity ? map_probe(map, key)->value : 0;
+}
+
 void map_put(struct map *map, uint64_t key, uint64_t value);
 void map_clear(struct map *map);
 /* The same for a map whose values are pointers from malloc(). */

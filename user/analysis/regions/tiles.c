@@ -32,7 +32,7 @@ static void add_slots(struct tiles *tiles)
 {
 	free(tiles->slots);
 	tiles->nr_slots = tiles->nr_slots ? 2 * tiles->nr_slots : SLOTS_MIN;
-	tiles->slots = xcalloc(tiles->nr_slots, sizeof(*tiles->slots));
+	tiles->slots = xcalloc_table(tiles->nr_slots, sizeof(*tiles->slots));
 	for (size_t i = 0; i < tiles->count; i++)
 		*slot_of(tiles, &tiles->list[i].key) = i + 1;
 }
