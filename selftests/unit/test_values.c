@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "msctl/values.h"
-#include "report/words.h"
 #include "scratch_trace.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/words.h"
 
 START_TEST(ratios_in_every_spelling)
 {

@@ -10,6 +10,7 @@
 #include "analysis/predict/ranges.h"
 #include "analysis/ranking.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define FINDINGS_IN_BRIEF 3
 /* So that it fits the narrowest report, with the table's margin. */
@@ -262,8 +263,8 @@ static void add_text(struct result *result, const struct advice *advice,
 	if (!options->brief && !evidence->context->sites.are_points)
 		say(&foot,
 		    "Misses are estimates, for %s of L1 and %s of L2 (%s).",
-		    amount_of_bytes((double)yardstick->l1_bytes).text,
-		    amount_of_bytes((double)yardstick->l2_bytes).text,
+		    words_bytes((double)yardstick->l1_bytes).text,
+		    words_bytes((double)yardstick->l2_bytes).text,
 		    yardstick->origin);
 	if (findings->count > most)
 		say(&foot, "%zu more: %s", findings->count - most,

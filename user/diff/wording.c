@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "diff/wording.h"
@@ -17,21 +16,10 @@ const char *const kind_names[NR_SUBJECT_KINDS] = { "run", "function",
 const char *const verdict_names[] = { "unknown", "noise", "more", "less" };
 const char *const ruling_names[] = { "passed", "unsure", "unknown", "met" };
 
-__attribute__((format(printf, 1, 2))) static struct words
-say(const char *format, ...)
-{
-	struct words words;
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(words.text, sizeof(words.text), format, arguments);
-	va_end(arguments);
-	return words;
-}
-
 struct words words_cache(struct cache cache)
 {
-	return cache.level ? say("L%u", cache.level) : words_bytes(cache.bytes);
+	return cache.level ? words_format("L%u", cache.level) :
+			     words_bytes(cache.bytes);
 }
 
 struct words words_quantity(const struct comparison *comparison,
@@ -42,9 +30,10 @@ struct words words_quantity(const struct comparison *comparison,
 	};
 
 	if (quantity.measure < MEASURE_MISSES)
-		return say("%s", names[quantity.measure]);
-	return say("%s, %s", names[quantity.measure],
-		   words_cache(comparison->caches.all[quantity.cache]).text);
+		return words_format("%s", names[quantity.measure]);
+	return words_format(
+		"%s, %s", names[quantity.measure],
+		words_cache(comparison->caches.all[quantity.cache]).text);
 }
 
 static struct words short_count(double count)
@@ -54,7 +43,7 @@ static struct words short_count(double count)
 
 	for (; count >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
 		count /= 1000;
-	return say("%.3g%s", unit ? count : round(count), units[unit]);
+	return words_format("%.3g%s", unit ? count : round(count), units[unit]);
 }
 
 struct words words_figure(const struct estimate *figure, enum measure measure)
@@ -62,12 +51,13 @@ struct words words_figure(const struct estimate *figure, enum measure measure)
 	const char *sign = figure->low == figure->high ? "" : "~";
 
 	if (isnan(figure->value))
-		return say("?");
+		return words_format("?");
 	if (measure == MEASURE_DATA_SIZE)
-		return say("%s%s", sign, words_bytes(figure->value).text);
+		return words_format("%s%s", sign,
+				    words_bytes(figure->value).text);
 	if (measure == MEASURE_SHARE || measure == MEASURE_MISS_RATIO)
-		return say("%s%.3g%%", sign, 100 * figure->value);
-	return say("%s%s", sign, short_count(figure->value).text);
+		return words_format("%s%.3g%%", sign, 100 * figure->value);
+	return words_format("%s%s", sign, short_count(figure->value).text);
 }
 
 static struct words relative_change(const struct change *change)
@@ -75,20 +65,21 @@ static struct words relative_change(const struct change *change)
 	double share = change->difference / change->in[A].value;
 
 	if (change->difference == 0)
-		return say("0%%");
+		return words_format("0%%");
 	if (isinf(share))
-		return say("new");
+		return words_format("new");
 	if (share >= FACTOR_MIN)
-		return say("x%.*f", share < 9, 1 + share);
-	return say("%+.*f%%", fabs(share) < 0.1 || share < -0.99, 100 * share);
+		return words_format("x%.*f", share < 9, 1 + share);
+	return words_format("%+.*f%%", fabs(share) < 0.1 || share < -0.99,
+			    100 * share);
 }
 
 struct words words_change(const struct change *change)
 {
 	if (change->verdict == VERDICT_UNKNOWN)
-		return say("?");
-	return say(is_real(change) ? "%s" : "(%s)",
-		   relative_change(change).text);
+		return words_format("?");
+	return words_format(is_real(change) ? "%s" : "(%s)",
+			    relative_change(change).text);
 }
 
 struct words words_noise(const struct change *change)
@@ -96,10 +87,10 @@ struct words words_noise(const struct change *change)
 	double share = change->noise / change->in[A].value;
 
 	if (!isfinite(share))
-		return say("%s", "");
+		return words_format("%s", "");
 	if (share >= FACTOR_MIN)
-		return say("x%.0f", 1 + share);
-	return say("%.*f%%", share < 0.1, 100 * share);
+		return words_format("x%.0f", 1 + share);
+	return words_format("%.*f%%", share < 0.1, 100 * share);
 }
 
 char *describe_rule(const struct rule *rule)

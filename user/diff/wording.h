@@ -4,7 +4,7 @@
 #define DIFF_WORDING_H
 
 #include "diff/rule.h"
-#include "report/words.h"
+#include "util/words.h"
 
 /* As rules and JSON have them. */
 extern const char *const measure_names[NR_MEASURES];

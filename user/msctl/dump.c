@@ -6,8 +6,8 @@
 
 #include "msctl/commands.h"
 #include "msctl/reading.h"
-#include "report/words.h"
 #include "util/digits.h"
+#include "util/words.h"
 
 #define ROW_MAX 256
 #define NR_RECENT_SITES 2048

@@ -5,9 +5,9 @@
 #include "msctl/commands.h"
 #include "msctl/listing.h"
 #include "msctl/outcome.h"
-#include "report/words.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/words.h"
 
 #define JSON_DIGITS 15
 

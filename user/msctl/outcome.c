@@ -7,7 +7,7 @@
 #include "msctl/commands.h"
 #include "msctl/outcome.h"
 #include "record/source.h"
-#include "report/words.h"
+#include "util/words.h"
 
 const char *short_path(const char *path)
 {

@@ -9,8 +9,8 @@
 #include "merge/join.h"
 #include "msctl/commands.h"
 #include "msctl/reading.h"
-#include "report/words.h"
 #include "util/clock.h"
+#include "util/words.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
 

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "replay/chart.h"
-#include "report/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 /* In pixels. */
 #define LEFT 90

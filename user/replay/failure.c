@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "replay/failure.h"
-#include "report/words.h"
+#include "util/words.h"
 
 /* Messages quote the input, and must stay one line all the same. */
 static void make_printable(struct failure *failure)

@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 #include "replay/job.h"
-#include "report/words.h"
 #include "util/alloc.h"
 #include "util/map.h"
+#include "util/words.h"
 
 /* With fewer repetitions than this for each, threads would finish unevenly. */
 #define ROWS_PER_THREAD 16

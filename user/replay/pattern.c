@@ -7,9 +7,9 @@
 #include <sys/param.h>
 
 #include "replay/pattern.h"
-#include "report/words.h"
 #include "util/alloc.h"
 #include "util/map.h"
+#include "util/words.h"
 
 /* The index itself, its narrow copy, and an element on each side. */
 #define BYTES_PER_INDEX (8 + 4 + 2 * 8)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "replay/printout.h"
-#include "report/words.h"
+#include "util/words.h"
 
 static void print_banner(const struct printout *printout,
 			 const struct session *session, double stream_bandwidth)

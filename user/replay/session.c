@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "replay/session.h"
-#include "report/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define CLOCK_TICK 1e-9

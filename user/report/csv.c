@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "report/report.h"
-#include "report/words.h"
+#include "util/words.h"
 
 static void print_name(FILE *out, const char *name)
 {

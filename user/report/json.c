@@ -1,23 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "report/json_text.h"
 #include "report/report.h"
-#include "report/words.h"
 
 /* Up to here a double holds every whole number. */
 #define WHOLE_MAX 0x1p53
-
-json_t *name_to_json(const char *name)
-{
-	char *utf8 = name_as_utf8(name);
-	json_t *string = json_string(utf8);
-
-	free(utf8);
-	return string;
-}
 
 static json_t *cell_to_json(const struct mst_cell *cell, enum style style)
 {
@@ -26,7 +16,7 @@ static json_t *cell_to_json(const struct mst_cell *cell, enum style style)
 	if (cell->type == MST_CELL_NULL)
 		return json_null();
 	if (cell->type == MST_CELL_TEXT)
-		return name_to_json(cell->text);
+		return text_or_null(cell->text);
 	if (style == STYLE_FLAG)
 		return json_boolean(cell->u);
 	if (style == STYLE_ADDRESS)

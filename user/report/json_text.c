@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "report/json_text.h"
-#include "report/words.h"
+#include "util/words.h"
 
 json_t *text_or_null(const char *text)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "report/overview.h"
-#include "report/words.h"
+#include "util/words.h"
 
 #define LABEL_WIDTH 10
 #define UNCLASSIFIED_NOTABLE 0.1

@@ -22,7 +22,5 @@ void report_csv(FILE *out, const struct result *result);
 bool report_json(FILE *out, const struct result *result);
 /* What that prints; NULL if memory ran out. */
 json_t *result_to_json(const struct result *result);
-/* @name may hold any bytes. */
-json_t *name_to_json(const char *name);
 
 #endif

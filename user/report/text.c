@@ -8,8 +8,8 @@
 #include "report/overview.h"
 #include "report/report.h"
 #include "report/terminal.h"
-#include "report/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define GAP 2
 #define BAR_WIDTH 20

@@ -9,7 +9,7 @@
 #include "analysis/advice/diagnosis.h"
 #include "analysis/advice/wording.h"
 #include "analysis/ranking.h"
-#include "util/alloc.h"
+#include "util/words.h"
 
 /* A stride that is a multiple of this reaches an eighth of the sets or fewer. */
 #define CROWDING_STRIDE 512
@@ -41,21 +41,7 @@ void say(struct passage_text *passage, const char *format, ...)
 	va_end(arguments);
 }
 
-struct amount amount_of_bytes(double bytes)
-{
-	static const char *const units[] = { "bytes", "KiB", "MiB", "GiB",
-					     "TiB" };
-	struct amount amount;
-	size_t unit = 0;
-
-	for (; bytes >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		bytes /= 1024;
-	snprintf(amount.text, sizeof(amount.text), "%.3g %s", bytes,
-		 units[unit]);
-	return amount;
-}
-
-#define BYTES(number) (amount_of_bytes((double)(number)).text)
+#define BYTES(number) (words_bytes((double)(number)).text)
 
 static double percent(const struct draft *draft, enum symptom part,
 		      enum symptom whole)

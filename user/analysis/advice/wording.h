@@ -18,16 +18,11 @@ struct wording {
 	struct passage_text suggestion;
 };
 
-struct amount {
-	char text[32];
-};
-
 /* With @is_brief it leaves out what is of second importance. */
 struct wording word_finding(const struct evidence *evidence,
 			    const struct finding *finding, bool is_brief);
 /* Adds a sentence, or as much of it as fits. */
 void say(struct passage_text *passage, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-struct amount amount_of_bytes(double bytes);
 
 #endif

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "patterns/output/names.h"
-#include "report/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define BAR "##############################"
 #define DROPPED_SHOWN 3 /* for each reason */

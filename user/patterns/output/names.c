@@ -5,8 +5,8 @@
 
 #include "patterns/output/names.h"
 #include "report/json_text.h"
-#include "report/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define NAME_SIZE 512
 #define FUNCTION_WIDTH 40

@@ -5,6 +5,7 @@
 #include "report/html/page.h"
 #include "report/html/plots.h"
 #include "report/html/source.h"
+#include "report/json_text.h"
 #include "report/report.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -20,7 +21,7 @@ static json_t *notes_of(const struct result *result)
 	     table = table->next)
 		if (table->note)
 			json_object_set_new(notes, table->layout->key,
-					    name_to_json(table->note));
+					    text_or_null(table->note));
 	return notes;
 }
 
@@ -29,7 +30,7 @@ static json_t *about_page(const struct page_contents *contents)
 	const struct analysis_options *options = contents->options;
 
 	return json_pack("{so sI sb sI sf so}", "trace",
-			 name_to_json(contents->trace_name), "traces",
+			 text_or_null(contents->trace_name), "traces",
 			 (json_int_t)contents->nr_traces, "summary",
 			 contents->is_summary, "top",
 			 (json_int_t)MIN(options->top, INT32_MAX),

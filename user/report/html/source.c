@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "report/html/source.h"
-#include "report/report.h"
+#include "report/json_text.h"
 
 #define HOT_LINES_MAX 300
 #define CONTEXT_LINES 3
@@ -61,9 +61,9 @@ static void add_file(json_t *excerpts, const char *path, const double *hot,
 			continue;
 		text[length < LINE_BYTES_MAX ? length : LINE_BYTES_MAX] = '\0';
 		json_array_append_new(excerpts, json_pack("{so si so}", "file",
-							  name_to_json(path),
+							  text_or_null(path),
 							  "line", line, "text",
-							  name_to_json(text)));
+							  text_or_null(text)));
 	}
 	free(text);
 	fclose(file);

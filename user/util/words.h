@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Names and numbers, made fit to show. */
-#ifndef REPORT_WORDS_H
-#define REPORT_WORDS_H
+#ifndef UTIL_WORDS_H
+#define UTIL_WORDS_H
 
 #include <stddef.h>
 
@@ -20,6 +20,8 @@ struct words {
 	char text[64];
 };
 
+struct words words_format(const char *format, ...)
+	__attribute__((format(printf, 1, 2)));
 struct words words_exact(double number); /* reads back as the same double */
 struct words words_count(double count); /* 1,234,567 */
 struct words words_rough(double count); /* 1.23 million */

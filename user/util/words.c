@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/words.h"
 #include "util/alloc.h"
+#include "util/words.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
 #define WHOLE_MAX 1e18
@@ -117,8 +117,7 @@ void name_shorten(char *utf8, size_t width)
 	memset(utf8, '.', 3);
 }
 
-__attribute__((format(printf, 1, 2))) static struct words
-say(const char *format, ...)
+struct words words_format(const char *format, ...)
 {
 	struct words words;
 	va_list arguments;
@@ -131,20 +130,22 @@ say(const char *format, ...)
 
 struct words words_exact(double number)
 {
-	struct words words = say("%.15g", number);
+	struct words words = words_format("%.15g", number);
 
-	return strtod(words.text, NULL) == number ? words :
-						    say("%.17g", number);
+	return strtod(words.text, NULL) == number ?
+		       words :
+		       words_format("%.17g", number);
 }
 
 struct words words_count(double count)
 {
-	struct words digits = say("%.0f", fabs(count)), words = { "-" };
+	struct words digits = words_format("%.0f", fabs(count)),
+		     words = { "-" };
 	size_t length = strlen(digits.text);
 	char *end = words.text + (count < 0);
 
 	if (!(fabs(count) < WHOLE_MAX))
-		return say("%.3g", count);
+		return words_format("%.3g", count);
 	for (size_t i = 0; i < length; i++) {
 		if (i && (length - i) % 3 == 0)
 			*end++ = ',';
@@ -158,7 +159,7 @@ static struct words scaled(double number, double step, const char *const *units)
 {
 	for (; number >= step && units[1]; units++)
 		number /= step;
-	return say(number < 999 ? "%.3g%s" : "%.0f%s", number, *units);
+	return words_format(number < 999 ? "%.3g%s" : "%.0f%s", number, *units);
 }
 
 struct words words_rough(double count)
@@ -181,15 +182,15 @@ struct words words_bytes(double bytes)
 struct words words_percent(double share)
 {
 	if (share > 0 && share < 0.0005)
-		return say("<0.1%%");
-	return say("%.1f%%", 100 * share);
+		return words_format("<0.1%%");
+	return words_format("%.1f%%", 100 * share);
 }
 
 struct words words_ratio(double share)
 {
 	if (!(share > 0))
-		return say("-");
-	return say(share > 0.01 ? "1/%.3g" : "1/%.0f", 1 / share);
+		return words_format("-");
+	return words_format(share > 0.01 ? "1/%.3g" : "1/%.0f", 1 / share);
 }
 
 struct words words_seconds(double seconds)
