@@ -38,11 +38,11 @@ static const struct mst_frame callers[] = {
 
 static const struct mst_site sites[] = {
 	{ 0, 0x1200, 0x555555555200, 8, MST_LOAD, MST_CLASS_STRIDED, "dot",
-	  "vector.h", 12, 2, callers, 3, NULL },
+	  "vector.h", 12, 2, callers, 3, NULL, 0 },
 	{ 0, 0x1100, 0x555555555100, 64, MST_STORE, MST_CLASS_CONSTANT,
-	  "solve", "solve.c", 7, 0, NULL, 0, NULL },
+	  "solve", "solve.c", 7, 0, NULL, 0, NULL, 0 },
 	{ MST_NO_ID, 0, UINT64_MAX, 0, MST_LOAD, MST_CLASS_UNKNOWN, NULL, NULL,
-	  0, 0, NULL, 0, NULL },
+	  0, 0, NULL, 0, NULL, 0 },
 };
 
 static const struct mst_instruction instructions[] = {
