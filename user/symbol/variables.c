@@ -136,9 +136,11 @@ static void find_mentions(struct variables *variables, uint32_t unit,
 	const uint8_t *at = variables->units[unit].die.addr;
 	uint64_t address;
 
-	for (; at < end && (at = memmem(at, end - at, head, sizeof(head))) &&
+	for (; at < end && (at = memchr(at, head[0], end - at)) &&
 	       (size_t)(end - at) >= sizeof(head) + sizeof(address);
 	     at++) {
+		if (at[1] != head[1])
+			continue;
 		memcpy(&address, at + sizeof(head), sizeof(address));
 		spans_add(&variables->mentions, address, address + 1, unit);
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * churn ROUNDS THREADS
+ * churn ROUNDS THREADS [USES]
  *
  * Two sites take turns at one address, and now and then a new throws. With 0
  * rounds it goes on until the file "stop" exists.
@@ -58,10 +58,10 @@ static APART void turn(int uses)
 	use_stack(local, SMALL);
 }
 
-static void work(long rounds)
+static void work(long rounds, int uses)
 {
 	for (long i = 0; !rounds || i < rounds; i++) {
-		turn(rounds ? 20 : 5000);
+		turn(uses);
 		if (i % 100)
 			continue;
 		must_throw(size_t(1) << 60);
@@ -70,15 +70,17 @@ static void work(long rounds)
 	}
 }
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
+	long rounds = atol(argv[1]);
+	int uses = argc > 3 ? atoi(argv[3]) : rounds ? 20 : 5000;
 	std::vector<std::thread> threads;
 
 	puts("ready");
 	fflush(stdout);
 	for (int i = 1; i < atoi(argv[2]); i++)
-		threads.emplace_back(work, atol(argv[1]));
-	work(atol(argv[1]));
+		threads.emplace_back(work, rounds, uses);
+	work(rounds, uses);
 	for (auto &thread : threads)
 		thread.join();
 	puts("done");

@@ -11,6 +11,14 @@
 #define CEILING_STEP (UINT64_C(1) << 24)
 /* Naming a busy origin lets the target unwind less. */
 #define BUSY_ORIGIN 256
+/* To settle a young block costs about as much as so many searches in vain. */
+#define MISSES_PER_SETTLING 4
+
+/* A child has its parent's blocks, but must write its own records of them. */
+static uint32_t generation(const struct heap *heap)
+{
+	return heap->forks + 1;
+}
 
 static struct origin *add_origin(struct heap *heap, struct origin origin)
 {
@@ -30,6 +38,7 @@ void heap_inherit(struct heap *heap, struct heap *parent, struct pen *pen)
 	for (size_t i = 0; i < parent->nr_origins; i++)
 		add_origin(heap, parent->origins[i]);
 	heap->ceiling = parent->ceiling;
+	heap->forks = parent->forks + 1;
 }
 
 void heap_free(struct heap *heap)
@@ -86,17 +95,17 @@ static void write_block(struct heap *heap, struct pen *pen, enum layer layer,
 static void end_block(struct heap *heap, struct pen *pen, enum layer layer,
 		      const struct live_block *block, uint64_t time_ns)
 {
-	if (block->is_written)
+	if (block->written_by == generation(heap))
 		write_block(heap, pen, layer, block,
 			    MAX(time_ns, block->born_ns + 1));
 	tree_remove(&heap->layers[layer], block->start);
 }
 
-static struct live_block *last_overlap(struct heap *heap, enum layer layer,
-				       uint64_t start, uint64_t end)
+static const struct live_block *
+last_overlap(struct heap *heap, enum layer layer, uint64_t start, uint64_t end)
 {
 	uint64_t unused;
-	struct live_block *block =
+	const struct live_block *block =
 		tree_floor(&heap->layers[layer], end - 1, &unused);
 
 	return block && block->end > start ? block : NULL;
@@ -113,7 +122,7 @@ void heap_unmap(struct heap *heap, struct pen *pen, uint64_t start,
 		struct live_block below = *found, above = *found;
 
 		end_block(heap, pen, LAYER_MAPPED, found, time_ns);
-		below.is_written = above.is_written = false;
+		below.written_by = above.written_by = 0;
 		below.end = start;
 		above.start = end;
 		if (below.start < below.end)
@@ -121,6 +130,12 @@ void heap_unmap(struct heap *heap, struct pen *pen, uint64_t start,
 		if (above.start < above.end)
 			tree_insert(&heap->layers[LAYER_MAPPED], &above);
 	}
+}
+
+static void raise_ceiling(struct heap *heap, uint64_t end)
+{
+	if (end > heap->ceiling)
+		heap->ceiling = end | (CEILING_STEP - 1);
 }
 
 void heap_add(struct heap *heap, struct pen *pen, enum layer layer,
@@ -138,54 +153,52 @@ void heap_add(struct heap *heap, struct pen *pen, enum layer layer,
 		end_block(heap, pen, layer, old, block->born_ns);
 	}
 	tree_insert(&heap->layers[layer], block);
-	if (block->end > heap->ceiling)
-		heap->ceiling = block->end | (CEILING_STEP - 1);
+	raise_ceiling(heap, block->end);
 }
 
-static struct live_block *cradle_of(const struct heap *heap, uint64_t start)
+static void settle_one(struct heap *heap, struct pen *pen,
+		       const struct live_block *young)
 {
-	return &heap->nursery[(start >> 5 ^ start >> 19) % NURSERY_SIZE];
+	if (!young)
+		return;
+	nursery_remove(heap->nursery, young);
+	heap_add(heap, pen, LAYER_HEAP, young);
 }
 
 void heap_add_young(struct heap *heap, struct pen *pen,
 		    const struct live_block *block)
 {
-	struct live_block *cradle;
-	size_t index;
-
+	if (block->end <= block->start ||
+	    block->end - block->start > YOUNG_BYTES_MAX) {
+		heap_add(heap, pen, LAYER_HEAP, block);
+		return;
+	}
 	if (!heap->nursery)
-		heap->nursery = xcalloc(NURSERY_SIZE, sizeof(*block));
-	cradle = cradle_of(heap, block->start);
-	if (cradle->end)
-		heap_add(heap, pen, LAYER_HEAP, cradle);
-	*cradle = *block;
-	index = cradle - heap->nursery;
-	heap->used_cradles[index / 64] |= UINT64_C(1) << index % 64;
-	heap->has_young = true;
+		heap->nursery = xcalloc(1, sizeof(*heap->nursery));
+	settle_one(heap, pen, nursery_at(heap->nursery, block->start));
+	nursery_put(heap->nursery, block);
+	raise_ceiling(heap, block->end);
+}
+
+static bool has_young(const struct heap *heap)
+{
+	return heap->nursery && heap->nursery->count;
 }
 
 void heap_settle(struct heap *heap, struct pen *pen)
 {
-	for (size_t i = 0; heap->has_young && i < NURSERY_SIZE / 64; i++)
-		for (uint64_t *used = &heap->used_cradles[i]; *used;
-		     *used &= *used - 1) {
-			struct live_block *cradle =
-				&heap->nursery[64 * i + __builtin_ctzll(*used)];
-
-			heap_add(heap, pen, LAYER_HEAP, cradle);
-			cradle->end = 0;
-		}
-	heap->has_young = false;
+	for (size_t index = 0; has_young(heap);)
+		settle_one(heap, pen, nursery_next(heap->nursery, &index));
+	heap->misses = 0;
 }
 
-static struct live_block *find_young(struct heap *heap, uint64_t start,
-				     uint64_t serial)
+static const struct live_block *find_young(struct heap *heap, uint64_t start,
+					   uint64_t serial)
 {
-	struct live_block *block =
-		heap->has_young ? cradle_of(heap, start) : NULL;
+	const struct live_block *block =
+		heap->nursery ? nursery_at(heap->nursery, start) : NULL;
 
-	return block && block->end && block->start == start &&
-			       block->serial <= serial ?
+	return block && block->start == start && block->serial <= serial ?
 		       block :
 		       NULL;
 }
@@ -206,11 +219,11 @@ bool heap_find(struct heap *heap, uint64_t start, uint64_t serial,
 bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
 	      uint64_t serial, struct live_block *ended)
 {
-	struct live_block *young = find_young(heap, op->address, serial);
+	const struct live_block *young = find_young(heap, op->address, serial);
 
 	if (young) {
 		*ended = *young;
-		young->end = 0;
+		nursery_remove(heap->nursery, young);
 		return true;
 	}
 	if (!heap_find(heap, op->address, serial, ended))
@@ -232,28 +245,58 @@ void heap_forget_small(struct heap *heap, struct pen *pen, uint64_t time_ns)
 	}
 }
 
+/* Whether the layer has a block there. The rest is as for heap_touch(). */
+static bool touch_layer(struct heap *heap, struct pen *pen, enum layer layer,
+			uint64_t address, uint64_t *low, uint64_t *high)
+{
+	struct block_tree *tree = &heap->layers[layer];
+	uint64_t next;
+	const struct live_block *block = tree_floor(tree, address, &next);
+
+	*high = MIN(*high, next);
+	if (!block)
+		return false;
+	if (block->end <= address) {
+		*low = MAX(*low, block->end);
+		return false;
+	}
+	*low = MAX(*low, block->start);
+	*high = MIN(*high, block->end);
+	if (block->written_by != generation(heap)) {
+		write_block(heap, pen, layer, block, 0);
+		tree_edit(tree, block->start)->written_by = generation(heap);
+	}
+	return true;
+}
+
+/* A gap in the tree may have young blocks, though not at @address. */
+static void avoid_young(struct heap *heap, struct pen *pen, uint64_t address,
+			uint64_t *low, uint64_t *high)
+{
+	const struct nursery *nursery = heap->nursery;
+
+	if (address < nursery->low) {
+		*high = MIN(*high, nursery->low);
+	} else if (address >= nursery->high) {
+		*low = MAX(*low, nursery->high);
+	} else {
+		*low = address;
+		*high = address + 1;
+		if (++heap->misses > MISSES_PER_SETTLING * nursery->count)
+			heap_settle(heap, pen);
+	}
+}
+
 bool heap_touch(struct heap *heap, struct pen *pen, uint64_t address,
 		uint64_t *low, uint64_t *high)
 {
-	for (enum layer layer = 0; layer < NR_LAYERS; layer++) {
-		uint64_t next;
-		struct live_block *block =
-			tree_floor(&heap->layers[layer], address, &next);
-
-		*high = MIN(*high, next);
-		if (!block)
-			continue;
-		if (block->end <= address) {
-			*low = MAX(*low, block->end);
-			continue;
-		}
-		if (!block->is_written)
-			write_block(heap, pen, layer, block, 0);
-		block->is_written = true;
-		*low = MAX(*low, block->start);
-		*high = MIN(*high, block->end);
-		return layer == LAYER_HEAP;
-	}
+	if (has_young(heap))
+		settle_one(heap, pen, nursery_around(heap->nursery, address));
+	if (touch_layer(heap, pen, LAYER_HEAP, address, low, high))
+		return true;
+	if (has_young(heap))
+		avoid_young(heap, pen, address, low, high);
+	touch_layer(heap, pen, LAYER_MAPPED, address, low, high);
 	return false;
 }
 

@@ -3,10 +3,8 @@
 #ifndef OBJECTS_HEAP_H
 #define OBJECTS_HEAP_H
 
+#include "record/objects/nursery.h"
 #include "record/objects/origins.h"
-#include "record/objects/tree.h"
-
-#define NURSERY_SIZE 16384
 
 /* Where in the trace the events of objects belong just now. */
 struct pen {
@@ -34,10 +32,9 @@ struct heap {
 	struct origin *origins;
 	size_t nr_origins, origins_capacity;
 	struct map origin_ids; /* by stack, plus 1 */
-	/* Most blocks are freed before the next window, and need no tree. */
-	struct live_block *nursery;
-	uint64_t used_cradles[NURSERY_SIZE / 64]; /* since it last settled */
-	bool has_young;
+	uint32_t forks; /* between the first heap of its family and this one */
+	struct nursery *nursery; /* or NULL */
+	size_t misses; /* of heap_touch() among the young, since they settled */
 };
 
 /* @heap is all zero. */
@@ -49,9 +46,10 @@ struct live_block heap_count(struct heap *heap, struct pen *pen,
 			     const struct heap_op *op, uint64_t serial);
 void heap_add(struct heap *heap, struct pen *pen, enum layer layer,
 	      const struct live_block *block);
-/* It cannot be found before heap_settle(). */
+/* Cheaper, for a block that is not expected to overlap another. */
 void heap_add_young(struct heap *heap, struct pen *pen,
 		    const struct live_block *block);
+/* Moves the young blocks into the tree. */
 void heap_settle(struct heap *heap, struct pen *pen);
 
 /* The block at @start, unless it is newer than @serial. False if there is none. */

@@ -62,15 +62,11 @@ static struct known_range touch(struct touches *touches, struct pen *pen,
 		       (struct known_range){ low, high - low, epoch };
 }
 
-static void catch_up(struct touches *touches, struct pen *pen)
+static void catch_up(struct touches *touches)
 {
 	struct heap_owner *owner = touches->space->owner;
-	uint64_t ceiling = 0;
+	uint64_t ceiling = owner ? owner->heap.ceiling : 0;
 
-	if (owner) {
-		heap_settle(&owner->heap, pen);
-		ceiling = owner->heap.ceiling;
-	}
 	if (ceiling != touches->ceiling)
 		touches_forget_all(touches);
 	touches->ceiling = ceiling;
@@ -86,7 +82,7 @@ void touches_advance(struct touches *touches, struct pen *pen, uint32_t end)
 	end = MIN(end, touches->window->count);
 	if (end <= pen->position)
 		return;
-	catch_up(touches, pen);
+	catch_up(touches);
 	epochs[0] = touches->layout_epoch;
 	epochs[1] = touches->heap_epoch;
 	for (uint32_t i = pen->position; i < end; i++) {

@@ -16,8 +16,11 @@
 
 /* How late a window may be. Sources drain their rings four times a second. */
 #define WAIT_NS (600 * NS_PER_MS)
+/* A timed window comes when it ends, and a busy machine can draw it out. */
+#define LONG_WAIT_NS (4 * NS_PER_S)
 #define WAITING_MAX (1 << 19)
 #define EARLY_MAX (1 << 15)
+#define PREFETCH_OPS 16
 #define SWEEP_NS (5 * NS_PER_S)
 
 struct tracker {
@@ -129,7 +132,7 @@ static void keep_for_window(struct tracker *tracker, struct heap_owner *owner,
 	early->ops = xgrow(early->ops, &early->capacity, early->count + 1,
 			   sizeof(*op));
 	early->ops[early->count] = *op;
-	early->ops[early->count++].block.is_written = false;
+	early->ops[early->count++].block.written_by = 0;
 }
 
 static void apply_rare(struct tracker *tracker, struct heap_owner *owner,
@@ -174,10 +177,13 @@ static void apply_next(struct tracker *tracker, bool is_due)
 	struct pen *pen = &tracker->pen;
 	struct live_block block;
 
+	if (owner->heap.nursery && tracker->end - tracker->first > PREFETCH_OPS)
+		nursery_prefetch(owner->heap.nursery, op[PREFETCH_OPS].address);
 	touches_forget_heap(&tracker->touches);
 	if (op->type == HEAP_ALLOCATE) {
 		block = heap_count(&owner->heap, pen, op, serial);
-		if (pen->position)
+		/* It may overlap a block whose free was put off. */
+		if (pen->position || tracker->nr_late)
 			heap_add(&owner->heap, pen, LAYER_HEAP, &block);
 		else
 			heap_add_young(&owner->heap, pen, &block);
@@ -214,6 +220,8 @@ static void replay_early(struct tracker *tracker, struct heap_owner *owner)
 	       early->ops[past].op.time_ns < tracker->touches.window->start_ns)
 		past++;
 	drop_early(early, past);
+	if (!early->count)
+		return;
 	heap_settle(&owner->heap, pen);
 	for (size_t i = early->count; i--;) {
 		const struct early_op *op = &early->ops[i];
@@ -366,8 +374,12 @@ static void sweep(struct tracker *tracker, bool is_last)
 
 void tracker_rest(struct tracker *tracker, uint64_t known_ns)
 {
+	bool is_timed = tracker->owners.by_pid && tracker->has_long_windows;
+	uint64_t wait_ns = is_timed ? LONG_WAIT_NS : WAIT_NS;
+
 	apply_late(tracker);
-	apply_before(tracker, known_ns - WAIT_NS, 0);
+	if (known_ns > wait_ns)
+		apply_before(tracker, known_ns - wait_ns, 0);
 	while (tracker->end - tracker->first > WAITING_MAX)
 		apply_next(tracker, false);
 	if (known_ns >= tracker->sweep_ns)

@@ -15,6 +15,7 @@ union tree_slot {
 
 struct tree_node {
 	unsigned int count;
+	unsigned int users; /* trees and nodes that point here */
 	bool is_leaf;
 	uint64_t keys[FANOUT]; /* the lowest start under each slot */
 	union tree_slot slots[FANOUT];
@@ -25,8 +26,25 @@ static struct tree_node *new_node(bool is_leaf)
 	struct tree_node *node = xreallocarray(NULL, 1, sizeof(*node));
 
 	node->count = 0;
+	node->users = 1;
 	node->is_leaf = is_leaf;
 	return node;
+}
+
+/* Makes the node safe to change, by a copy if another tree has it too. */
+static struct tree_node *own(struct tree_node **link)
+{
+	struct tree_node *node = *link;
+
+	if (node->users == 1)
+		return node;
+	*link = new_node(node->is_leaf);
+	**link = *node;
+	(*link)->users = 1;
+	node->users--;
+	for (unsigned int i = 0; !node->is_leaf && i < node->count; i++)
+		node->slots[i].child->users++;
+	return *link;
 }
 
 /* How many keys are at or below @address, without a branch to mispredict. */
@@ -41,8 +59,8 @@ static unsigned int rank(const struct tree_node *node, uint64_t address)
 	return low + (node->keys[low] <= address);
 }
 
-struct live_block *tree_floor(const struct block_tree *tree, uint64_t address,
-			      uint64_t *next_start)
+const struct live_block *tree_floor(const struct block_tree *tree,
+				    uint64_t address, uint64_t *next_start)
 {
 	*next_start = UINT64_MAX;
 	for (struct tree_node *node = tree->root; node;) {
@@ -57,6 +75,15 @@ struct live_block *tree_floor(const struct block_tree *tree, uint64_t address,
 		node = node->slots[at - 1].child;
 	}
 	return NULL;
+}
+
+struct live_block *tree_edit(struct block_tree *tree, uint64_t start)
+{
+	struct tree_node *node = own(&tree->root);
+
+	while (!node->is_leaf)
+		node = own(&node->slots[rank(node, start) - 1].child);
+	return &node->slots[rank(node, start) - 1].block;
 }
 
 static void move_slots(struct tree_node *to, unsigned int to_at,
@@ -107,13 +134,14 @@ static struct tree_node *insert_under(struct tree_node *node,
 		return put(node, at, block->start, (union tree_slot){ *block });
 	if (!at)
 		node->keys[at++] = block->start;
-	upper = insert_under(node->slots[at - 1].child, block);
+	upper = insert_under(own(&node->slots[at - 1].child), block);
 	return upper ? put_child(node, at, upper) : NULL;
 }
 
 void tree_insert(struct block_tree *tree, const struct live_block *block)
 {
-	struct tree_node *lower = tree->root ? tree->root : new_node(true);
+	struct tree_node *lower =
+		tree->root ? own(&tree->root) : new_node(true);
 	struct tree_node *upper = insert_under(lower, block);
 
 	tree->root = upper ? new_node(false) : lower;
@@ -128,7 +156,8 @@ static bool remove_under(struct tree_node *node, uint64_t start)
 {
 	unsigned int at = rank(node, start) - 1;
 
-	if (!node->is_leaf && remove_under(node->slots[at].child, start)) {
+	if (!node->is_leaf &&
+	    remove_under(own(&node->slots[at].child), start)) {
 		node->keys[at] = node->slots[at].child->keys[0];
 		return true;
 	}
@@ -141,7 +170,7 @@ static bool remove_under(struct tree_node *node, uint64_t start)
 
 void tree_remove(struct block_tree *tree, uint64_t start)
 {
-	struct tree_node *root = tree->root;
+	struct tree_node *root = own(&tree->root);
 
 	if (!remove_under(root, start)) {
 		tree->root = NULL;
@@ -151,26 +180,17 @@ void tree_remove(struct block_tree *tree, uint64_t start)
 	}
 }
 
-static struct tree_node *copy_node(const struct tree_node *node)
-{
-	struct tree_node *copy = new_node(node->is_leaf);
-
-	*copy = *node;
-	for (unsigned int i = 0; i < node->count; i++)
-		if (node->is_leaf)
-			copy->slots[i].block.is_written = false;
-		else
-			copy->slots[i].child = copy_node(node->slots[i].child);
-	return copy;
-}
-
 struct block_tree tree_copy(const struct block_tree *tree)
 {
-	return (struct block_tree){ tree->root ? copy_node(tree->root) : NULL };
+	if (tree->root)
+		tree->root->users++;
+	return *tree;
 }
 
 static void free_node(struct tree_node *node)
 {
+	if (--node->users)
+		return;
 	for (unsigned int i = 0; !node->is_leaf && i < node->count; i++)
 		free_node(node->slots[i].child);
 	free(node);

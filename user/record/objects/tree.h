@@ -12,7 +12,7 @@ struct live_block {
 	uint64_t born_ns;
 	uint64_t serial; /* of the operation that made it */
 	uint32_t origin;
-	bool is_written; /* the trace has it */
+	uint32_t written_by; /* the generation that put it in the trace, or 0 */
 };
 
 /* All zero is empty. Pointers to blocks last until the tree next changes. */
@@ -21,12 +21,13 @@ struct block_tree {
 };
 
 /* The last block to start at or below @address, or NULL; and the next start. */
-struct live_block *tree_floor(const struct block_tree *tree, uint64_t address,
-			      uint64_t *next_start);
+const struct live_block *tree_floor(const struct block_tree *tree,
+				    uint64_t address, uint64_t *next_start);
 void tree_insert(struct block_tree *tree, const struct live_block *block);
-/* A block must start there. */
+/* For the next two, a block must start there. */
+struct live_block *tree_edit(struct block_tree *tree, uint64_t start);
 void tree_remove(struct block_tree *tree, uint64_t start);
-/* No block of the copy is written. */
+/* The two share their nodes until they change them. */
 struct block_tree tree_copy(const struct block_tree *tree);
 void tree_clear(struct block_tree *tree);
 
