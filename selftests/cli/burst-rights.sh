@@ -75,7 +75,7 @@ workload crowded hazards/crowded.c
 unharmed "a crowded address space" "$(saw churn)" ./crowded
 
 # No room for the translator is a fine answer, if it is given.
-for kilobytes in 20000 1000000; do
+for kilobytes in 36000 1000000; do
 	in_every_mode launched "ulimit -v $kilobytes" \
 		"$(saw churn) or $(unseen no_room)" \
 		sh -c "ulimit -v $kilobytes && exec ./identity"

@@ -18,6 +18,8 @@
 #define CPUID_RDTSCP (1 << 27)
 /* Under a lower limit on address space, the large region could matter. */
 #define AMPLE_ADDRESS_SPACE (UINT64_C(64) << 30)
+/* Under this one, so could the small region. */
+#define SCANT_ADDRESS_SPACE (UINT64_C(256) << 20)
 
 struct space *space_create(struct burst *burst, pid_t pid)
 {
@@ -194,13 +196,12 @@ bool space_inspect(struct thread *thread)
 	return true;
 }
 
-static bool must_be_frugal(const struct thread *thread)
+static uint64_t address_space_limit(const struct thread *thread)
 {
 	struct rlimit limit;
 
-	return thread->space->locks_memory ||
-	       (!prlimit(thread->pid, RLIMIT_AS, NULL, &limit) &&
-		limit.rlim_cur < AMPLE_ADDRESS_SPACE);
+	return prlimit(thread->pid, RLIMIT_AS, NULL, &limit) ? UINT64_MAX :
+							       limit.rlim_cur;
 }
 
 static bool has_rdtscp(void)
@@ -216,13 +217,18 @@ static bool has_rdtscp(void)
 
 static bool make_region(struct thread *thread)
 {
+	uint64_t limit = address_space_limit(thread);
 	struct space *space = thread->space;
 	struct injection injection;
 	int error;
 
 	if (!inject_begin(&injection, thread))
 		return false;
-	error = region_create(&injection, must_be_frugal(thread));
+	error = limit < SCANT_ADDRESS_SPACE ?
+			-ENOMEM :
+			region_create(&injection,
+				      space->locks_memory ||
+					      limit < AMPLE_ADDRESS_SPACE);
 	if (!error && !service_start(space)) {
 		region_unmap(&injection);
 		region_destroy(space);
