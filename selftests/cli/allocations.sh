@@ -82,6 +82,11 @@ same_as_native() {
 	as_user "$@" >native && record "${FAULTS[@]}" -- "$@" && diff native out
 }
 
+# warns TEXT COMMAND...
+warns() {
+	same_as_native "${@:2}" && grep "$1" err
+}
+
 preloaded() {
 	check "every allocator is named by its caller, across fork and threads" \
 		names_family "${FAULTS[@]}" -- ./family
@@ -103,6 +108,20 @@ preloaded() {
 	gcc -O1 -g -fsanitize=address -pthread -o sanitized "$SOURCES/family.c"
 	ASAN_OPTIONS=detect_leaks=0 check "so does a sanitized one" \
 		falls_back "sanitizer" ./sanitized
+	check "and one that a script puts under a limit" \
+		falls_back "ulimit -v" bash -c 'ulimit -v 2000000; ./family'
+	gcc -O2 -fno-pie -no-pie -o delicate "$SOURCES/delicate.c"
+	gcc -O2 -DLOCKS -o locks "$SOURCES/delicate.c"
+	check "the walk stays on a coroutine's stack" \
+		same_as_native ./delicate coroutine
+	check "a stub of malloc is not taken for an allocator" \
+		test "$(grep -c warning err)" = 0
+	check "a program can lock its memory" same_as_native ./locks
+	check "a shell from system() is owned up to" \
+		warns "run by system" ./delicate shell
+	gcc -O2 -shared -fPIC -o allocator.so "$SOURCES/allocator.c"
+	check "and so is another allocator" warns "replaced the C library's" \
+		env LD_PRELOAD="$PWD/allocator.so" ./delicate coroutine
 }
 
 if record "${FAULTS[@]}" -- true >/dev/null; then
@@ -131,8 +150,9 @@ check "a full trace follows an address through one window, in three threads" \
 	exact --mode full -- ./churn 300 3
 check "so do counted windows" exact --ratio 1/10 -- ./churn 5000 3
 
+# So few calls that all are remembered, however late a window comes.
 timed() {
-	record --mode timed --ratio 1/100 -- ./churn 300000 2 &&
+	record --mode timed --ratio 1/100 -- ./churn 2500 2 3000 &&
 		names_churn mostly && mostly stack "stack own -" &&
 		! "$MSCTL" report --json --top 1000 t.mst | grep memsamp-preload
 }
@@ -151,7 +171,7 @@ collector_killed() {
 	"$MSCTL" record --source perf "${FAULTS[@]}" -o t.mst -- \
 		sh -c './churn 0 1 && ./churn 500000 2' >out &
 	front=$!
-	wait_until grep -q ready out &&
+	wait_until grep -qs ready out &&
 		kill -KILL "$("$MSCTL" status --json | jq '.sessions[0].id')" &&
 		touch stop && wait $front && test "$(grep -c 'done' out)" = 2
 }
@@ -166,7 +186,7 @@ attach() {
 	rm -f stop out t.mst
 	unprivileged ./churn 0 2 >out &
 	TARGET=$!
-	wait_until grep -q ready out &&
+	wait_until grep -qs ready out &&
 		"$@" "$MSCTL" start --objects --source burst --ratio 1/20 \
 			--pid $TARGET -o t.mst >/dev/null 2>err
 }

@@ -185,12 +185,20 @@ static void warn(struct arena_feed *self)
 		[UNFIT_PRIVILEGED] = "gains privileges",
 		[UNFIT_SANITIZED] = "has a sanitizer",
 		[UNFIT_UNREACHABLE] = "may not load the library that watches",
+		[UNFIT_CRAMPED] =
+			"locks its memory or has 'ulimit -v' under 4 GiB",
+		[UNFIT_SHELL] = "is run by system() or popen()",
 	};
 	uint32_t unfit = take_flag(&self->arena->unfit);
 
-	if (unfit && unfit < NR_FITNESSES)
-		sink_warn(self->sink, "a program %s, " ONLY_MAPPINGS,
-			  kinds[unfit]);
+	for (unsigned int i = FIT + 1; i < NR_FITNESSES; i++)
+		if (unfit >> i & 1)
+			sink_warn(self->sink, "a program %s, " ONLY_MAPPINGS,
+				  kinds[i]);
+	if (take_flag(&self->arena->has_other_allocator))
+		sink_warn(
+			self->sink,
+			"a program has replaced the C library's allocator, so blocks from C++'s new may be known only by their mappings; --mode counted names them");
 	if (take_flag(&self->arena->was_bypassed))
 		sink_warn(self->sink,
 			  "a program has a malloc of its own, " ONLY_MAPPINGS);

@@ -8,6 +8,7 @@
 #ifndef OBJECTS_ARENA_H
 #define OBJECTS_ARENA_H
 
+#include "record/objects/fitness.h"
 #include "record/objects/heap_op.h"
 #include "util/clock.h"
 
@@ -46,7 +47,9 @@ struct arena {
 	uint32_t is_closed; /* nobody reads any more */
 	uint32_t has_lost;
 	uint32_t was_bypassed; /* a program has a malloc of its own */
-	uint32_t unfit; /* enum fitness of a program that was run without */
+	uint32_t
+		has_other_allocator; /* in a library that is not the C library */
+	uint32_t unfit; /* a bit by enum fitness, for programs run without */
 	/* Return addresses beyond which one more frame is enough. */
 	uint64_t user_calls[NR_USER_CALLS];
 	uint8_t states[NR_CHUNKS];
@@ -56,6 +59,11 @@ struct arena {
 static inline unsigned int user_call_slot(uint64_t address)
 {
 	return (address ^ address >> 12) % NR_USER_CALLS;
+}
+
+static inline void arena_note_unfit(struct arena *shared, enum fitness fitness)
+{
+	__atomic_fetch_or(&shared->unfit, 1U << fitness, __ATOMIC_RELAXED);
 }
 
 /* The cheapest clock that all CPUs share. */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 #define SCRIPT_DEPTH_MAX 4
 #define PIECE_SIZE 2048
 #define PIECE_OVERLAP 16
+/* Under a lower limit on address space, the arena could matter. */
+#define AMPLE_ADDRESS_SPACE (UINT64_C(4) << 30)
 
 struct program {
 	int fd;
@@ -63,8 +66,11 @@ static bool names_sanitizer(const char *text, size_t size)
 	       memmem(text, size, "libclang_rt.", 12);
 }
 
-/* A sanitizer insists on being the first library, or on its own layout. */
-static bool has_sanitizer(const struct program *program)
+/*
+ * A sanitizer insists on being the first library, or on its own layout.
+ * mlockall() fails if all that is mapped exceeds the limit on locked memory.
+ */
+static enum fitness judge_imports(const struct program *program)
 {
 	uint64_t strings = 0, size = 0;
 	char piece[PIECE_SIZE];
@@ -72,7 +78,7 @@ static bool has_sanitizer(const struct program *program)
 	Elf64_Dyn entry;
 
 	if (!find_segment(program, PT_DYNAMIC, 0, &segment))
-		return false;
+		return FIT;
 	for (uint64_t at = segment.p_offset;
 	     read_at(program->fd, &entry, sizeof(entry), at) && entry.d_tag;
 	     at += sizeof(entry))
@@ -81,7 +87,7 @@ static bool has_sanitizer(const struct program *program)
 		else if (entry.d_tag == DT_STRSZ)
 			size = entry.d_un.d_val;
 	if (!find_segment(program, PT_LOAD, strings, &segment))
-		return false;
+		return FIT;
 	strings += segment.p_offset - segment.p_vaddr;
 	for (uint64_t at = 0; at < size; at += PIECE_SIZE - PIECE_OVERLAP) {
 		size_t length = MIN(size - at, PIECE_SIZE);
@@ -89,9 +95,11 @@ static bool has_sanitizer(const struct program *program)
 		if (!read_at(program->fd, piece, length, strings + at))
 			break;
 		if (names_sanitizer(piece, length))
-			return true;
+			return UNFIT_SANITIZED;
+		if (memmem(piece, length, "mlockall", sizeof("mlockall")))
+			return UNFIT_CRAMPED;
 	}
-	return false;
+	return FIT;
 }
 
 static bool has_our_loader(const struct program *program)
@@ -120,7 +128,7 @@ static enum fitness judge(struct program *program, mode_t mode)
 		return UNFIT_PRIVILEGED;
 	if (!has_our_loader(program))
 		return UNFIT_FOREIGN;
-	return has_sanitizer(program) ? UNFIT_SANITIZED : FIT;
+	return judge_imports(program);
 }
 
 /* NULL if it is no script. */
@@ -140,7 +148,11 @@ enum fitness program_fitness(const char *path, const char *preloads)
 {
 	enum fitness fitness = UNFIT_FOREIGN;
 	char line[NAME_SIZE];
+	struct rlimit limit;
 
+	if (!getrlimit(RLIMIT_AS, &limit) &&
+	    limit.rlim_cur < AMPLE_ADDRESS_SPACE)
+		return UNFIT_CRAMPED;
 	if (names_sanitizer(preloads, strlen(preloads)))
 		return UNFIT_SANITIZED;
 	for (int depth = 0; path && depth <= SCRIPT_DEPTH_MAX; depth++) {

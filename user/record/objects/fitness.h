@@ -15,6 +15,8 @@ enum fitness {
 	UNFIT_PRIVILEGED,
 	UNFIT_SANITIZED,
 	UNFIT_UNREACHABLE, /* it could not open the library */
+	UNFIT_CRAMPED, /* the arena would count against a limit */
+	UNFIT_SHELL, /* the C library runs it, past our hooks */
 	NR_FITNESSES,
 };
 

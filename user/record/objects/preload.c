@@ -14,8 +14,6 @@
 
 #define PATH_SIZE sizeof(ARENA_PLACEHOLDER)
 #define FIXED_SIZE (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
-/* Under a lower limit on address space, the arena could matter. */
-#define AMPLE_ADDRESS_SPACE (UINT64_C(4) << 30)
 
 extern const char preload_image[], preload_image_end[];
 
@@ -69,11 +67,12 @@ static bool make_library(const char arena[PATH_SIZE], char path[PATH_SIZE])
 	return false;
 }
 
-static bool is_below(int resource, uint64_t wanted)
+static bool has_room(void)
 {
 	struct rlimit limit;
 
-	return !getrlimit(resource, &limit) && limit.rlim_cur < wanted;
+	return getrlimit(RLIMIT_FSIZE, &limit) ||
+	       limit.rlim_cur >= sizeof(struct arena);
 }
 
 struct arena *preload_prepare(const char *program, char ***environment)
@@ -81,21 +80,23 @@ struct arena *preload_prepare(const char *program, char ***environment)
 	char arena_path[PATH_SIZE] = "", path[PATH_SIZE], **longer;
 	unsigned long count;
 	const char *preloads = environment_preloads(*environment, &count);
+	enum fitness fitness;
 	struct arena *arena;
 
-	if (is_below(RLIMIT_AS, AMPLE_ADDRESS_SPACE) ||
-	    is_below(RLIMIT_FSIZE, sizeof(*arena)))
+	if (!has_room())
 		return NULL;
 	arena = make_arena(arena_path);
 	if (!arena)
 		return NULL;
-	arena->unfit = program_fitness(program, preloads);
+	fitness = program_fitness(program, preloads);
 	/* With privileges of our own, our descriptors are closed to others. */
-	if (!arena->unfit &&
+	if (fitness == FIT &&
 	    (getauxval(AT_SECURE) || !make_library(arena_path, path)))
-		arena->unfit = UNFIT_UNREACHABLE;
-	if (arena->unfit)
+		fitness = UNFIT_UNREACHABLE;
+	if (fitness != FIT) {
+		arena_note_unfit(arena, fitness);
 		return arena;
+	}
 	/* The loader takes the last of several, so the user's stays in place. */
 	longer = xcalloc(count + 2, sizeof(*longer));
 	memcpy(longer, *environment, count * sizeof(*longer));

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -46,6 +47,8 @@ static struct rights first_rights;
 static struct {
 	__typeof__(execve) *execve, *execvpe;
 	__typeof__(posix_spawn) *spawn, *spawnp;
+	__typeof__(system) *system;
+	__typeof__(popen) *popen;
 } next;
 
 static void look_up(void)
@@ -53,6 +56,8 @@ static void look_up(void)
 	next.execvpe = dlsym(RTLD_NEXT, "execvpe");
 	next.spawn = dlsym(RTLD_NEXT, "posix_spawn");
 	next.spawnp = dlsym(RTLD_NEXT, "posix_spawnp");
+	next.system = dlsym(RTLD_NEXT, "system");
+	next.popen = dlsym(RTLD_NEXT, "popen");
 	next.execve = dlsym(RTLD_NEXT, "execve");
 }
 
@@ -142,7 +147,7 @@ can_follow(const struct exec_call *call, const char *preloads, size_t count)
 	    can_reach_library())
 		fitness = program_fitness(path, preloads);
 	if (fitness != FIT)
-		arena->unfit = fitness;
+		arena_note_unfit(arena, fitness);
 	return fitness == FIT;
 }
 
@@ -203,7 +208,28 @@ static int run_list(struct exec_call call, const char *first, va_list rest,
 	return run(&call, has_environment ? va_arg(rest, char **) : environ);
 }
 
+/* To follow a shell would take a change of the environment that threads share. */
+static void note_shell(void)
+{
+	if (!next.execve)
+		look_up();
+	if (arena)
+		arena_note_unfit(arena, UNFIT_SHELL);
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+EXPORTED int system(const char *command)
+{
+	note_shell();
+	return next.system(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *type)
+{
+	note_shell();
+	return next.popen(command, type);
+}
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {

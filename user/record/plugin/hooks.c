@@ -6,6 +6,7 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -193,10 +194,33 @@ EXPORTED int dlclose(void *library)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-bool hooks_start(void)
+static bool is_in_same_file(const void *a, const void *b)
 {
-	Dl_info first, ours;
+	Dl_info first, second;
 
-	return ready() && dladdr(dlsym(RTLD_DEFAULT, "malloc"), &first) &&
-	       dladdr(&next, &ours) && first.dli_fbase == ours.dli_fbase;
+	return dladdr(a, &first) && dladdr(b, &second) &&
+	       first.dli_fbase == second.dli_fbase;
+}
+
+/* A program that is not position-independent may have just a stub. */
+static bool has_earlier_malloc(void)
+{
+	void *first = dlsym(RTLD_DEFAULT, "malloc");
+	const ElfW(Sym) *symbol = NULL;
+	Dl_info info;
+
+	dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT);
+	return !is_in_same_file(first, &next) &&
+	       !(symbol && symbol->st_shndx == SHN_UNDEF);
+}
+
+void hooks_start(void)
+{
+	if (!ready() || !arena)
+		return;
+	if (has_earlier_malloc())
+		arena->was_bypassed = true;
+	else if (!is_in_same_file(next.malloc,
+				  dlsym(RTLD_NEXT, "gnu_get_libc_version")))
+		arena->has_other_allocator = true;
 }

@@ -42,8 +42,8 @@ void log_forget_chunk(void);
 unsigned int unwind(struct caller caller, uint64_t *returns);
 void unwind_forget_code(void);
 
-/* False if the program has a malloc that comes before ours. */
-bool hooks_start(void);
+/* Tells the arena, if there is one, of allocations that may pass us by. */
+void hooks_start(void);
 /* The programs that this one runs are to load the first of @preloads too. */
 void exec_start(const char *preloads);
 

@@ -77,13 +77,12 @@ static __attribute__((constructor)) void start(int argc, char **argv,
 					       char **environment)
 {
 	int error = errno;
-	bool sees_malloc = hooks_start();
 
 	(void)argc, (void)argv;
 	restore_environment(environment);
 	arena = map_arena();
+	hooks_start();
 	if (arena) {
-		arena->was_bypassed |= !sees_malloc;
 		note(HEAP_START, start, (uintptr_t)arena, arena_ticks());
 		pthread_atfork(before_fork, NULL, in_child);
 	}

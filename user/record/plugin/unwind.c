@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks up the stack until it is one frame past the user's own code. */
-#include <pthread.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "record/plugin/preload.h"
 
-#define STACK_REACH (UINT64_C(64) << 20)
+/* The kernel keeps other mappings further than this from the main stack. */
+#define MAIN_STACK_REACH (UINT64_C(64) << 20)
+#define SMALLEST_PAGE 4096
+#define NR_READABLE 16
 
 extern void *__libc_stack_end; /* NOLINT: the loader's name */
 
@@ -13,17 +19,43 @@ struct frame {
 	const uint64_t *sp, *bp;
 };
 
-/*
- * No read goes above this. A thread's descriptor lies at the top of its stack.
- * On a stack that is far from both, such as a coroutine's, it is NULL.
- */
-static const uint64_t *top_of_stack(const uint64_t *sp)
+/* The kernel reads the set before it rejects the request. */
+static __attribute__((noinline)) bool kernel_can_read(uintptr_t page)
 {
-	uintptr_t top = (uintptr_t)__libc_stack_end;
+	int error = errno;
+	bool can = syscall(SYS_rt_sigprocmask, -1, page, NULL, _NSIG / 8) &&
+		   errno == EINVAL;
 
-	if (top - (uintptr_t)sp > STACK_REACH)
-		top = (uintptr_t)pthread_self();
-	return top - (uintptr_t)sp > STACK_REACH ? NULL : (uint64_t *)top;
+	errno = error;
+	return can;
+}
+
+/*
+ * Whether a walk from @base may read @word, which lies above it. On a stack
+ * that the program has made, the last frame can lead past the top.
+ */
+static inline bool can_read(const uint64_t *base, const uint64_t *word)
+{
+	static __thread struct {
+		uintptr_t from, page;
+	} readable[NR_READABLE];
+	uintptr_t top = (uintptr_t)__libc_stack_end;
+	uintptr_t from = (uintptr_t)base / SMALLEST_PAGE;
+	uintptr_t page = (uintptr_t)word / SMALLEST_PAGE;
+	unsigned int slot = (page + 4 * from) % NR_READABLE;
+
+	if ((uintptr_t)word % sizeof(*word))
+		return false;
+	if (top - (uintptr_t)base <= MAIN_STACK_REACH)
+		return (uintptr_t)word < top;
+	if (page == from ||
+	    (readable[slot].page == page && readable[slot].from == from))
+		return true;
+	if (!kernel_can_read(page * SMALLEST_PAGE))
+		return false;
+	readable[slot].from = from;
+	readable[slot].page = page;
+	return true;
 }
 
 #ifdef __x86_64__
@@ -86,7 +118,7 @@ static __attribute__((noinline)) union rule read_rule(uint64_t back)
 	return rule;
 }
 
-static inline bool step_out(struct frame *frame, const uint64_t *limit)
+static inline bool step_out(struct frame *frame, const uint64_t *base)
 {
 	uint64_t tag = frame->back >> TAG_SHIFT;
 	uint64_t *slot = &rules[(frame->back ^ tag) % NR_RULES];
@@ -98,8 +130,9 @@ static inline bool step_out(struct frame *frame, const uint64_t *limit)
 		__atomic_store_n(slot, rule.word, __ATOMIC_RELAXED);
 	}
 	top = (rule.from_bp ? frame->bp : frame->sp) + rule.words;
-	if (!rule.words || top > limit || top <= frame->sp ||
-	    top - rule.bp_below < frame->sp)
+	if (!rule.words || top <= frame->sp ||
+	    top - rule.bp_below < frame->sp || !can_read(base, top - 1) ||
+	    (rule.bp_below && !can_read(base, top - rule.bp_below)))
 		return false;
 	if (rule.bp_below)
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): above sp */
@@ -124,14 +157,15 @@ void unwind_forget_code(void)
 #else
 
 /* Frames are chained, and the return address lies at a fixed place in each. */
-static inline bool step_out(struct frame *frame, const uint64_t *limit)
+static inline bool step_out(struct frame *frame, const uint64_t *base)
 {
 	const uint64_t *outer;
 
-	if (!frame->sp || frame->sp >= limit)
+	if (frame->sp <= base || !can_read(base, frame->sp) ||
+	    !can_read(base, frame->sp + 1))
 		return false;
 	outer = (const uint64_t *)*frame->sp;
-	if (outer <= frame->sp || outer + 3 > limit)
+	if (outer <= frame->sp || !can_read(base, outer + 2))
 		return false;
 #ifdef __powerpc64__
 	frame->back = outer[2];
@@ -155,7 +189,7 @@ void unwind_forget_code(void)
 
 unsigned int unwind(struct caller caller, uint64_t *returns)
 {
-	const uint64_t *limit = top_of_stack((const uint64_t *)caller.frame);
+	const uint64_t *base = (const uint64_t *)caller.frame;
 	unsigned int depth = 0, wanted = CALL_STACK_MAX;
 	struct frame frame = frame_of(caller);
 
@@ -164,6 +198,6 @@ unsigned int unwind(struct caller caller, uint64_t *returns)
 		if (depth < wanted &&
 		    arena->user_calls[user_call_slot(frame.back)] == frame.back)
 			wanted = depth + 1;
-	} while (depth < wanted && step_out(&frame, limit));
+	} while (depth < wanted && step_out(&frame, base));
 	return depth;
 }
