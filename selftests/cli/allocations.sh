@@ -27,8 +27,9 @@ record() {
 	list
 }
 
+# From a copy, since a reader may never catch up with a file that grows.
 list() {
-	./list-objects t.mst | sort | uniq -c >list
+	cp t.mst copy.mst && ./list-objects copy.mst | sort | uniq -c >list
 }
 
 # only NAME OBJECT: use_NAME() was seen, and always in OBJECT, a regex.
