@@ -65,6 +65,8 @@ for level in O1 O2; do
 	twins rows "set-conflict in rows" 8 $level "${sparse[@]}"
 done
 twins passes "exceeds-cache in passes" 6 O2 --ratio 1/100
+twins accounts "low-line-use in accounts" 2 O1 --ratio 1/100
+check "with the field" advice '.advice[0].suggestion | test("account.balance")' trace.mst
 twins list "pointer-chase in list" 2 O1
 twins columns "large-stride in columns" 1 O2 --mode full
 
@@ -92,6 +94,10 @@ check_eq "nor do random accesses that fit in the cache" "" "$(findings || echo f
 record O2 "table faulty 4" --ratio 1/1000
 check_eq "nor does a table, for a cache that holds it" "" \
 	"$(findings trace.mst --caches 32k,64M || echo failed)"
+
+record O2 "unequal faulty 2" --ratio 1/100
+check_eq "look-ups beside a heavier fault are not taken for its set-up" \
+	"large-stride in columns, exceeds-cache in table" "$(findings)"
 
 record O2 "several faulty 4" --ratio 1/100
 check "four faults give four findings, ranked" advice '.advice |

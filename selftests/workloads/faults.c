@@ -106,6 +106,25 @@ KERNEL long field(bool mended)
 	return sum;
 }
 
+struct account {
+	long balance;
+	char notes[592];
+};
+
+/* The same fault, with steps as long as the rows of a matrix. */
+KERNEL long accounts(bool mended)
+{
+	const size_t count = MILLION / 32;
+	const volatile struct account *all = allocate(count * sizeof(*all));
+	const volatile long *balances = allocate(count * sizeof(long));
+	long sum = 0;
+
+	for (int round = 0; round < 32 * rounds; round++)
+		for (size_t i = 0; i < count; i++)
+			sum += mended ? balances[i] : all[i].balance;
+	return sum;
+}
+
 /* The twin finishes with one part of the table before it goes to the next. */
 KERNEL long table(bool mended)
 {
@@ -242,6 +261,15 @@ static long several(bool mended)
 	return columns(mended) + field(mended) + list(mended) + rows(mended);
 }
 
+/* As few look-ups as a shuffle of the table would take, beside a heavier fault. */
+static long unequal(bool mended)
+{
+	long sum = table(mended);
+
+	rounds *= 3;
+	return sum + columns(mended);
+}
+
 static const struct {
 	const char *name;
 	long (*run)(bool mended);
@@ -251,7 +279,8 @@ static const struct {
 	{ "passes", passes },	  { "gather", gather },
 	{ "pages", pages },	  { "rows", rows },
 	{ "counters", counters }, { "sound", sound },
-	{ "several", several },
+	{ "several", several },	  { "accounts", accounts },
+	{ "unequal", unequal },
 };
 
 int main(int argc, char **argv)

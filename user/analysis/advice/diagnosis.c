@@ -92,14 +92,12 @@ static enum fault judge_sweep(const struct evidence *evidence,
 	const struct streams *streams = &evidence->streams;
 	const struct yardstick *yardstick = &streams->yardstick;
 	double passes = stream_passes(streams, stream);
-	bool writes =
-		mst_get_site(evidence->context->trace, stream->site)->kind ==
-		MST_STORE;
 
 	if (line_use(streams, stream->sums) < LINE_USE_LOW) {
 		/* To set memory up, as malloc() does, is no use of it. */
 		if (of_misses(stream, DISTANT) < DISTANT_MIN ||
-		    (writes && passes <= SET_UP_PASSES_MAX))
+		    (stream_stores(streams, stream) &&
+		     passes <= SET_UP_PASSES_MAX))
 			return FAULT_NONE;
 		return is_strided(stream) && walks_columns(evidence, stream) ?
 			       FAULT_LARGE_STRIDE :
@@ -175,6 +173,15 @@ static enum fault judge_points(const struct evidence *evidence,
 		       FAULT_NONE;
 }
 
+/* However long its steps are, this has no loops to interchange. */
+static bool picks_a_field(const struct evidence *evidence,
+			  const struct stream *stream)
+{
+	return stream->field != FIELD_NONE && is_strided(stream) &&
+	       !walks_columns(evidence, stream) &&
+	       line_use(&evidence->streams, stream->sums) < LINE_USE_LOW;
+}
+
 enum fault diagnose(const struct evidence *evidence,
 		    const struct stream *stream)
 {
@@ -187,7 +194,7 @@ enum fault diagnose(const struct evidence *evidence,
 		return judge_conflicts(evidence, stream, extent);
 	if (extent <= (double)streams->yardstick.l2_bytes)
 		return FAULT_NONE;
-	if (of_misses(stream, NEAR) > MOST)
+	if (of_misses(stream, NEAR) > MOST || picks_a_field(evidence, stream))
 		return judge_sweep(evidence, stream, extent);
 	if (!is_strided(stream))
 		return judge_jumps(evidence, stream);

@@ -175,6 +175,24 @@ static bool matters(const struct evidence *evidence,
 		misses >= MISSES_MIN);
 }
 
+/* A shuffle misses on its loads, and then stores there. A look-up only reads. */
+static bool changes_its_object(const struct evidence *evidence,
+			       const struct finding *finding)
+{
+	const struct streams *streams = &evidence->streams;
+	uint64_t function = function_of(evidence->context, finding->site);
+
+	for (size_t i = 0; i < streams->count; i++) {
+		const struct stream *stream = &streams->all[i];
+
+		if (stream->object == finding->object &&
+		    stream_stores(streams, stream) &&
+		    function_of(evidence->context, stream->site) == function)
+			return true;
+	}
+	return false;
+}
+
 static bool is_set_up(const struct evidence *evidence,
 		      const struct finding *finding)
 {
@@ -184,7 +202,8 @@ static bool is_set_up(const struct evidence *evidence,
 		finding->fault == FAULT_UNSORTED_INDICES) &&
 	       stream->sums[ACCESSES] * stream->size <=
 		       SET_UP_PASSES_MAX *
-			       stream_extent(&evidence->streams, stream);
+			       stream_extent(&evidence->streams, stream) &&
+	       changes_its_object(evidence, finding);
 }
 
 /* Whether to mend @other is likely to do away with @finding, or to dwarf it. */

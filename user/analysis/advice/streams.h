@@ -84,6 +84,13 @@ static inline bool streams_lack_sizes(const struct streams *streams)
 	return streams->unsized > streams->accesses / 2;
 }
 
+static inline bool stream_stores(const struct streams *streams,
+				 const struct stream *stream)
+{
+	return mst_get_site(streams->fields.context->trace, stream->site)
+		       ->kind == MST_STORE;
+}
+
 /* 0 where there is none of @whole. */
 static inline double symptom_share(const double sums[NR_SYMPTOMS],
 				   enum symptom part, enum symptom whole)

@@ -88,12 +88,14 @@ static void word_large_stride(const struct draft *draft)
 		    "A line is evicted with %.0f of its %" PRIu64
 		    " bytes used.",
 		    used_bytes(draft), draft->yardstick->line_bytes);
+	if (!walks_columns(draft->all, draft->stream)) {
+		say(draft->suggestion,
+		    "Keep these elements in an array of their own. If other passes take their neighbours, interchange or tile the loops.");
+		return;
+	}
 	say(draft->suggestion,
 	    "Interchange the loops so that the inner one walks adjacent elements, or tile them.");
-	if (!walks_columns(draft->all, draft->stream))
-		say(draft->suggestion,
-		    "If only these elements are needed, keep them in an array of their own.");
-	else if (!draft->is_brief && stride % CROWDING_STRIDE == 0)
+	if (!draft->is_brief && stride % CROWDING_STRIDE == 0)
 		say(draft->suggestion,
 		    "If the order must stay, pad each row by a line: this stride crowds into few cache sets.");
 }
