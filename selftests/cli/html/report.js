@@ -101,6 +101,8 @@ async function checkKnown() {
   const counts = await Promise.all(plots.map(count));
   check('every plot is drawn', [], plots.filter((_, i) => !counts[i]));
   check('counts do not look like estimates', 0, await count('#miss-ratio .estimate'));
+  check('a median that is known only to its bin is a range', true,
+        (await browser.texts('#patterns p')).some(text => /step of [\d,]+ (to|or) /.test(text)));
   await checkTables();
   await checkSelection();
   await checkZoom();

@@ -8,7 +8,7 @@
  * @property {string} subject the code and the data that it is about
  * @property {string} evidence
  * @property {string=} suggestion
- * @property {Array<[string, string, ?string]>} links each a label, a card, and what to search for
+ * @property {string[][]} links each a label, a card, and perhaps what to search for
  */
 
 const FINDINGS_IN_FRONT = 3;
@@ -19,7 +19,7 @@ const ADVICE_KINDS = new Map([
   ['pointer-chase', ['A pointer chase', 'Steps', 'patterns']],
   ['false-sharing', ['False sharing', 'Shared lines', 'sharing']],
   ['low-line-use', ['Little of each line is used', 'Fields', 'fields']],
-  ['exceeds-cache', ['Just too large for a cache', 'Miss ratio', 'miss-ratio']],
+  ['exceeds-cache', ['Too much data for the cache', 'Miss ratio', 'miss-ratio']],
   ['tlb-reach', ['Beyond the reach of the TLB', 'Heatmap', 'timeline']],
   ['set-conflict', ['Conflicts in cache sets', 'Steps', 'patterns']],
   ['unsorted-indices', ['Unsorted indices', 'Offsets', 'patterns']],

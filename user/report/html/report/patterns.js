@@ -5,7 +5,17 @@
 function labelOfSteps({from, to}) {
   if (!isKnown(from) || !isKnown(to))
     return isKnown(to) ? `≤ ${formatRough(to)}` : `≥ ${formatRough(from)}`;
-  return formatRough(from < 0 ? to : from);
+  if (from === to) return formatRough(from);
+  return from < 0 ? `${formatRough(to)}…` : `${formatRough(from)}…`;
+}
+
+/** @param {Object} steps whose median is known only to its bin of the histogram */
+function describeMedian({median, histogram}) {
+  if (!isKnown(median)) return '';
+  const isOpen = histogram?.some(bin => bin.from === median && !isKnown(bin.to) ||
+                                     bin.to === -median && !isKnown(bin.from));
+  const end = isOpen ? ' or more' : median > 1 ? ` to ${formatCount(2 * median - 1)}` : '';
+  return `, with a median step of ${formatCount(median)}${end}`;
 }
 
 /**
@@ -60,8 +70,7 @@ function drawPattern(parent, pattern) {
   for (const part of pattern.parts) {
     add(parent, 'p',
         `${part.role}: ${formatCount(part.seen)} ${part.kind}s seen, of elements of ` +
-            `${formatBytes(part.element_size)}, with a median step of ${
-                formatCount(part.steps.median)}.`);
+            `${formatBytes(part.element_size)}${describeMedian(part.steps)}.`);
     const plots = add(parent, 'div.three');
     drawOffsets(add(plots, 'div'), part);
     drawSteps(add(plots, 'div'), part);

@@ -17,6 +17,12 @@ const AFFINITY_MEASURES = [
   {key: 'sd', label: 'density: the other\'s share of the accesses in between'},
 ];
 
+/** @param {Object} region */
+function describeContents({object, object_part: part}) {
+  if (part < 0.5) return `${object} and others`;
+  return part < 0.9 ? `mostly ${object}` : object;
+}
+
 /**
  * Each region lies below its parent, as wide as its share.
  * @param {Selection} card
@@ -31,8 +37,7 @@ function drawRegionTree(card, report) {
   for (const region of regions) {
     const x = free.get(region.parent), y = region.depth * TREE.row;
     const width = shareOf(region).value * TREE.width || 0;
-    const mostly = region.object_part < 0.9 ? 'mostly ' : '';
-    const label = `${region.id}: ${mostly}${region.object}, ${formatBytes(region.bytes)}`;
+    const label = `${region.id}: ${describeContents(region)}, ${formatBytes(region.bytes)}`;
     free.set(region.parent, x + width).set(region.id, x);
     const box = addShape(svg, 'rect.region', {x, y, width, height: TREE.row, rx: 4});
     addTooltip(box.style('fill', seriesColor(objects.indexOf(region.object))),
