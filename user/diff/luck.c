@@ -11,9 +11,12 @@
 #define TIMED_TOTAL_NOISE 0.15
 #define TIMED_MIX_NOISE 0.05
 #define RESIDENT_SIZE_NOISE 0.01
-/* Of the resident memory that is taken for unused; less with more windows. */
+/*
+ * Of the resident memory that is taken for unused; less with more windows. With
+ * a few dozen in a sparse array, a dense neighbour can make it pass for dense.
+ */
 #define UNFILLED_NOISE 0.25
-#define UNFILLED_WINDOWS 100
+#define UNFILLED_WINDOWS 250
 #define EXTENT_SIZE_NOISE 0.1
 /* The model of long reuse is shaky where the draws are, up to a point. */
 #define MODEL_NOISE_MIN 0.01
