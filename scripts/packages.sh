@@ -63,6 +63,7 @@ TEST_PACKAGES=(
 	lintian:lintian
 	linux-perf:perf
 	lld:ld.lld
+	node-typescript:tsc
 	nodejs:node
 	openmpi-bin:mpirun
 	perl-base:perl

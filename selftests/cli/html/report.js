@@ -102,7 +102,7 @@ async function checkKnown() {
   check('every plot is drawn', [], plots.filter((_, i) => !counts[i]));
   check('counts do not look like estimates', 0, await count('#miss-ratio .estimate'));
   check('a median that is known only to its bin is a range', true,
-        (await browser.texts('#patterns p')).some(text => /step of [\d,]+ (to|or) /.test(text)));
+        (await browser.texts('#patterns p')).some(text => /step of [\d,]+ to /.test(text)));
   await checkTables();
   await checkSelection();
   await checkZoom();

@@ -33,10 +33,14 @@ PAGE_EMBEDDERS := $(patsubst %,$(BUILD)/%/$(PAGE_SOURCE)/embedded.S.o,obj san)
 $(PAGE_EMBEDDERS): $(PAGE_PARTS) $(PAGE_FOLDER)/d3.js $(PAGE_SOURCE)/page.css
 $(PAGE_EMBEDDERS): private override CPPFLAGS += -Wa,-I$(PAGE_FOLDER),-I$(PAGE_SOURCE)
 
+CHECK_TYPES := tsc --allowJs --checkJs --noEmit --skipLibCheck --alwaysStrict \
+	--target es2022 --lib es2022,dom
+
 .PHONY: lint-javascript
 lint-format: lint-javascript
-lint-javascript: $(PAGE_PARTS)
+lint-javascript:
 	$(Q)clang-format --dry-run --Werror $(PAGE_SCRIPTS) $(wildcard selftests/cli/*/*.js)
-	$(Q)for script in $^; do node --check "$$script" || exit; done
+	$(Q)for page in report diff; do $(CHECK_TYPES) $(PAGE_SOURCE)/d3.d.ts \
+		$(PAGE_SOURCE)/frame/*.js $(PAGE_SOURCE)/$$page/*.js || exit; done
 
 CLEAN_ALSO += page

@@ -38,7 +38,7 @@ function formatVerdict(row) {
 }
 
 /**
- * @param {Selection} element
+ * @param {D3Selection} element
  * @param {Change} row
  */
 function paint(element, row) {
@@ -71,7 +71,7 @@ function changeColumns() {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {string} title
  * @param {Change[]} rows the real changes of one function or object, or of the run
  * @param {string} section
@@ -90,7 +90,7 @@ function addFinding(parent, title, rows, section) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Object} data
  */
 function showAnswer(main, data) {
@@ -113,7 +113,7 @@ function showAnswer(main, data) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Object} runs
  */
 function showCurves(cards, runs) {
@@ -138,7 +138,7 @@ function showCurves(cards, runs) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Object} data
  * @param {string} key
  * @param {string} title

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Numbers as words. Each function gives '' for what is not known.
 
-/** @typedef {{value: ?number, low: ?number, high: ?number, method?: string}} Estimate */
+/** @typedef {{value: ?number, low?: ?number, high?: ?number, method?: string}} Estimate */
 /** @typedef {function(?number): string} Format */
 
 /** @param {*} value */

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 // The parts of a page. Names enter it only as text, never as markup.
 
-/** @typedef {Object} Selection one of D3's */
-
 const NR_SERIES = 6;
 
 /** @param {number} index */
 const seriesColor = index => `var(--series-${index >= 0 && index < NR_SERIES ? index : 'rest'})`;
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {string} tag with its classes, as 'p.note.warning'
  * @param {string=} text
- * @return {Selection} the new child
+ * @return {D3Selection} the new child
  */
 function add(parent, tag, text) {
   const [name, ...classes] = tag.split('.');
@@ -22,7 +20,7 @@ function add(parent, tag, text) {
 /**
  * @param {string} title
  * @param {string} subtitle
- * @return {Selection} the element that takes the sections
+ * @return {D3Selection} the element that takes the sections
  */
 function startPage(title, subtitle) {
   const body = d3.select('body');
@@ -39,10 +37,10 @@ function startPage(title, subtitle) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {string} id
  * @param {string} title
- * @return {Selection} a grid for its cards
+ * @return {D3Selection} a grid for its cards
  */
 function addSection(main, id, title) {
   const section = add(main, 'section').attr('id', id);
@@ -51,7 +49,7 @@ function addSection(main, id, title) {
   return add(section, 'div.cards');
 }
 
-/** @param {Selection} main */
+/** @param {D3Selection} main */
 function dropEmptySections(main) {
   for (const {parentNode: section} of main.selectAll('.cards:empty').nodes()) {
     d3.select(`nav a[href="#${section.id}"]`).remove();
@@ -60,9 +58,9 @@ function dropEmptySections(main) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {{id?: string, title: string, note?: string, wide?: boolean}} options
- * @return {Selection}
+ * @return {D3Selection}
  */
 function addCard(cards, {id, title, note, wide}) {
   const card = add(cards, wide ? 'div.card.wide' : 'div.card').attr('id', id);
@@ -72,7 +70,7 @@ function addCard(cards, {id, title, note, wide}) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {?string=} note
  */
 function addNote(parent, note) {
@@ -80,7 +78,7 @@ function addNote(parent, note) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Array<[string, string]>} entries each a label and its colour
  */
 function addLegend(parent, entries) {
@@ -95,10 +93,10 @@ function addLegend(parent, entries) {
 /**
  * A menu, and below it what `draw` makes of the item that is chosen.
  * @template T
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Array<T>} items
  * @param {function(T): string} label
- * @param {function(Selection, T): void} draw
+ * @param {function(D3Selection, T): void} draw
  * @return {function(function(T): boolean): void} chooses the first item that passes a test
  */
 function addChoice(parent, items, label, draw) {
@@ -115,7 +113,7 @@ function addChoice(parent, items, label, draw) {
 }
 
 /**
- * @param {Selection} targets
+ * @param {D3Selection} targets
  * @param {function(*): ?string} describe gets the datum under the pointer
  */
 function addTooltip(targets, describe) {

@@ -3,12 +3,12 @@
 
 /**
  * @typedef {Object} Axis
- * @property {Function} scale one of D3's, whose range the plot sets
+ * @property {Scale} scale one of D3's, whose range the plot sets
  * @property {string} label with its unit
  * @property {function(*): string} format
  * @property {Array=} ticks
  */
-/** @typedef {{svg: Selection, x: Function, y: Function}} Plot */
+/** @typedef {{svg: D3Selection, x: Scale, y: Scale}} Plot */
 
 const PLOT = {
   width: 570,
@@ -21,7 +21,7 @@ const PLOT = {
 const TICKS_MAX = 7;
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {number} width
  * @param {number} height
  * @param {string} label for those who cannot see it
@@ -34,7 +34,7 @@ function addCanvas(parent, width, height, label) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {string} tag as for add()
  * @param {Object<string, *>} attributes
  * @param {string=} text
@@ -78,7 +78,7 @@ function linearAxis(values, label, format) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Axis} across
  * @param {Axis} up
  * @return {Plot}
@@ -107,9 +107,9 @@ function addPlot(parent, across, up) {
 /**
  * Solid where it is exact; else dashed, in a band for its bounds.
  * @param {Plot} plot
- * @param {Estimate[]} points
- * @param {function(Estimate): number} place on the horizontal axis
- * @param {function(Estimate): string} describe
+ * @param {Object[]} points each an Estimate, with its place
+ * @param {function(Object): number} place on the horizontal axis
+ * @param {function(Object): string} describe
  */
 function drawCurve({svg, x, y}, points, place, describe) {
   const across = point => x(place(point));
@@ -129,7 +129,7 @@ function drawCurve({svg, x, y}, points, place, describe) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Array<{label: string, share: number, detail?: string}>} bins with different labels
  * @param {{across: string, up: string, isEstimate?: boolean}} options
  */

@@ -6,7 +6,7 @@
  * @property {string} heading
  * @property {function(Object): *} value what it sorts by; a column with none known is left out
  * @property {boolean=} isText it is searched, and sorts from A to Z at first
- * @property {function(Selection, Object): void} draw fills a cell
+ * @property {function(D3Selection, Object): void} draw fills a cell
  */
 
 const ROWS_AT_ONCE = 50;
@@ -43,7 +43,7 @@ function numberColumn(heading, value, format = formatCount) {
 }
 
 /**
- * @param {Selection} element
+ * @param {D3Selection} element
  * @param {Estimate} estimate
  * @param {Format} format
  */
@@ -84,7 +84,7 @@ function shareColumn(heading, estimate) {
 }
 
 /**
- * @param {Selection} line
+ * @param {D3Selection} line
  * @param {Column[]} columns
  * @param {Object} row
  */
@@ -97,7 +97,7 @@ function drawCells(line, columns, row) {
 
 class Table {
   /**
-   * @param {Selection} parent
+   * @param {D3Selection} parent
    * @param {Column[]} columns
    * @param {Object[]} rows
    */
@@ -144,7 +144,7 @@ class Table {
 
   /**
    * @param {Column} column
-   * @param {Selection} heading
+   * @param {D3Selection} heading
    */
   sortBy(column, heading) {
     const before = heading.attr('aria-sort');
@@ -153,7 +153,7 @@ class Table {
     heading.attr('aria-sort', order);
     this.rows.sort((a, b) => {
       const left = column.value(a), right = column.value(b);
-      return isKnown(right) - isKnown(left) || d3[order](left, right) || 0;
+      return Number(isKnown(right)) - Number(isKnown(left)) || d3[order](left, right) || 0;
     });
     this.drawRows();
   }

@@ -15,7 +15,7 @@ const describePoint = (point, format) =>
     `${formatEstimate(point, format)}\n${formatBounds(point, format)}`;
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addMissRatio(cards, report) {
@@ -48,7 +48,7 @@ function addMissRatio(cards, report) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addFootprint(cards, report) {
@@ -73,7 +73,7 @@ function addFootprint(cards, report) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addReuse(cards, report) {
@@ -106,7 +106,7 @@ function addReuse(cards, report) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addCulprits(cards, report) {
@@ -124,7 +124,7 @@ function addCulprits(cards, report) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addLevels(cards, report) {
@@ -160,7 +160,7 @@ function addLevels(cards, report) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addCaches(main, report) {

@@ -36,7 +36,7 @@ function cellsBetween(ends, limit) {
 
 class Explorer {
   /**
-   * @param {Selection} card
+   * @param {D3Selection} card
    * @param {Report} report
    * @param {function(?Part, string): void} onSelect also gets the part in words
    */
@@ -71,7 +71,7 @@ class Explorer {
         (unit === 'time' ? formatNanoseconds(weight) : `${formatRough(weight)} ${unit}`);
   }
 
-  /** @param {Selection} card */
+  /** @param {D3Selection} card */
   addPanels(card) {
     const {left, width, timeline, gap, heatmap, axis} = EXPLORER;
     const bottom = timeline + gap + heatmap;
@@ -92,11 +92,11 @@ class Explorer {
   }
 
   /**
-   * @param {Selection} svg
+   * @param {D3Selection} svg
    * @param {number} y
    * @param {number} height
    * @param {boolean} hasRows
-   * @return {Selection} the layer to draw in
+   * @return {D3Selection} the layer to draw in
    */
   addPanel(svg, y, height, hasRows) {
     const {left: x, width} = EXPLORER;
@@ -155,7 +155,7 @@ class Explorer {
     return {columns: cellsBetween([from, Math.max(from, to - 1)], this.limits[0]), rows: null};
   }
 
-  /** @param {boolean} hasRows @return {Function[]} the scales that a panel moves */
+  /** @param {boolean} hasRows @return {Scale[]} the scales that a panel moves */
   scalesOf(hasRows) {
     return hasRows ? [this.x, this.y] : [this.x];
   }
@@ -247,7 +247,7 @@ class Explorer {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  * @param {function(?Part, string): void} onSelect
  */

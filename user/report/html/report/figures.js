@@ -52,7 +52,7 @@ function missesIn(report, key) {
 
 /**
  * Says in one line why something is not shown.
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {string} id
  * @param {string} title
  * @param {string} reason

@@ -101,7 +101,7 @@ function findHotLine(report) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Finding} finding
  */
 function addFinding(parent, finding) {
@@ -124,7 +124,7 @@ function addFinding(parent, finding) {
 /**
  * Call it last: it links only to cards that exist. A card that can show a name
  * listens for the event "reveal".
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Report} report
  */
 function addFindings(parent, report) {

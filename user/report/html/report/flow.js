@@ -33,12 +33,13 @@ function flowLinksOf({flow}) {
 }
 
 /**
- * @param {Selection} card
+ * @param {D3Selection} card
  * @param {Object[]} links
  * @param {Format} format
  */
 function drawSankey(card, links, format) {
   const objects = [...new Set(links.map(link => link.object))];
+  /** @type {Object[]} the layout adds to each */
   const nodes = [...new Set(links.flatMap(link => [link.source, link.target]))].map(id => {
     const role = id.slice(0, id.indexOf(' '));
     return {id, role, name: id.slice(role.length + 1)};
@@ -74,7 +75,7 @@ function drawSankey(card, links, format) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addFlow(cards, report) {

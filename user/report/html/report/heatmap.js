@@ -6,7 +6,7 @@ const HEAT_RANGE = 1e-4;
 const LABEL_HEIGHT = 13;
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {string} least
  * @param {string} most
  */
@@ -52,9 +52,9 @@ class Heatmap {
   }
 
   /**
-   * @param {Selection} layer
-   * @param {Function} x from columns
-   * @param {Function} y from rows
+   * @param {D3Selection} layer
+   * @param {Scale} x from columns
+   * @param {Scale} y from rows
    */
   draw(layer, x, y) {
     addShape(layer, 'image.heat', {
@@ -71,8 +71,8 @@ class Heatmap {
 
   /**
    * The tallest objects first, and then as many as there is room for.
-   * @param {Selection} layer whose origin is the heatmap's
-   * @param {Function} y from rows
+   * @param {D3Selection} layer whose origin is the heatmap's
+   * @param {Scale} y from rows
    */
   drawLabels(layer, y) {
     const place = y.copy().clamp(true), taken = [];

@@ -39,7 +39,7 @@ function caveatsOf(report) {
 }
 
 /**
- * @param {Selection} tiles
+ * @param {D3Selection} tiles
  * @param {string} label
  * @param {?Estimate} estimate
  * @param {Format} format
@@ -54,7 +54,7 @@ function addTile(tiles, label, estimate, format) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addOverview(main, report) {

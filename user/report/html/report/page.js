@@ -2,7 +2,7 @@
 // The report's sections, in their order.
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addFlowAndSharing(main, report) {

@@ -9,17 +9,15 @@ function labelOfSteps({from, to}) {
   return from < 0 ? `${formatRough(to)}…` : `${formatRough(from)}…`;
 }
 
-/** @param {Object} steps whose median is known only to its bin of the histogram */
-function describeMedian({median, histogram}) {
+/** @param {?number} median rounded down to a power of two */
+function describeMedian(median) {
   if (!isKnown(median)) return '';
-  const isOpen = histogram?.some(bin => bin.from === median && !isKnown(bin.to) ||
-                                     bin.to === -median && !isKnown(bin.from));
-  const end = isOpen ? ' or more' : median > 1 ? ` to ${formatCount(2 * median - 1)}` : '';
+  const end = median > 1 ? ` to ${formatCount(2 * median - 1)}` : '';
   return `, with a median step of ${formatCount(median)}${end}`;
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Object} part of a pattern
  */
 function drawOffsets(parent, {offsets, spacing, holes_closed: holes}) {
@@ -35,7 +33,7 @@ function drawOffsets(parent, {offsets, spacing, holes_closed: holes}) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Object} part of a pattern
  */
 function drawSteps(parent, {first}) {
@@ -48,7 +46,7 @@ function drawSteps(parent, {first}) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Object} part of a pattern
  */
 function drawStepHistogram(parent, {steps}) {
@@ -63,14 +61,14 @@ function drawStepHistogram(parent, {steps}) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Object} pattern
  */
 function drawPattern(parent, pattern) {
   for (const part of pattern.parts) {
     add(parent, 'p',
         `${part.role}: ${formatCount(part.seen)} ${part.kind}s seen, of elements of ` +
-            `${formatBytes(part.element_size)}${describeMedian(part.steps)}.`);
+            `${formatBytes(part.element_size)}${describeMedian(part.steps.median)}.`);
     const plots = add(parent, 'div.three');
     drawOffsets(add(plots, 'div'), part);
     drawSteps(add(plots, 'div'), part);
@@ -79,7 +77,7 @@ function drawPattern(parent, pattern) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addPatterns(main, report) {

@@ -82,7 +82,7 @@ function describeSlice(slice, words) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  * @param {Object} ranking one of rankingsOf()
  * @return {function(?Slice, string): void} shows a selection
@@ -102,7 +102,7 @@ function addRanking(cards, report, {id, title, columns, of, key}) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addTimeAndRankings(main, report) {
@@ -121,7 +121,7 @@ function addTimeAndRankings(main, report) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addFields(cards, report) {

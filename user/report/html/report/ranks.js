@@ -2,6 +2,7 @@
 // The ranks of a job side by side, and those that stand out.
 
 /** The label and the format of each measure. */
+/** @type {Map<string, [string, Format]>} */
 const RANK_MEASURES = new Map([
   ['accesses', ['accesses', formatRough]],
   ['data_size', ['data touched', formatBytes]],
@@ -25,7 +26,7 @@ function measureColumn(report, heading, key) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addRanks(main, report) {

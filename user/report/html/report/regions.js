@@ -25,7 +25,7 @@ function describeContents({object, object_part: part}) {
 
 /**
  * Each region lies below its parent, as wide as its share.
- * @param {Selection} card
+ * @param {D3Selection} card
  * @param {Report} report
  */
 function drawRegionTree(card, report) {
@@ -48,7 +48,7 @@ function drawRegionTree(card, report) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addRegionTree(cards, report) {
@@ -73,7 +73,7 @@ function addRegionTree(cards, report) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Object[]} pairs
  * @param {{row: function(Object): string, column: function(Object): number, across: string}} axes
  * @param {string} measure
@@ -108,7 +108,7 @@ function drawMatrix(parent, pairs, {row, column, across}, measure) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addAffinity(cards, report) {
@@ -146,7 +146,7 @@ function addAffinity(cards, report) {
 }
 
 /**
- * @param {Selection} main
+ * @param {D3Selection} main
  * @param {Report} report
  */
 function addRegions(main, report) {

@@ -4,7 +4,7 @@
 const LINES_WITH_SIDES = 20;
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addSharing(cards, report) {

@@ -26,7 +26,7 @@ function sourceFilesOf(report) {
 }
 
 /**
- * @param {Selection} parent
+ * @param {D3Selection} parent
  * @param {Report} report
  * @param {Object[]} lines
  */
@@ -49,7 +49,7 @@ function addListing(parent, report, lines) {
 }
 
 /**
- * @param {Selection} cards
+ * @param {D3Selection} cards
  * @param {Report} report
  */
 function addSource(cards, report) {

@@ -6,7 +6,7 @@ const PHASE_HEIGHT = 20;
 /** @param {Report} report @return {number} a column's length, in seconds or accesses */
 const columnLength = ({heatmap}) => heatmap.column_seconds ?? heatmap.column_accesses;
 
-/** @param {Report} report @return {Function} a scale from columns to seconds, or to accesses */
+/** @param {Report} report @return {Scale} a scale from columns to seconds, or to accesses */
 function clockOf(report) {
   const start = report.heatmap.column_seconds ? report.page.from_seconds : 0;
   return d3.scaleLinear().range([start, start + columnLength(report)]);
@@ -15,7 +15,7 @@ function clockOf(report) {
 /** @param {Report} report @return {Format} */
 const clockFormat = report => report.heatmap.column_seconds ? formatSeconds : formatCount;
 
-/** @param {Report} report @return {Array<{kind: string, function: string, columns: number[]}>} */
+/** @param {Report} report @return {Object[]} the phases, each with its `columns` */
 function phasesOf(report) {
   const clock = clockOf(report);
   return (report.time?.phases ?? []).map((phase, i, all) => {
@@ -46,8 +46,8 @@ class Timeline {
   }
 
   /**
-   * @param {Selection} layer
-   * @param {Function} x from columns
+   * @param {D3Selection} layer
+   * @param {Scale} x from columns
    * @param {number} height
    */
   draw(layer, x, height) {
