@@ -22,21 +22,32 @@ time_views() {
 	fastest "$MSCTL" report --view "$1" "$2"
 }
 
+# elapsed VIEWS FILE: the least of three runs by the clock. Views run side by side.
+elapsed() {
+	local _ start
+	for _ in 1 2 3; do
+		start=$EPOCHREALTIME
+		measure "$MSCTL" report --view "$1" "$2"
+		calculate '%f\n' "$EPOCHREALTIME - $start"
+	done | sort -g | sed -n 1p
+}
+
 views_against_reuse() {
-	local case reuse all
+	local case reuse all clock
 
 	table "all views against the reuse pass, on full traces" \
-		program "  accesses" "reuse, s" "all, s" "times (5)" ""
+		program "  accesses" "reuse, s" "all, s" "times (5)" "" "by the clock (5)" ""
 	for case in xz:100000 sqlite3:1500 hash:2000000; do
 		among "${case%:*}" "${PROGRAMS[@]}" || continue
 		prepare "${case%:*}" "${case#*:}"
 		measure_recording --mode full
 		reuse=$(time_views reuse trace.mst)
 		all=$(time_views "$(all_views)" trace.mst)
+		clock=$(calculate %.1f "$(elapsed "$(all_views)" trace.mst) / $(elapsed reuse trace.mst)")
 		row "${case%:*}" "$(report .seen.accesses)" \
 			"$(calculate %.2f "$reuse")" "$(calculate %.2f "$all")" \
 			"$(calculate %.1f "$all / $reuse")" \
-			"$(verdict "$all <= 5 * $reuse")"
+			"$(verdict "$all <= 5 * $reuse")" "$clock" "$(verdict "$clock <= 5")"
 	done
 }
 
