@@ -15,6 +15,8 @@ done <<-'END'
 	set.TARGET TARGET=everything
 	whole.number DISK_MIB=1G
 	absolute FOLDER=traces
+	file's.name METRICS=/
+	no.process TARGET=pid:99999999
 END
 printf 'TARGET=all\nROTATE=soon\n' >bad.conf
 said=$("$MONITOR" bad.conf 2>&1)
@@ -32,8 +34,9 @@ server=$!
 # start_monitor SETTING...: as an editor on Windows would save them.
 start_monitor() {
 	printf '\xef\xbb\xbf' >monitor.conf
-	printf '%s\r\n' "# A comment" "" "TARGET = pid:$server" "FOLDER=\"$TMP/the traces\"" \
+	printf '%s\r\n' "# A comment" "" "TARGET = pid:$server  # Another" "FOLDER=\"$TMP/the traces\" # A third" \
 		"METRICS=$TMP/figures.prom" "$@" >>monitor.conf
+	: >monitor.err
 	"$MONITOR" monitor.conf 2>monitor.err &
 	monitor=$!
 }
@@ -79,12 +82,42 @@ check_eq "the figures are those of the last trace" \
 	"$(grep -E '^memsamp_(recording|seen_accesses) ' figures.prom | paste -sd ' ')"
 
 rm -r "the traces"
+kill $server
+'./ser"ver' at-random &
+server=$!
+wait_until grep -q at-random /proc/$server/cmdline
 start_monitor "OPTIONS=--mode full" DISK_MIB=1
 WAIT_SECONDS=120 check "a trace that outgrows its part of the cap ends" \
 	wait_until grep -q "too large" monitor.err
 stop_monitor
 check_eq "at that size" 262144 "$(stat -c %s "the traces"/*.mst | head -n 1)"
 check "and the target lives on" kill -0 $server
+
+start_monitor
+wait_until grep -q "^memsamp_recording 1" figures.prom
+kill $server
+wait $monitor
+check_eq "it ends with a pid, which a stranger may get next" \
+	"0 memsamp-monitor: process $server has exited" "$? $(tail -n 1 monitor.err)"
+
+# records PID
+records() {
+	[[ $("$MSCTL" status --json) = *"\"pid\": $1,"* ]]
+}
+
+# The first of this name is never reaped.
+name="é) $$"
+cp 'ser"ver' "$name"
+("./$name" & echo $! >first && exec sleep 1000) &
+wait_until test -s first && wait_until grep -qxF "$name" "/proc/$(<first)/comm"
+start_monitor "TARGET=command:$name"
+WAIT_SECONDS=60 check "it finds a process by an odd name" wait_until records "$(<first)"
+"./$name" &
+second=$!
+wait_until grep -qxF "$name" /proc/$second/comm
+kill "$(<first)"
+WAIT_SECONDS=60 check "and when that exits, the next" wait_until records $second
+stop_monitor
 
 start_monitor "TARGET=command:no such name"
 check "it waits for a target that is not there" wait_until grep -q "waiting: no process" monitor.err
