@@ -27,7 +27,7 @@ KDIR ?= $(firstword $(wildcard /lib/modules/$(shell uname -r)/build) \
 	$(shell ls -dvr /lib/modules/*/build/ 2>/dev/null))
 KERNEL_RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
 # modprobe looks only in /lib, but a private PREFIX must need no root.
-MODULE_PREFIX := $(filter-out /usr /usr/local,$(PREFIX))
+MODULE_PREFIX := $(filter-out /usr /usr/ /usr/local /usr/local/,$(PREFIX))
 MODULEDIR ?= $(MODULE_PREFIX)/lib/modules/$(KERNEL_RELEASE)/extra
 
 ifdef SYSROOT
@@ -134,11 +134,8 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/memsamp" include/memsamp/*
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/linux" include/uapi/linux/*
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" Documentation/*.md Documentation/*.png
-	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
-	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|' \
-		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
-		user/trace/memsamp.pc.in \
-		>"$(DESTDIR)$(LIBDIR)/pkgconfig/memsamp.pc"
+	packaging/fill-in user/trace/memsamp.pc.in "$(DESTDIR)$(LIBDIR)/pkgconfig/memsamp.pc" \
+		PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" INCLUDEDIR="$(INCLUDEDIR)" VERSION=$(VERSION)
 ifneq ($(KDIR),)
 	install -D -m 644 -t "$(DESTDIR)$(MODULEDIR)" $(BUILD)/memsamp.ko
 	$(if $(DESTDIR)$(MODULE_PREFIX),,-depmod $(KERNEL_RELEASE))

@@ -6,6 +6,7 @@ DATADIR ?= $(PREFIX)/share
 SYSCONFDIR ?= $(if $(MODULE_PREFIX),$(PREFIX))/etc
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 COMPLETIONS = $(DESTDIR)$(DATADIR)/bash-completion/completions
+DEB_DIR ?= $(BUILD)/deb
 DKMS_DIR = $(DESTDIR)$(PREFIX)/src/memsamp-$(VERSION)
 
 .PHONY: install-man install-completion install-monitor install-dkms deb
@@ -21,25 +22,25 @@ install-completion:
 
 install-monitor:
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" scripts/monitor/memsamp-monitor
-	install -D -m 644 /dev/null "$(DESTDIR)$(UNITDIR)/memsamp.service"
-	sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' \
-		scripts/monitor/memsamp.service.in >"$(DESTDIR)$(UNITDIR)/memsamp.service"
+	packaging/fill-in scripts/monitor/memsamp.service.in "$(DESTDIR)$(UNITDIR)/memsamp.service" \
+		BINDIR="$(BINDIR)" SYSCONFDIR="$(SYSCONFDIR)"
 	test -e "$(DESTDIR)$(SYSCONFDIR)/memsamp.conf" || \
 		install -D -m 644 -t "$(DESTDIR)$(SYSCONFDIR)" scripts/monitor/memsamp.conf
 
 install-dkms:
 	find Kbuild kmod include/uapi -type f -exec install -D -m 644 {} "$(DKMS_DIR)/{}" \;
-	sed 's/@VERSION@/$(VERSION)/' packaging/dkms.conf >"$(DKMS_DIR)/dkms.conf"
+	packaging/fill-in packaging/dkms.conf "$(DKMS_DIR)/dkms.conf" VERSION=$(VERSION)
 
 # dpkg writes in and above its folder, so it gets one of its own.
 deb:
 	$(Q)bash -c '. scripts/packages.sh && install_for_packaging'
 	$(Q)$(MAKE) --no-print-directory tools
-	$(Q)$(RM) -r $(BUILD)/deb && mkdir -p $(BUILD)/deb/work && cp -r debian $(BUILD)/deb/work
-	$(Q)cd $(BUILD)/deb/work && MAKEFLAGS= DEB_RULES_REQUIRES_ROOT=no \
+	$(Q)$(RM) -r "$(DEB_DIR)"/work "$(DEB_DIR)"/*memsamp*.deb
+	$(Q)mkdir -p "$(DEB_DIR)/work" && cp -r debian "$(DEB_DIR)/work"
+	$(Q)cd "$(DEB_DIR)/work" && MAKEFLAGS= DEB_RULES_REQUIRES_ROOT=no \
 		DEB_BUILD_OPTIONS="noautodbgsym $$DEB_BUILD_OPTIONS" \
 		MEMSAMP_MAKE='make -C "$(CURDIR)" BUILD="$(BUILD)"' \
 		debian/rules binary >../log 2>&1 || { cat ../log; false; }
-	$(Q)$(RM) -r $(BUILD)/deb/work && ls $(BUILD)/deb/*.deb
+	$(Q)$(RM) -r "$(DEB_DIR)/work" && ls "$(DEB_DIR)"/*.deb
 
 CLEAN_ALSO += deb

@@ -35,7 +35,7 @@ $(addprefix $(BUILD)/obj/,$(REPLAY_LOOPS)): CFLAGS += -g1 -falign-loops=32
 # msctl looks for them relative to itself, so that an installation can move.
 .PHONY: install-replay-plugins
 install-replay-plugins: $(REPLAY_PLUGINS)
-	$(if $^,install -D -m 644 -t "$(DESTDIR)$(dir $(BINDIR:/=))lib/memsamp" $^)
+	$(if $^,install -D -m 644 -t "$(DESTDIR)$(BINDIR)/../lib/memsamp" $^)
 
 tools: $(REPLAY_PLUGINS)
 install: install-replay-plugins

@@ -31,5 +31,5 @@ $(BUILD)/slurm/memsamp-task: user/slurm/plugin/task.c user/slurm/plugin/handover
 install-slurm: tools
 	install -D -m 644 -t "$(DESTDIR)$(SLURM_DIR)" $(BUILD)/slurm/spank_memsamp.so
 	install -D -m 755 -t "$(DESTDIR)$(SLURM_DIR)" $(BUILD)/slurm/memsamp-task
-	echo "optional $(SLURM_DIR)/spank_memsamp.so msctl=$(BINDIR)/msctl" \
-		>"$(DESTDIR)$(SLURM_DIR)/plugstack.conf"
+	packaging/fill-in user/slurm/plugstack.conf.in "$(DESTDIR)$(SLURM_DIR)/plugstack.conf" \
+		SLURM_DIR="$(SLURM_DIR)" BINDIR="$(BINDIR)"

@@ -21,20 +21,16 @@ fi
 
 # shellcheck source=../lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+# shellcheck source=overlay.sh
+. "$ROOT/selftests/cli/cluster/overlay.sh"
 
 NODES=(n1 n2 n3 n4)
 JOB_USER=nobody
 # Debian's python3 must run clush. Without a SLURM_CONF, Slurm asks the network.
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin SLURM_CONF=$TMP/slurm.conf
+# Ranks that wait must not take the processor from the one they wait for.
+export OMPI_MCA_mpi_yield_when_idle=1
 declare -A NODE_INIT=()
-
-# overlay FOLDER [LOWER]: changes to FOLDER stay in this mount namespace.
-overlay() {
-	local layer
-	layer=$(mktemp -d /run/layer.XXXXXX) && mkdir "$layer"/{upper,work} &&
-		mount -t overlay overlay "$1" \
-			-o "lowerdir=${2:+$2:}$1,upperdir=$layer/upper,workdir=$layer/work"
-}
 
 prepare_head() {
 	local name user
