@@ -77,15 +77,17 @@ sort_traces() {
 	done
 }
 
-installed_version() {
+# Prints such as "installed 1.0" or "half-configured 1.0".
+package_state() {
 	# shellcheck disable=SC2016 # dpkg fills these in.
-	dpkg-query --show --showformat '${db:Status-Status} ${Version}' "$1" 2>/dev/null |
-		sed -n 's/^installed //p'
+	dpkg-query --show --showformat '${db:Status-Status} ${Version}' "$1" 2>/dev/null
 }
 
+# Nobody can answer dpkg's question about changed settings, so they stay.
 apt_get() {
 	local said
-	said=$(DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=60 "$@" 2>&1) ||
+	said=$(DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=60 \
+		-o DPkg::Options::=--force-confold "$@" 2>&1) ||
 		fail "apt-get: $(tail -n 4 <<<"$said")"
 }
 
@@ -93,7 +95,7 @@ await_parcel() {
 	local entry package version missing=()
 	for entry in "${SUMS[@]}"; do
 		read -r _ package version <<<"$entry"
-		[ "$(installed_version "$package")" = "$version" ] || missing+=("$package $version")
+		[ "$(package_state "$package")" = "installed $version" ] || missing+=("$package $version")
 	done
 	((${#missing[@]})) || { echo "already installed" && return; }
 	need_root
@@ -209,8 +211,9 @@ attach() {
 }
 
 start() {
-	local target started=0 covered=0 failures=0
+	local target said started=0 covered=0 failures=0
 	need_msctl
+	said=$("$MSCTL" start "${ARGUMENTS[@]}" --help 2>&1 >/dev/null) || fail "${said#msctl: }"
 	need_own_spool
 	need_room
 	find_targets
@@ -313,7 +316,7 @@ empty_outbox() {
 remove() {
 	local package present=() kept=("$SPOOL"/*/*.mst "$SPOOL"/*/outbox/*.mst)
 	for package in "${PACKAGES[@]}"; do
-		[ -z "$(installed_version "$package")" ] || present+=("$package")
+		[[ $(package_state "$package") =~ ^($|not-installed|config-files) ]] || present+=("$package")
 	done
 	((${#kept[@]} == 0)) || echo "kept in $SPOOL: $(count ${#kept[@]} trace)"
 	((${#present[@]})) || { echo "not installed" && return; }

@@ -13,10 +13,16 @@ ODD='a b;$(>ran)*'
 make_package() {
 	MAKEFLAGS='' make -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" KDIR= PREFIX=/usr \
 		DESTDIR="$TMP/stage" || return
-	mkdir stage/DEBIAN
-	printf '%s\n' "Package: memsamp" "Version: 1" "Architecture: all" "Maintainer: memsamp" \
-		"Description: test" >stage/DEBIAN/control
-	dpkg-deb -Znone --build stage "$ODD.deb"
+	pack stage 1 "$ODD.deb"
+}
+
+# pack FOLDER VERSION FILE
+pack() {
+	mkdir "$1/DEBIAN"
+	printf '%s\n' "Package: memsamp" "Version: $2" "Architecture: all" "Maintainer: memsamp" \
+		"Description: test" >"$1/DEBIAN/control"
+	echo /etc/memsamp.conf >"$1/DEBIAN/conffiles"
+	dpkg-deb -Znone --build "$1" "$3" >/dev/null
 }
 
 # expect NAME STATUS OUTPUT ARGUMENT...: what the admin script gives.
@@ -120,6 +126,20 @@ on n1 mv /usr/bin/msctl /usr/bin/msctl.away
 run_task "nor a missing msctl" --memsamp
 on n1 mv /usr/bin/msctl.away /usr/bin/msctl
 check_eq "only the first of these left a trace" memsamp.3.0.0.mst "$(echo *)"
+echo "0 echo listed" >../programs
+printf '#!/bin/sh\n: >../is-ready\nexec sleep 1000\n' >../ready && chmod +x ../ready
+check_eq "--multi-prog runs unrecorded" listed "$(as_job_user srun --memsamp --multi-prog ../programs 2>../srun.err)"
+rm ./*.mst
+
+batch=$(as_job_user sbatch --parsable -o ../sbatch.out --memsamp=1/100 --wrap 'srun ../ready')
+WAIT_SECONDS=120 wait_until test -e ../is-ready
+scancel "$batch"
+is_over() {
+	[ -z "$(squeue -h)" ] || { sleep 0.3 && false; }
+}
+WAIT_SECONDS=120 wait_until is_over
+check_eq "sbatch records the srun inside, and after scancel its trace is whole" \
+	"memsamp.$batch.0.0.mst true" "$(echo *) $("$MSCTL" report --json --view summary ./*.mst | jq .complete)"
 cd "$TMP" || exit 1
 
 # Attaching to a job
@@ -135,6 +155,10 @@ wait_until runs_everywhere
 job=$(squeue -h -t running -o %A)
 
 expect "a dry start" 0 "$ALL: would start 1 session" start -n --job "$job"
+expect "an unknown job does not mean every process" 1 \
+	"memsamp-cluster: Slurm knows no job 999; 'squeue' lists them" start -n -w n1 --job 999
+check_match "a dry start tries the options" "^n1: failed: bad --ratio" \
+	"$(admin start -n -w n1 --command none -- --ratio many 2>&1)"
 expect "by user and command" 0 "n1: would start 1 session" \
 	start -n -w n1 --user $JOB_USER --command "$ODD"
 expect "all criteria must fit" 1 "n1: failed: no process fits
@@ -178,6 +202,18 @@ check_match "a slow node is named" "^n2: failed: no answer within 2 s" \
 expect "collect summaries" 0 "n[1-2,4]: collected a summary" collect --summaries "${RUN[@]}" sums
 check_eq "the traces stay" "1 1 1" "$(traces_on n1) $(traces_on n2) $(traces_on n4)"
 
+# This scp ends the admin script, as a user would who has lost patience.
+mkdir impatient
+cat >impatient/scp <<-'END'
+	#!/bin/bash
+	/usr/bin/scp "$@"
+	kill $(ps -o ppid= $PPID)
+END
+chmod +x impatient/scp
+PATH=$TMP/impatient:$PATH admin collect -w n1 --name "$job" interrupted 2>/dev/null
+check_eq "an interrupted collect deletes nothing, and leaves nothing" "143 1 " \
+	"$? $(traces_on n1) $(ls -A interrupted)"
+
 # This scp spoils what comes from n2.
 mkdir spoiler
 cat >spoiler/scp <<-'END'
@@ -197,6 +233,12 @@ check_eq "and the summaries gave the same report" \
 	"$("$MSCTL" report --view summary,functions,ranks "$ODD.traces"/*)" \
 	"$("$MSCTL" report --view summary,functions,ranks sums/*)"
 check_match "on the three ranks" "rank 0 +n1.*rank 1 +n2.*rank 3 +n4" "$("$MSCTL" report sums/*)"
+
+mkdir -p newer/etc && echo "# Newer" >newer/etc/memsamp.conf && pack newer 2 newer.deb
+on n1 sh -c 'echo TARGET=all >/etc/memsamp.conf'
+said=$(admin deploy -w n1 newer.deb 2>&1)
+check_eq "an upgrade keeps the admin's settings" "n1: installed memsamp 2 TARGET=all" \
+	"$said $(on n1 cat /etc/memsamp.conf)"
 
 expect "a dry remove" 0 "n[1-2]: would remove memsamp" remove -n -w 'n[1-2]'
 expect "remove" 0 "n[1-2]: removed memsamp" remove -w 'n[1-2]'
