@@ -136,8 +136,18 @@ check_refusal "a cut trace is named, and used" 0 "cut.mst: cut short" \
 	"$MSCTL" merge --summary -o out r0.mst cut.mst
 check_eq "and its rank is marked" '[false,[true,false]]' "$(query '[.complete, [.ranks[].complete]]' out)"
 
+: >empty.mst
+check_refusal "an empty file is named, and the rest are used" 0 "empty.mst: empty" \
+	"$MSCTL" merge --summary -o out2 empty.mst r0.mst
+check_eq "as if it were not there" "$(query . s0.mst)" "$(query . out2)"
+check_refusal "alone it is refused" 1 "empty.mst: empty" "$MSCTL" merge -o out3 empty.mst
+check_refusal "a merge beside its own trace" 0 "r0.mst: .* as half.mst;.* counts twice" \
+	"$MSCTL" report half.mst r0.mst
+check_refusal "a summary beside its own" 0 "s1.mst: .* as r1.mst;.* counts twice" \
+	"$MSCTL" report r1.mst s1.mst
+
 mkdir many
 # shellcheck disable=SC2046 # one name a word
 tee $(seq -f many/%g.mst 300) <s0.mst >/dev/null
 check_eq "many files need few descriptors" "$(query '300 * .seen.blocks' s0.mst)" \
-	"$(ulimit -n 16 && query .seen.blocks many/*)"
+	"$(ulimit -n 16 && query .seen.blocks many/* 2>/dev/null)"

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/digest/ranks.h"
 #include "merge/join.h"
 #include "merge/recording.h"
 #include "scratch_trace.h"
@@ -343,6 +344,36 @@ START_TEST(only_planted_outliers_are_named)
 }
 END_TEST
 
+static size_t count_oddities(struct estimate odd_size)
+{
+	const struct estimate usual = { 100, 30, 500, NULL };
+	struct digest *digest = digest_new(NULL);
+	struct lineup lineup;
+	size_t count;
+
+	for (uint32_t rank = 0; rank < 4; rank++)
+		digest_add(digest, SHEET_RANKS,
+			   &(struct rank_row){
+				   .name = { .host = "n", .rank = rank },
+				   .weight = 1e6,
+				   .squares = 1e6,
+				   .data_size = rank ? usual : odd_size });
+	lineup = compare_ranks(digest);
+	count = lineup.nr_oddities;
+	lineup_free(&lineup);
+	digest_free(digest);
+	return count;
+}
+
+START_TEST(an_estimate_is_odd_only_beyond_its_bounds)
+{
+	ck_assert_uint_eq(
+		count_oddities((struct estimate){ 300, 30, 500, NULL }), 0);
+	ck_assert_uint_eq(
+		count_oddities((struct estimate){ 300, 200, 500, NULL }), 1);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("merge");
@@ -351,6 +382,7 @@ int main(void)
 	tcase_add_test(tests, hosts_and_spaces_stay_apart_on_one_clock);
 	tcase_add_test(tests, code_is_matched_by_build_id);
 	tcase_add_test(tests, unlike_weights_are_not_added);
+	tcase_add_test(tests, an_estimate_is_odd_only_beyond_its_bounds);
 	tcase_add_loop_test(tests, only_planted_outliers_are_named, 0,
 			    sizeof(jobs) / sizeof(*jobs));
 	return run_tests("merge", tests);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +13,10 @@
 #include "merge/renumber.h"
 #include "trace/feed.h"
 #include "util/alloc.h"
+#include "util/texts.h"
+
+#define OVERLAP_MESSAGE                                                        \
+	"begins in the same nanosecond as %s; if one is a copy, merge or summary of the other, leave it out, or it counts twice"
 
 struct source_file {
 	struct join *join;
@@ -85,15 +90,19 @@ static void close_file(struct source_file *file)
 	file->is_quiet = false;
 }
 
-/* Notes the file's info, and that it has been @seen. */
-static bool preview(struct join *join, size_t i, struct map *seen)
+/*
+ * Adds the file with its info, and notes that it has been @seen. A node that went
+ * down may leave an empty one, which is passed over unless it @is_needed.
+ */
+static bool preview(struct join *join, const char *path, bool is_needed,
+		    struct map *seen)
 {
+	size_t i = join->plan.count;
 	struct source_file *file = &join->files[i];
-	bool is_stdin = !strcmp(join->plan.paths[i], "-");
+	bool is_stdin = !strcmp(path, "-");
 	struct stat status = { 0 };
 
-	*file = (struct source_file){ .join = join,
-				      .path = join->plan.paths[i] };
+	*file = (struct source_file){ .join = join, .path = path };
 	if (!(is_stdin ? fstat(STDIN_FILENO, &status) :
 			 stat(file->path, &status))) {
 		uint64_t key = mix64(status.st_dev) + status.st_ino;
@@ -105,6 +114,11 @@ static bool preview(struct join *join, size_t i, struct map *seen)
 		}
 		map_put(seen, key, 1);
 	}
+	if (!is_needed && S_ISREG(status.st_mode) && !status.st_size) {
+		tell(file, "empty, so its part of the run is missing");
+		return true;
+	}
+	join->plan.count++;
 	file->is_quiet = !is_stdin &&
 			 (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 	if (!open_file(file))
@@ -114,6 +128,39 @@ static bool preview(struct join *join, size_t i, struct map *seen)
 	if (file->is_quiet)
 		close_file(file);
 	return true;
+}
+
+/* Of what a merge has several, its info has none. */
+static bool may_be_one_recording(const struct mst_info *a,
+				 const struct mst_info *b)
+{
+	return (!a->host || !b->host || texts_equal(a->host, b->host)) &&
+	       (!a->seed || !b->seed || a->seed == b->seed);
+}
+
+/* A copy begins when its trace does, and a merge or summary with its first. */
+static void warn_of_overlap(const struct join *join)
+{
+	struct map starts = { 0 };
+
+	for (size_t i = 0; i < join->plan.count; i++) {
+		const struct mst_info *info = &join->infos[i];
+		uint64_t found = map_get(&starts, info->start_unix_ns);
+		char *text;
+
+		if (!found && info->start_unix_ns)
+			map_put(&starts, info->start_unix_ns, i + 1);
+		if (!found ||
+		    !may_be_one_recording(info, &join->infos[found - 1]))
+			continue;
+		if (asprintf(&text, OVERLAP_MESSAGE,
+			     join->files[found - 1].path) < 0)
+			out_of_memory();
+		tell(&join->files[i], text);
+		free(text);
+		break;
+	}
+	map_clear(&starts);
 }
 
 static uint32_t holdings_of(const struct source_file *file)
@@ -253,16 +300,19 @@ struct mst_reader *join_open(const struct join_plan *plan)
 	if (!reader)
 		out_of_memory();
 	join->plan = *plan;
+	join->plan.count = 0;
 	join->files = xcalloc(plan->count, sizeof(*join->files));
 	join->infos = xcalloc(plan->count, sizeof(*join->infos));
 	join->renumber = renumber_new(reader);
 	for (size_t i = 0; ok && i < plan->count; i++)
-		ok = preview(join, i, &seen);
+		ok = preview(join, plan->paths[i],
+			     !join->plan.count && i + 1 == plan->count, &seen);
 	map_clear(&seen);
 	if (!ok) {
 		mst_close(reader);
 		return NULL;
 	}
-	join->heading = heading_of(join->infos, plan->count);
+	warn_of_overlap(join);
+	join->heading = heading_of(join->infos, join->plan.count);
 	return reader;
 }

@@ -122,6 +122,9 @@ static double size_tolerance(const struct estimate *size, double median,
 	double part = size->low == size->high ? PART_MATTERS :
 						ESTIMATED_PART_MATTERS + error;
 
+	/* Its bounds leave open that it is like the rest. */
+	if (size->low <= median && median <= size->high)
+		return INFINITY;
 	/* As a factor, so that it is as hard to be too small as too large. */
 	return median * (size->value > median ? part : part / (1 + part));
 }
