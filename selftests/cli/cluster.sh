@@ -49,13 +49,13 @@ traces_on() {
 describe() {
 	local file
 	for file; do
-		"$MSCTL" report --json "$file" | jq -r '"\(.host):\(.complete and .seen.loads > 0)"'
+		"$MSCTL" report --json --view summary "$file" | jq -r '"\(.host):\(.complete and .seen.loads > 0)"'
 	done | paste -sd ' '
 }
 
-# Ranks that wait for the slow one spin, and so may stand out as well.
+# What MPI does differs between ranks, so others may stand out as well.
 outliers() {
-	"$MSCTL" report --json "$@" | jq -r '(.ranks | map("\(.rank):\(.host)") | join(" ")) + "; " +
+	"$MSCTL" report --json --view ranks "$@" | jq -r '(.ranks | map("\(.rank):\(.host)") | join(" ")) + "; " +
 		(.rank_outliers[] | select(.function == "probe") | "\(.rank) differs in \(.function)")'
 }
 
@@ -132,12 +132,12 @@ check_eq "--multi-prog runs unrecorded" listed "$(as_job_user srun --memsamp --m
 rm ./*.mst
 
 batch=$(as_job_user sbatch --parsable -o ../sbatch.out --memsamp=1/100 --wrap 'srun ../ready')
-WAIT_SECONDS=120 wait_until test -e ../is-ready
+wait_until test -e ../is-ready
 scancel "$batch"
 is_over() {
-	[ -z "$(squeue -h)" ] || { sleep 0.3 && false; }
+	[ -z "$(squeue -h)" ]
 }
-WAIT_SECONDS=120 wait_until is_over
+wait_until is_over
 check_eq "sbatch records the srun inside, and after scancel its trace is whole" \
 	"memsamp.$batch.0.0.mst true" "$(echo *) $("$MSCTL" report --json --view summary ./*.mst | jq .complete)"
 cd "$TMP" || exit 1

@@ -35,12 +35,12 @@ is_root() {
 	[ "$(id -u)" = 0 ]
 }
 
-# wait_until COMMAND...: tries for WAIT_SECONDS, or 20.
+# wait_until COMMAND...: tries for WAIT_SECONDS, or 20, every POLL_SECONDS.
 wait_until() {
 	local deadline=$((SECONDS + ${WAIT_SECONDS:-20}))
 	until "$@"; do
 		((SECONDS < deadline)) || return 1
-		sleep 0.02
+		sleep "${POLL_SECONDS:-0.02}"
 	done
 }
 

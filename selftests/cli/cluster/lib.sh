@@ -28,8 +28,8 @@ NODES=(n1 n2 n3 n4)
 JOB_USER=nobody
 # Debian's python3 must run clush. Without a SLURM_CONF, Slurm asks the network.
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin SLURM_CONF=$TMP/slurm.conf
-# Ranks that wait must not take the processor from the one they wait for.
-export OMPI_MCA_mpi_yield_when_idle=1
+# Asking a daemon costs it time too, and a busy machine starts them slowly.
+POLL_SECONDS=0.2 WAIT_SECONDS=120
 declare -A NODE_INIT=()
 
 prepare_head() {
@@ -132,7 +132,7 @@ start_slurm() {
 	for node in "${NODES[@]}"; do
 		on "$node" slurmd -D >"$node.slurmd.log" 2>&1 &
 	done
-	WAIT_SECONDS=40 wait_until are_idle || { tail ./*slurm*.log && return 1; }
+	wait_until are_idle || { tail ./*slurm*.log && return 1; }
 }
 
 # as_job_user COMMAND...: with a limit, since srun waits for nodes that are down.

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <mpi.h>
 
@@ -25,6 +26,17 @@ static __attribute__((noinline)) void probe(void)
 	}
 }
 
+/* MPI would spin, and take the processor from the rank that it waits for. */
+static void sleep_until_all_arrive(void)
+{
+	MPI_Request request;
+	int is_done = 0;
+
+	MPI_Ibarrier(MPI_COMM_WORLD, &request);
+	while (!MPI_Test(&request, &is_done, MPI_STATUS_IGNORE) && !is_done)
+		usleep(20000);
+}
+
 int main(int argc, char **argv)
 {
 	long sum = 0, total = 0;
@@ -38,6 +50,7 @@ int main(int argc, char **argv)
 		sweep();
 	for (long i = 0; i < WORDS; i++)
 		sum += array[i];
+	sleep_until_all_arrive();
 	MPI_Reduce(&sum, &total, 1, MPI_LONG, MPI_SUM, 0, MPI_COMM_WORLD);
 	if (!rank)
 		printf("%ld\n", total / STEPS);
