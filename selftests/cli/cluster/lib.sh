@@ -30,6 +30,8 @@ JOB_USER=nobody
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin SLURM_CONF=$TMP/slurm.conf
 # Asking a daemon costs it time too, and a busy machine starts them slowly.
 POLL_SECONDS=0.2 WAIT_SECONDS=120
+# ClusterShell was only unpacked. Python compiles it once, into the private /usr.
+unset PYTHONDONTWRITEBYTECODE
 declare -A NODE_INIT=()
 
 prepare_head() {
