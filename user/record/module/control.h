@@ -7,7 +7,7 @@
 
 #include "record/source.h"
 
-#define MODULE_ABSENT "memsamp.ko is not loaded; as root, insmod it"
+#define MODULE_ABSENT "memsamp.ko is not loaded; as root, modprobe or insmod it"
 
 struct control;
 

@@ -34,7 +34,8 @@ static char **add_options(char **words, char *options)
 	for (int count = 0; options; count++) {
 		const char *option = strsep(&options, ",");
 
-		if (count == OPTIONS_MAX ||
+		/* With --help, msctl would not run the task. */
+		if (count == OPTIONS_MAX || *option == 'h' ||
 		    (*option && asprintf(words++, "--%s", option) < 0))
 			return NULL;
 	}
