@@ -111,6 +111,7 @@ struct mst_frame {
 };
 
 /* A static access, or the place of a call in a stack or an allocation. */
+/* Its order is released. NOLINTNEXTLINE(*.performance.Padding) */
 struct mst_site {
 	uint32_t module; /* or MST_NO_ID */
 	uint64_t offset; /* of the instruction in the module's file */

@@ -85,18 +85,10 @@ static struct result analyse(struct scratch scratch, const char *function)
 		.block_shift = 6,
 		.top = SIZE_MAX,
 	};
-	struct mst_reader *reader = scratch_read(&scratch);
-	struct analysis *analysis = analysis_begin(
-		reader, &options,
-		view_by_name("summary") | view_by_name("functions"));
-	const struct mst_record *record;
-	struct result result = { 0 };
 
-	while (mst_next(reader, &record) > 0)
-		analysis_feed(analysis, record);
-	ck_assert(analysis_finish(analysis, &result));
-	scratch_end(&scratch, reader);
-	return result;
+	return scratch_analyse(scratch, &options,
+			       view_by_name("summary") |
+				       view_by_name("functions"));
 }
 
 static double summary(const struct result *result, const char *key)

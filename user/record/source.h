@@ -61,7 +61,8 @@ struct source_request {
 	bool roi;
 	bool allow_seccomp;
 	bool objects; /* heap blocks are to be named */
-	struct arena *arena; /* of the library that a launch preloads, or NULL */
+	struct arena
+		*arena; /* of the library that a launch preloads, or NULL */
 };
 
 /* What a request can ask for that not every source does. */
