@@ -45,7 +45,7 @@ static void overlay(void)
 
 	require(maps);
 	while (fgets(line, sizeof(line), maps))
-		if (strstr(line, "/memfd:memsamp"))
+		if (strstr(line, "/memfd:memsamp "))
 			require(sscanf(line, "%p-%p", &start, &end) == 2);
 	fclose(maps);
 	require(!start ||
