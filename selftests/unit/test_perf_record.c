@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "decode/perf_point.h"
-#include "foreign/perf_order.h"
+#include "foreign/perf/order.h"
 #include "perf_builder.h"
 #include "util/alloc.h"
 

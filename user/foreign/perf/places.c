@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "decode/pt_decoder.h"
-#include "foreign/perf_feature.h"
-#include "foreign/perf_places.h"
+#include "foreign/perf/feature.h"
+#include "foreign/perf/places.h"
 #include "util/alloc.h"
 
 #define KERNEL_PID UINT32_MAX

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/param.h>
 
-#include "foreign/perf_weight.h"
+#include "foreign/perf/weight.h"
 
 #define INTEL_CYCLES 0x3c
 #define INTEL_INSTRUCTIONS 0xc0

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "foreign/perf_order.h"
+#include "foreign/perf/order.h"
 #include "util/alloc.h"
 
 /* A longer run is split, so that its memory goes as it is read. */

@@ -3,7 +3,7 @@
 #ifndef FOREIGN_PERF_WEIGHT_H
 #define FOREIGN_PERF_WEIGHT_H
 
-#include "foreign/perf_header.h"
+#include "foreign/perf/header.h"
 
 enum perf_counted {
 	PERF_COUNTS_LOADS = 1 << 0,

@@ -3,12 +3,12 @@
  * What the ptwrite at an address means: by the table of "msctl instrument" in
  * the mapped file, else by MemGaze's .binanlys file, else a plain address.
  */
-#ifndef FOREIGN_PT_SITES_H
-#define FOREIGN_PT_SITES_H
+#ifndef FOREIGN_PERF_PT_SITES_H
+#define FOREIGN_PERF_PT_SITES_H
 
 #include "decode/pt_pairing.h"
 #include "foreign/binanlys.h"
-#include "foreign/perf_places.h"
+#include "foreign/perf/places.h"
 
 /* What the site of a struct ptw_access stands for. */
 struct pt_meaning {

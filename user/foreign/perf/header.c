@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "foreign/perf_feature.h"
+#include "foreign/perf/feature.h"
 #include "util/alloc.h"
 
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */

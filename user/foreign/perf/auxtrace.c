@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "foreign/perf_aux.h"
-#include "foreign/pt_windows.h"
+#include "foreign/perf/auxtrace.h"
+#include "foreign/perf/pt_windows.h"
 #include "util/alloc.h"
 
 #define KIND_PT 1

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Turns the Intel PT of a perf.data file into windows, by whatever table fits. */
-#ifndef FOREIGN_PT_WINDOWS_H
-#define FOREIGN_PT_WINDOWS_H
+#ifndef FOREIGN_PERF_PT_WINDOWS_H
+#define FOREIGN_PERF_PT_WINDOWS_H
 
-#include "foreign/perf_places.h"
-#include "foreign/pt_totals.h"
+#include "foreign/perf/places.h"
+#include "foreign/perf/pt_totals.h"
 
 /* Whose trace some bytes are. */
 struct pt_owner {

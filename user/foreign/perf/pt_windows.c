@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "foreign/perf_weight.h"
-#include "foreign/pt_sites.h"
-#include "foreign/pt_windows.h"
+#include "foreign/perf/pt_sites.h"
+#include "foreign/perf/pt_windows.h"
+#include "foreign/perf/weight.h"
 #include "util/alloc.h"
 
 /* Accesses wait here until their weight is known. A sample has fewer. */

@@ -4,7 +4,7 @@
 #define FOREIGN_PERF_SAMPLES_H
 
 #include "decode/perf_point.h"
-#include "foreign/perf_places.h"
+#include "foreign/perf/places.h"
 
 /* All that matters of a memory sample: it waits for its turn in this form. */
 struct perf_access {

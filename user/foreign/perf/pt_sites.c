@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "foreign/pt_sites.h"
+#include "foreign/perf/pt_sites.h"
 #include "util/alloc.h"
 
 static uint32_t add_meaning(struct pt_sites *sites, struct ptw_site ptw)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "foreign/perf_feature.h"
+#include "foreign/perf/feature.h"
 #include "util/alloc.h"
 
 #define BUILD_ID_HAS_SIZE (1U << 15)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What became of the Intel PT in a perf.data file, for the trace and the user. */
-#ifndef FOREIGN_PT_TOTALS_H
-#define FOREIGN_PT_TOTALS_H
+#ifndef FOREIGN_PERF_PT_TOTALS_H
+#define FOREIGN_PERF_PT_TOTALS_H
 
 #include "decode/pt_decoder.h"
 #include "foreign/format.h"

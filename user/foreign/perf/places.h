@@ -5,7 +5,7 @@
 
 #include "decode/spaces.h"
 #include "decode/x86_ptwrite_table.h"
-#include "foreign/perf_header.h"
+#include "foreign/perf/header.h"
 
 struct perf_places;
 

@@ -3,7 +3,7 @@
 #ifndef FOREIGN_PERF_FEATURE_H
 #define FOREIGN_PERF_FEATURE_H
 
-#include "foreign/perf_header.h"
+#include "foreign/perf/header.h"
 
 enum perf_feature {
 	PERF_FEATURE_BUILD_IDS = 2,

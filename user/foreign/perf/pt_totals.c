@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "foreign/pt_totals.h"
+#include "foreign/perf/pt_totals.h"
 
 static uint64_t nr_packets(const struct pt_totals *totals)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "foreign/perf_input.h"
+#include "foreign/perf/input.h"
 #include "util/alloc.h"
 
 #define HEADER_SIZE sizeof(struct perf_event_header)

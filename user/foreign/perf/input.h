@@ -5,7 +5,7 @@
 
 #include <zstd.h>
 
-#include "foreign/perf_header.h"
+#include "foreign/perf/header.h"
 
 /* The caller fills in the first three members, and clears the others. */
 struct perf_input {

@@ -3,11 +3,11 @@
  * The hardware trace of a perf.data file, from AUXTRACE records and from AUX
  * samples: finds the ring, the thread and the gaps of each piece of Intel PT.
  */
-#ifndef FOREIGN_PERF_AUX_H
-#define FOREIGN_PERF_AUX_H
+#ifndef FOREIGN_PERF_AUXTRACE_H
+#define FOREIGN_PERF_AUXTRACE_H
 
-#include "foreign/perf_input.h"
-#include "foreign/perf_places.h"
+#include "foreign/perf/input.h"
+#include "foreign/perf/places.h"
 
 struct perf_aux_reader;
 

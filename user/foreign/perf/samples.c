@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "foreign/perf_samples.h"
-#include "foreign/perf_weight.h"
+#include "foreign/perf/samples.h"
+#include "foreign/perf/weight.h"
 
 #define LOST_BY_FILTER (1U << 15) /* dropped on purpose, by a BPF filter */
 #define EVENTS_NAMED 6

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "foreign/perf_aux.h"
-#include "foreign/perf_order.h"
-#include "foreign/perf_samples.h"
+#include "foreign/perf/auxtrace.h"
+#include "foreign/perf/order.h"
+#include "foreign/perf/samples.h"
 #include "util/alloc.h"
 
 #define RECORDS_PER_READ 64
