@@ -8,7 +8,8 @@
 SOURCES=$WORKLOADS/symbols
 gcc -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
 	-I"$ROOT/include" -I"$ROOT/user" -o lookup "$SOURCES/lookup.c" \
-	"$ROOT"/user/{symbol,util}/*.c -ldw -lelf -ldeflate -liberty -lZydis -lm || exit 1
+	"$ROOT"/user/{symbol,util}/*.c -ldw -lelf -ldeflate -liberty -lZydis -ljansson -lm ||
+	exit 1
 
 build() {
 	gcc -O2 -g -o "$1" "$SOURCES/inlined.c" "${@:2}" || exit 1

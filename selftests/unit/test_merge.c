@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "analysis/digest/ranks.h"
+#include "merge/format/recording.h"
 #include "merge/join.h"
-#include "merge/recording.h"
 #include "scratch_trace.h"
 #include "trace/copy.h"
 #include "util/clock.h"

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "foreign/folder.h"
-#include "foreign/unpack.h"
+#include "stream/unpack.h"
 #include "util/alloc.h"
 
 /* drmemtrace.app.1234.dir/trace/window.0000/ */

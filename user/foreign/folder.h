@@ -3,7 +3,7 @@
 #ifndef FOREIGN_FOLDER_H
 #define FOREIGN_FOLDER_H
 
-#include "foreign/stream.h"
+#include "stream/stream.h"
 
 #define FOLDER_FILES_MAX 65536
 /* Opening one means reading the list of all. */

@@ -9,7 +9,7 @@
 
 #include <memsamp/model.h>
 
-#include "foreign/stream.h"
+#include "stream/stream.h"
 #include "symbol/symbol.h"
 
 /* A format is recognised from this many bytes, or all that there are. */

@@ -3,7 +3,7 @@
 #ifndef FOREIGN_LINES_H
 #define FOREIGN_LINES_H
 
-#include "foreign/stream.h"
+#include "stream/stream.h"
 
 /* The rest of a longer line is passed over. */
 #define LINE_SIZE_MAX (1U << 20)

@@ -13,7 +13,7 @@
 #include "foreign/formats.h"
 #include "foreign/intake.h"
 #include "foreign/lines.h"
-#include "foreign/unpack.h"
+#include "stream/unpack.h"
 #include "trace/feed.h"
 #include "util/alloc.h"
 

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "foreign/open.h"
+#include "merge/format/recording.h"
 #include "merge/heading.h"
 #include "merge/join.h"
-#include "merge/recording.h"
 #include "merge/renumber.h"
 #include "trace/feed.h"
 #include "util/alloc.h"

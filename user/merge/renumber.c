@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "merge/recording.h"
+#include "merge/format/recording.h"
 #include "merge/renumber.h"
 #include "trace/coder.h"
 #include "trace/feed.h"

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "foreign/unpack.h"
 #include "replay/results.h"
-#include "report/json_text.h"
+#include "stream/unpack.h"
 #include "util/alloc.h"
+#include "util/json_text.h"
 
 #define SCHEMA 1
 

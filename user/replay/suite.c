@@ -14,8 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "foreign/unpack.h"
 #include "replay/suite.h"
+#include "stream/unpack.h"
 #include "util/alloc.h"
 
 #define NUMBER_MAX 128

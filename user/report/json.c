@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/json_text.h"
 #include "report/report.h"
+#include "util/json_text.h"
 
 /* Up to here a double holds every whole number. */
 #define WHOLE_MAX 0x1p53

@@ -4,7 +4,7 @@
 #include "analysis/analysis.h"
 #include "analysis/digest/digester.h"
 #include "analysis/digest/ranks.h"
-#include "merge/excerpt.h"
+#include "merge/format/excerpt.h"
 #include "util/alloc.h"
 
 /* The processes of one recording that have one rank, or none. */

@@ -7,7 +7,7 @@
 #include "analysis/metrics/activity.h"
 #include "analysis/predict/marks.h"
 #include "analysis/ranking.h"
-#include "merge/schema.h"
+#include "merge/format/schema.h"
 
 /* Stored in this order: the census tells the unit of all that follow. */
 enum sheet_id {

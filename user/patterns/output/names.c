@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "patterns/output/names.h"
-#include "report/json_text.h"
 #include "util/alloc.h"
+#include "util/json_text.h"
 #include "util/words.h"
 
 #define NAME_SIZE 512

@@ -5,10 +5,10 @@
 #include "report/html/page.h"
 #include "report/html/plots.h"
 #include "report/html/source.h"
-#include "report/json_text.h"
 #include "report/report.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/json_text.h"
 
 extern const char report_script[];
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "report/html/source.h"
-#include "report/json_text.h"
+#include "util/json_text.h"
 
 #define HOT_LINES_MAX 300
 #define CONTEXT_LINES 3

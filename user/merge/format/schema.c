@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "merge/schema.h"
+#include "merge/format/schema.h"
 #include "util/alloc.h"
 #include "util/texts.h"
 

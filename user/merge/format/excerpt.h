@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One recording of a merged trace, as a trace with only its own sites. */
-#ifndef MERGE_EXCERPT_H
-#define MERGE_EXCERPT_H
+#ifndef MERGE_FORMAT_EXCERPT_H
+#define MERGE_FORMAT_EXCERPT_H
 
 #include <memsamp/trace.h>
 
-#include "merge/recording.h"
+#include "merge/format/recording.h"
 
 struct excerpt *excerpt_open(const struct mst_reader *merged,
 			     const struct recording_mark *mark);

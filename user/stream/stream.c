@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "foreign/stream.h"
+#include "stream/stream.h"
 #include "util/alloc.h"
 
 /* Small enough to stay in a core's cache between the read and its use. */

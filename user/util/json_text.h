@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef REPORT_JSON_TEXT_H
-#define REPORT_JSON_TEXT_H
+#ifndef UTIL_JSON_TEXT_H
+#define UTIL_JSON_TEXT_H
 
 #include <jansson.h>
 

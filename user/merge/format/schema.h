@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Structures as the rows of a trace's tables, and how two rows become one. */
-#ifndef MERGE_SCHEMA_H
-#define MERGE_SCHEMA_H
+#ifndef MERGE_FORMAT_SCHEMA_H
+#define MERGE_FORMAT_SCHEMA_H
 
 #include <stddef.h>
 

@@ -3,8 +3,8 @@
  * The bytes of a trace, from a file, a pipe or a decompressor. To a format, a
  * failure looks like the end; the reader then reports it in the format's place.
  */
-#ifndef FOREIGN_STREAM_H
-#define FOREIGN_STREAM_H
+#ifndef STREAM_STREAM_H
+#define STREAM_STREAM_H
 
 #include <stdbool.h>
 #include <stddef.h>

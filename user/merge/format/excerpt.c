@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "merge/excerpt.h"
+#include "merge/format/excerpt.h"
 #include "trace/feed.h"
 #include "util/alloc.h"
 

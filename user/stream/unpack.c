@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "foreign/unpack.h"
+#include "stream/unpack.h"
 
 /* A file can be made to unpack to itself. */
 #define ROUNDS_MAX 4

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "report/json_text.h"
+#include "util/json_text.h"
 #include "util/words.h"
 
 json_t *text_or_null(const char *text)

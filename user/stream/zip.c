@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "foreign/unpack.h"
+#include "stream/unpack.h"
 #include "util/alloc.h"
 
 #define MEMBERS_MAX (1U << 20)

@@ -9,7 +9,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "foreign/unpack.h"
+#include "stream/unpack.h"
 #include "util/alloc.h"
 
 /* The most history that a file may ask for: what `zstd --long=30` needs. */

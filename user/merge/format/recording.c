@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "merge/recording.h"
+#include "merge/format/recording.h"
 
 #define M(name, member) MEMBER(name, struct recording_mark, member, KEEP)
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Takes off what wraps a trace: gzip, zstd, xz, zip and UTF-16. */
-#ifndef FOREIGN_UNPACK_H
-#define FOREIGN_UNPACK_H
+#ifndef STREAM_UNPACK_H
+#define STREAM_UNPACK_H
 
-#include "foreign/stream.h"
+#include "stream/stream.h"
 
 /* Takes over @stream, and returns it or a stream of its contents. */
 struct stream *unpack(struct stream *stream);

@@ -4,7 +4,7 @@
 #include <iconv.h>
 #include <inttypes.h>
 
-#include "foreign/unpack.h"
+#include "stream/unpack.h"
 
 /* In UTF-8 as in UTF-16. */
 #define CHARACTER_MAX 4

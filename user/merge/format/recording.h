@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The tables between which each recording of a merged trace lies. */
-#ifndef MERGE_RECORDING_H
-#define MERGE_RECORDING_H
+#ifndef MERGE_FORMAT_RECORDING_H
+#define MERGE_FORMAT_RECORDING_H
 
-#include "merge/schema.h"
+#include "merge/format/schema.h"
 
 struct recording_mark {
 	struct mst_info info; /* its own, but with the merged trace's clock */
