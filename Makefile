@@ -134,6 +134,7 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/memsamp" include/memsamp/*
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/linux" include/uapi/linux/*
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" Documentation/*.md Documentation/*.png
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/reference" Documentation/reference/*.md
 	packaging/fill-in user/trace/memsamp.pc.in "$(DESTDIR)$(LIBDIR)/pkgconfig/memsamp.pc" \
 		PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" INCLUDEDIR="$(INCLUDEDIR)" VERSION=$(VERSION)
 ifneq ($(KDIR),)

@@ -3,7 +3,7 @@
  * A session: a source, a target, and a ring for each CPU. It belongs to an open
  * device file, and lives until that is closed.
  *
- * Locking is set out in Documentation/abi.md. In short, memsamp_lock orders all
+ * For locks see Documentation/reference/abi.md. In short, memsamp_lock orders all
  * control, and a CPU's state is touched only by that CPU, with interrupts off.
  */
 #ifndef MEMSAMP_SESSION_H

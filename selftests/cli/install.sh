@@ -12,6 +12,7 @@ check "make install" make -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" \
 	KDIR= PREFIX=/opt/ms DESTDIR="$STAGE"
 check_eq "nothing lands outside PREFIX" "" \
 	"$(find "$STAGE" ! -type d ! -path "$HOME_DIR/*")"
+check "the whole manual is installed" diff -r "$ROOT/Documentation" "$HOME_DIR/share/doc/memsamp"
 check "the module's header compiles by itself" cc -fsyntax-only -Wall -Wextra -Werror \
 	-I"$HOME_DIR/include" -include linux/memsamp.h -x c /dev/null
 check_match "make says when it has no kernel headers" "No kernel headers" \

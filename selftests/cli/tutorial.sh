@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The reports show what Documentation/tutorial.md says they do.
+# The two examples of Documentation/reports.md show what it says they do.
 
 # shellcheck source=report/lib.sh
 . "$(dirname "$0")/report/lib.sh"

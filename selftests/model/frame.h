@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the hardware models share: objections, the checks of their rules, and
- * chance. Documentation/models.md tells how they are used.
+ * chance. Documentation/reference/testing.md tells how they are used.
  */
 #ifndef MODEL_FRAME_H
 #define MODEL_FRAME_H

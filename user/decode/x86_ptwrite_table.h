@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The table that "msctl instrument" leaves in its output: what each ptwrite
- * stands for. Documentation/instrument.md describes the format.
+ * stands for. It is one ELF note, and its numbers are little-endian.
  *
  * The file holds link-time addresses, which strip does not change. Loading
  * turns every place into an offset in that file, as mappings and sites use.

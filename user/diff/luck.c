@@ -7,7 +7,7 @@
 /* Bounds lie this many standard errors to each side. */
 #define BOUND_ERRORS 2
 
-/* Relative errors, set from repeated recordings: see Documentation/diff.md. */
+/* Relative errors of repeated recordings: Documentation/reference/estimates.md. */
 #define TIMED_TOTAL_NOISE 0.15
 #define TIMED_MIX_NOISE 0.05
 #define RESIDENT_SIZE_NOISE 0.01

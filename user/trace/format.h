@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The numbers of the trace file, which Documentation/format.md describes. */
+/* The numbers of the trace file: see Documentation/reference/trace.md. */
 #ifndef TRACE_FORMAT_H
 #define TRACE_FORMAT_H
 

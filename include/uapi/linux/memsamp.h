@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
  * The interface of memsamp.ko: generic netlink for control, and rings mapped
- * from /dev/memsamp for data. Documentation/abi.md tells how they fit together.
+ * from /dev/memsamp for data. See Documentation/reference/abi.md.
  *
  * Enumerators are only ever appended, and structures keep their layout.
  */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
  * How a workload tells the test build's hardware model about an access, which
- * an emulated CPU does not. See Documentation/models.md.
+ * an emulated CPU does not. See Documentation/reference/testing.md.
  */
 #ifndef _UAPI_LINUX_MEMSAMP_MODEL_H
 #define _UAPI_LINUX_MEMSAMP_MODEL_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A strict model of a POWER8's PMU. Documentation/power8.md lists its rules. */
+/* A strict model of a POWER8's PMU. Its rules: Documentation/reference/testing.md. */
 #ifndef MODEL_POWERPC_PMU_H
 #define MODEL_POWERPC_PMU_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables of a summary, which Documentation/format.md describes. */
+/* The tables of a summary: see Documentation/reference/trace.md. */
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A recording's address spaces and threads. Documentation/burst.md tells how
- * the parts work together.
+ * A recording's address spaces and threads. Documentation/reference/burst.md
+ * tells how the parts work together.
  *
  * One tracer thread makes every ptrace call, and each address space has a
  * service thread that answers the runtime. burst.lock covers all of this.
