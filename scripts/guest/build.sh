@@ -33,13 +33,14 @@ prepare_guest() {
 	sysroot=$("$ROOT/scripts/guest/fetch" sysroot)
 }
 
-# build_programs NAME...: makes $programs/NAME.
+# build_programs NAME...: makes $programs/NAME. A guest gets msctl stripped, so a
+# cross build spends no time on debug information.
 build_programs() {
 	local folder=${programs#"$ROOT"/}
 	mkdir -p "$programs"
 	flock "$programs/lock" make -s -C "$ROOT" -j"$JOBS" BUILD="$folder" \
-		${cross:+CC="${cross}gcc" SYSROOT="$sysroot"} "${@/#/$folder/}" \
-		</dev/null >/dev/null
+		${cross:+CC="${cross}gcc" SYSROOT="$sysroot" CFLAGS=-O2} \
+		"${@/#/$folder/}" </dev/null >/dev/null
 }
 
 # build_module shipped|model [KBUILD_ARGUMENT...]: sets $module.

@@ -13,6 +13,8 @@ $(BUILD)/guest/tests/%: $(BUILD)/obj/selftests/kernel/%.c.o \
 	$(call step,LD,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -pthread
 
+$(BUILD)/obj/selftests/workloads/harness.c.o: override CFLAGS += -g
+
 # As an archive, it joins only those workloads that lack a main().
 $(BUILD)/guest/harness.a: $(BUILD)/obj/selftests/workloads/harness.c.o
 	$(call step,AR,$@)
@@ -21,7 +23,7 @@ $(BUILD)/guest/harness.a: $(BUILD)/obj/selftests/workloads/harness.c.o
 # A workload's line "cflags: ..." adds to its command.
 define build_workload
 	$(call step,CC,$<)
-	$(Q)$(COMPILE) -Iselftests/workloads -o $@ $< $(BUILD)/guest/harness.a \
+	$(Q)$(COMPILE) -g -Iselftests/workloads -o $@ $< $(BUILD)/guest/harness.a \
 		$$(sed -n 's/^[/ ]\* cflags: \([^*]*\).*/\1/p' $<)
 endef
 
