@@ -41,6 +41,16 @@ measure() {
 	read -r CPU RESIDENT_KB <usage
 }
 
+# fastest COMMAND...: the same, with the least CPU time of three runs.
+fastest() {
+	local times=()
+	while ((${#times[@]} < 3)); do
+		measure "$@"
+		times+=("$CPU")
+	done
+	CPU=$(printf '%s\n' "${times[@]}" | sort -g | sed -n 1p)
+}
+
 # Runs COMMAND natively and sets NATIVE to its CPU time.
 measure_native() {
 	measure "${COMMAND[@]}"

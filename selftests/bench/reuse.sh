@@ -21,16 +21,6 @@ TRACE=$(realpath "${BENCH_TRACE:?name a full trace}")
 # shellcheck source=lib.sh
 . "$BENCH/lib.sh"
 
-# fastest COMMAND...: sets CPU to the least of three runs.
-fastest() {
-	local times=()
-	while ((${#times[@]} < 3)); do
-		measure "$@"
-		times+=("$CPU")
-	done
-	CPU=$(printf '%s\n' "${times[@]}" | sort -g | sed -n 1p)
-}
-
 # How many accesses the two histograms put into different bins.
 count_differences() {
 	od -An -v -w4 -td4 distances* | awk -F, '

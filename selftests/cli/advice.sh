@@ -7,7 +7,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "burst needs x86-64"
+needs_burst
 for level in 1 2; do
 	"${CC:-gcc}" -O$level -g -pthread -o faults-O$level "$WORKLOADS/faults.c" || exit 1
 done

@@ -6,7 +6,7 @@
 # shellcheck source=html/lib.sh
 . "$(dirname "$0")/html/lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "burst needs x86-64"
+needs_burst
 source=$WORKLOADS/diff/grid.c
 # One line down, each allocation is where the next one was.
 { echo && cat "$source"; } >moved.c

@@ -6,7 +6,6 @@
 # shellcheck source=foreign/lib.sh
 . "$(dirname "$0")/foreign/lib.sh"
 
-DATA=$ROOT/../shared/data
 SEEN='[.seen | .loads, .stores, .threads, .blocks]'
 
 check_dynamorio() {
@@ -14,7 +13,7 @@ check_dynamorio() {
 	while read -r file figures; do
 		check_json "$file" "$SEEN == $figures and .complete and
 			.accesses.method == \"exact\" and .data_size.method == \"exact\"" \
-			"$DATA/$file"
+			"$SHARED_DATA/$file"
 	done <<-EOT
 		drmemtrace/drmemtrace.small.x64.trace [42,14,1,3]
 		drmemtrace/drmemtrace.simple_app.trace.zip [31507,12338,1,1846]
@@ -24,14 +23,14 @@ check_dynamorio() {
 	EOT
 	check_json "the small trace's reuse distances" '.reuse.cold == 3 and
 		[.reuse.histogram[] | select(.count > 0) | [.from, .count]] ==
-		[[0, 13], [2, 40]]' "$DATA/drmemtrace/drmemtrace.small.x64.trace"
+		[[0, 13], [2, 40]]' "$SHARED_DATA/drmemtrace/drmemtrace.small.x64.trace"
 	check_eq "accesses of size 0 are kept" 8 "$("$MSCTL" dump \
-		"$DATA/drmemtrace/drmemtrace.simple_app.trace.zip" | grep -c ',0,[ls]')"
+		"$SHARED_DATA/drmemtrace/drmemtrace.simple_app.trace.zip" | grep -c ',0,[ls]')"
 }
 
 check_gs_patterns() {
 	local file figures
-	for file in "$DATA"/gs-patterns/*.trace.gz; do
+	for file in "$SHARED_DATA"/gs-patterns/*.trace.gz; do
 		figures=$(gzip -dc "$file" | od -An -v -w12 -tu2 | awk '
 			$1 < 2 { n[$1]++; lines += !seen[int($3 / 64), $4, $5, $6]++ }
 			END { printf "[%d,%d,1,%d]", n[0], n[1], lines }')
@@ -46,7 +45,7 @@ check_memgaze() {
 			[.seen | .accesses, .windows, .blocks] == [$records, $windows, $lines]
 			and (.instructions | length) == $ips and .accesses.value == null
 			and .ratio.actual == null and .data_size.value == null" \
-			"$DATA/$file.trace.zst" --view instructions
+			"$SHARED_DATA/$file.trace.zst" --view instructions
 	done <<-EOT
 		intel-pt/ubench-500k_O3 55272 162 31 16132
 		memgaze/ubench-O3-n500k-buf8k-p100000 56059 163 32 16598
@@ -55,7 +54,7 @@ check_memgaze() {
 	EOT
 }
 
-if [ -d "$DATA/drmemtrace" ]; then
+if [ -d "$SHARED_DATA/drmemtrace" ]; then
 	check_dynamorio
 	check_gs_patterns
 	check_memgaze

@@ -8,15 +8,13 @@
 unset MAKEFLAGS
 STAGE=$TMP/stage
 HOME_DIR=$STAGE/opt/ms
-check "make install" make -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" \
-	KDIR= PREFIX=/opt/ms DESTDIR="$STAGE"
+check "make install" make_there install KDIR= PREFIX=/opt/ms DESTDIR="$STAGE"
 check_eq "nothing lands outside PREFIX" "" \
 	"$(find "$STAGE" ! -type d ! -path "$HOME_DIR/*")"
 check "the whole manual is installed" diff -r "$ROOT/Documentation" "$HOME_DIR/share/doc/memsamp"
 check "the module's header compiles by itself" cc -fsyntax-only -Wall -Wextra -Werror \
 	-I"$HOME_DIR/include" -include linux/memsamp.h -x c /dev/null
-check_match "make says when it has no kernel headers" "No kernel headers" \
-	"$(make -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" KDIR=)"
+check_match "make says when it has no kernel headers" "No kernel headers" "$(make_there KDIR=)"
 
 exported() {
 	nm "$@" --defined-only | awk 'NF == 3 { print $3 }' | sort
@@ -26,7 +24,7 @@ check_eq "the shared library exports just what the header declares" \
 	"$declared" "$(exported -D "$HOME_DIR/lib/libmemsamp.so")"
 check_eq "and so does the static one" "$declared" "$(exported -g "$HOME_DIR/lib/libmemsamp.a")"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "no source works on this machine"
+needs_burst
 
 "$HOME_DIR/bin/msctl" record --mode full true 2>/dev/null
 counts=$("$MSCTL" dump | awk -F, '{ count[$7]++ }

@@ -6,6 +6,7 @@
 #
 #   $ROOT $BUILD $MSCTL  the checkout, the build folder, the program under test
 #   $WORKLOADS           selftests/workloads
+#   $SHARED_DATA         other people's files, which may be absent
 #   $TMP                 the working folder, removed at the end
 #   $MEMSAMP_RUNTIME_DIR a private list of sessions
 
@@ -17,6 +18,8 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
 MSCTL=$(realpath -m "${MSCTL:-$BUILD/msctl}")
 WORKLOADS=$ROOT/selftests/workloads
+# shellcheck disable=SC2034 # For the tests.
+SHARED_DATA=$ROOT/../shared/data
 TMP=$(mktemp -d "${TMPDIR:-/tmp}/memsamp-test.XXXXXX") || exit 1
 MEMSAMP_RUNTIME_DIR=$TMP/.sessions
 export ROOT BUILD MSCTL WORKLOADS MEMSAMP_RUNTIME_DIR
@@ -33,6 +36,39 @@ matches() {
 
 is_root() {
 	[ "$(id -u)" = 0 ]
+}
+
+is_x86() {
+	[ "$(uname -m)" = x86_64 ]
+}
+
+# Ends the script where nothing can record a program.
+needs_burst() {
+	is_x86 || skip_all "burst needs x86-64"
+}
+
+# with TOOL NAME COMMAND...: a check that is skipped without TOOL.
+with() {
+	if have "$1"; then check "${@:2}"; else skip "$2" "$1 is not installed"; fi
+}
+
+# make_there ARGUMENT...: in the checkout, and in the build folder under test.
+make_there() {
+	MAKEFLAGS='' make -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" "$@"
+}
+
+# objects_of obj|san SOURCE...: sets OBJECTS to the build's plain or sanitized
+# objects of those files of the checkout, for a test's program to link.
+objects_of() {
+	local sources=("${@:2}")
+	sources=("${sources[@]/#"$ROOT"/"$BUILD/$1"}")
+	OBJECTS=("${sources[@]/%/.o}")
+	[ "$1" = obj ] || make_there -s "${OBJECTS[@]#"$ROOT"/}" >/dev/null || exit 1
+}
+
+# has_ended PID: in all its threads, though it may be a zombie.
+has_ended() {
+	! grep -qs '^State:.[^Z]' /proc/"$1"/task/*/status
 }
 
 # wait_until COMMAND...: tries for WAIT_SECONDS, or 20, every POLL_SECONDS.

@@ -74,7 +74,7 @@ for command in $("$MSCTL" --help | listed Commands); do
 done
 
 # Off x86-64 there is no "instrument".
-[ "$(uname -m)" = x86_64 ] || skip_all "the manual describes an x86-64 build"
+needs_burst
 
 # Each "msctl COMMAND" counts up to the end of its command line, or its "--".
 misplaced_options() {

@@ -32,7 +32,7 @@ check_eq "the stored summary gives what its traces gave" \
 		.reuse.cold, (.miss_ratio[0].value * 1e4 | floor), [.ranks[] | select(.outlier).rank]]' \
 		--view $SUMMED "$STORED")"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "no source works on this machine"
+needs_burst
 cc -O2 -g -o uneven "$WORKLOADS/cluster/uneven.c" && mkdir copy && cp uneven copy/other || exit 1
 
 # record_rank RANK FILE OPTION... -- COMMAND...

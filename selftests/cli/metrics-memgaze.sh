@@ -6,7 +6,7 @@
 # shellcheck source=report/lib.sh
 . "$(dirname "$0")/report/lib.sh"
 
-DATA=$ROOT/../shared/data/memgaze
+DATA=$SHARED_DATA/memgaze
 [ -d "$DATA" ] || skip_all "no $DATA"
 
 # by_memgaze_rules NAME FIRST_SAMPLE: level, nodes, mean loads and mean distinct

@@ -126,7 +126,7 @@ check_match "and the text names a source that has them" "--source burst" \
 echo "totals 1 0 counted" | ./make-trace >empty.mst
 check "an empty trace reads sensibly" fits --view metrics,time --by interval empty.mst
 
-[ "$(uname -m)" = x86_64 ] || {
+is_x86 || {
 	skip "real programs" "burst needs x86-64"
 	exit
 }

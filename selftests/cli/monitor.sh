@@ -22,7 +22,7 @@ printf 'TARGET=all\nROTATE=soon\n' >bad.conf
 said=$("$MONITOR" bad.conf 2>&1)
 check_match "an option that msctl does not take" "^2 .*bad --duration" "$? $said"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "no source works on this machine"
+needs_burst
 if ! is_root && [ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" != 0 ]; then
 	skip_all "Yama forbids attaching"
 fi

@@ -13,11 +13,7 @@ fi
 have dpkg-deb || skip_all "this is not a Debian system"
 unset MAKEFLAGS
 
-# With the tools built, neither writes in the build folder, which other tests use.
-make_there() {
-	make -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" "$@"
-}
-
+# With the tools built, make writes nothing in the build folder, which other tests use.
 prefix="$TMP/a b&c|d"
 (umask 077 && make_there install install-dkms KDIR= PREFIX="$prefix" DESTDIR=) >make.log 2>&1
 check_eq "make install takes any PREFIX, and all may read what it installs" "0 " \

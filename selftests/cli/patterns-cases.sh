@@ -9,7 +9,7 @@
 # shellcheck source=patterns/lib.sh
 . "$ROOT/selftests/cli/patterns/lib.sh"
 
-CASES=$ROOT/../shared/data/gs-patterns
+CASES=$SHARED_DATA/gs-patterns
 
 check_refusal "a threshold needs a number" 2 "--top needs a number from 1 up, not 'x'" \
 	"$MSCTL" patterns --top x

@@ -6,10 +6,9 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-DATA=$ROOT/../shared/data
-[ -d "$DATA/perf-format" ] || skip_all "there is no ../shared/data"
-PEBS=$DATA/pebs/perf.data.weight_struct
-UBENCH=$DATA/intel-pt/ubench-500k_O3
+[ -d "$SHARED_DATA/perf-format" ] || skip_all "there is no ../shared/data"
+PEBS=$SHARED_DATA/pebs/perf.data.weight_struct
+UBENCH=$SHARED_DATA/intel-pt/ubench-500k_O3
 
 # figures FILTER ARGUMENT...: of a report, whose messages go to "said".
 figures() {
@@ -20,7 +19,7 @@ figures() {
 holds() {
 	check_refusal "${1#*/} has no memory samples" 1 \
 		"no memory samples: it holds $2.*record with" \
-		"$MSCTL" report "$DATA/$1"
+		"$MSCTL" report "$SHARED_DATA/$1"
 }
 
 pebs_figures='[.seen.loads, .seen.stores, .seen.blocks, .latency_total,
@@ -48,7 +47,7 @@ holds perf-format/sleep.compressed.pipe.data '8 samples'
 holds perf-format/sleep.compressed2.data '7 samples'
 holds perf-format/fibo.compressed2.pipe.data '547 samples'
 
-if [ "$(uname -m)" != x86_64 ]; then
+if ! is_x86; then
 	check_refusal "Intel PT is refused by name" 1 'Intel PT.*x86-64 only' \
 		"$MSCTL" report "$UBENCH.data"
 	exit 0

@@ -41,7 +41,7 @@ spawn() {
 release() {
 	rm "$1"
 	wait "$TARGET"
-	wait_until is_gone "$ID" && "$MSCTL" stop "$ID" 2>said
+	wait_until has_ended "$ID" && "$MSCTL" stop "$ID" 2>said
 }
 
 # between NAME LOW HIGH VALUE
@@ -124,7 +124,7 @@ rm thread
 wait "$TARGET"
 check "the session outlasts the process, for its child" has_sessions 1
 rm child
-check "and ends with the last of them" wait_until is_gone "$ID"
+check "and ends with the last of them" wait_until has_ended "$ID"
 check_refusal "as stop says" 0 'ended with its target' "$MSCTL" stop
 holds "present and future threads and children of a deleted program" \
 	"25-34 $STORE doomed doomed s1 t1" \
@@ -151,7 +151,7 @@ kill -STOP "$ID"
 rm go
 wait "$TARGET"
 kill -CONT "$ID"
-wait_until is_gone "$ID"
+wait_until has_ended "$ID"
 check_refusal "a stalled reader is told what it lost" 0 '\(1/[0-9.]+\).*, [0-9,]+ lost' "$MSCTL" stop
 read -r count weight < <(./list-faults t.mst sum)
 lost=$("$MSCTL" report --json t.mst | jq .lost.records)

@@ -8,7 +8,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "burst needs x86-64"
+needs_burst
 "${CC:-gcc}" -O2 -g -o records "$ROOT/selftests/accuracy/kernels/records.c" || exit 1
 
 # record NAME OPTION...: 20,000 lines, and 1.2 million accesses.

@@ -152,7 +152,7 @@ for call in setsid listen timerfd_settime; do
 done
 
 front_killed() {
-	begin && kill -KILL "$FRONT" && wait_until is_gone "$COLLECTOR" &&
+	begin && kill -KILL "$FRONT" && wait_until has_ended "$COLLECTOR" &&
 		is_untraced "$TARGET" && is_whole held.mst || return
 	rm hold
 	wait_until grep -q 'done' out

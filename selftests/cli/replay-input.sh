@@ -95,7 +95,7 @@ END
 check_refusal "a limit on address space counts" 1 'entry 0.*arrays need' limited "$MSCTL" replay -p 0 -l 10000000
 
 # Loaded whole, but with a count and a boundary that any machine can run.
-DATA=$ROOT/../shared/data/spatter
+DATA=$SHARED_DATA/spatter
 [ -d "$DATA" ] || skip_all "the published suites are not in ../shared/data"
 while read -r file expected; do
 	check_eq "$file has so many entries and indices" "$expected" \

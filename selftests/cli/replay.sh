@@ -105,5 +105,5 @@ check_match "with no plugins it runs serially" 'Backend: Serial' "$(alone/bin/ms
 check_refusal "but not on threads" 1 'replay-openmp.so' alone/bin/msctl replay -p 0 -t 2
 check_refusal "a GPU" 1 'nvcc' alone/bin/msctl replay -p 0 -b cuda
 check_refusal "or ranks" 1 'mpicc.*--no-mpi' env SLURM_STEP_NUM_TASKS=2 alone/bin/msctl replay -p 0
-MAKEFLAGS='' make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" install-replay-plugins PREFIX="$TMP/alone" >/dev/null
+make_there -s install-replay-plugins PREFIX="$TMP/alone" >/dev/null
 check_match "installed plugins are found" 'Backend: OpenMP' "$(alone/bin/msctl replay -p 0)"

@@ -8,7 +8,7 @@
 . "$(dirname "$0")/report/lib.sh"
 
 SOURCE=$WORKLOADS/dependent.c
-PEBS=$ROOT/../shared/data/pebs/perf.data.weight_struct
+PEBS=$SHARED_DATA/pebs/perf.data.weight_struct
 VIEWS=instructions,paths,pairs
 COUNT=4096
 
@@ -57,7 +57,7 @@ else
 	skip "a real PEBS file gives its rates" "there is no ../shared/data"
 fi
 
-if [ "$(uname -m)" != x86_64 ]; then
+if ! is_x86; then
 	skip "recorded paths" "burst needs x86-64"
 	exit
 fi

@@ -8,7 +8,7 @@
 
 stored=$ROOT/selftests/formats/v1.mst
 export PKG_CONFIG_PATH=$TMP/lib/pkgconfig LD_LIBRARY_PATH=$TMP/lib
-check "it installs" make -C "$ROOT" install BUILD="$BUILD" PREFIX="$TMP" DESTDIR= KDIR=
+check "it installs" make_there install PREFIX="$TMP" DESTDIR= KDIR=
 read -ra flags < <(pkg-config --cflags --libs memsamp)
 read -ra static_flags < <(pkg-config --static --cflags --libs memsamp)
 

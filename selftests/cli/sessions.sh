@@ -55,7 +55,7 @@ check_eq "leaves nothing behind" "" "$(find "$MEMSAMP_RUNTIME_DIR" ! -type d)"
 # Sessions that end by themselves
 
 id=$(start --pid "$one" --duration 200ms -o short.mst)
-check "--duration ends it" wait_until is_gone "$id"
+check "--duration ends it" wait_until has_ended "$id"
 check_refusal "status tells of it" 0 "session $id: wrote.*--duration" "$MSCTL" status
 check_eq "once" "No session is recording." "$("$MSCTL" status 2>&1)"
 check_refusal "stop still finds it" 0 "session $id: wrote" "$MSCTL" stop
@@ -63,7 +63,7 @@ check_refusal "once" 1 'no session' "$MSCTL" stop
 
 id=$(start --pid "$one" -o term.mst)
 kill "$id"
-wait_until is_gone "$id"
+wait_until has_ended "$id"
 check_refusal "SIGTERM ends it" 0 'signal' "$MSCTL" stop "$id"
 check "with a complete file" report_is term.mst .complete
 
@@ -71,7 +71,7 @@ id=$(start --pid "$one" -o killed.mst)
 kill -STOP "$id"
 check_refusal "status does not hang on a stopped collector" 0 'does not answer' "$MSCTL" status
 kill -KILL "$id"
-wait_until is_gone "$id"
+wait_until has_ended "$id"
 check "a killed one is no longer listed" has_sessions 0
 check_eq "its socket is reaped" "" "$(find "$MEMSAMP_RUNTIME_DIR" -type s)"
 check_refusal "stop says what happened" 1 'killed.*killed.mst' "$MSCTL" stop --pid "$one"
@@ -79,7 +79,7 @@ check_refusal "stop says what happened" 1 'killed.*killed.mst' "$MSCTL" stop --p
 mkfifo pipe
 head -c 1000 pipe >/dev/null &
 id=$(start --pid "$one" --mode full -o pipe)
-check "a write error ends it" wait_until is_gone "$id"
+check "a write error ends it" wait_until has_ended "$id"
 check_refusal "and makes stop fail" 1 'cannot write pipe: Broken pipe' "$MSCTL" stop
 
 id=$(start --pid "$one" -o $'odd\xff\n.mst')
@@ -87,7 +87,7 @@ check_eq "a name that is not UTF-8 does not spoil the JSON" "$id" "$(sessions '.
 rm one
 wait "$one"
 check_eq "the target came through all that" "0 done 0 0" "$? $(cat one.out)"
-check "its exit ends the session" wait_until is_gone "$id"
+check "its exit ends the session" wait_until has_ended "$id"
 check_refusal "as stop says" 0 'ended with its target' "$MSCTL" stop
 
 # Users

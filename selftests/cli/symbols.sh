@@ -6,10 +6,10 @@
 . "$(dirname "$0")/lib.sh"
 
 SOURCES=$WORKLOADS/symbols
+objects_of san "$ROOT"/user/{symbol,util}/*.c
 gcc -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
 	-I"$ROOT/include" -I"$ROOT/user" -o lookup "$SOURCES/lookup.c" \
-	"$ROOT"/user/{symbol,util}/*.c -ldw -lelf -ldeflate -liberty -lZydis -ljansson -lm ||
-	exit 1
+	"${OBJECTS[@]}" -ldw -lelf -ldeflate -liberty -lZydis -ljansson -lm || exit 1
 
 build() {
 	gcc -O2 -g -o "$1" "$SOURCES/inlined.c" "${@:2}" || exit 1
@@ -122,7 +122,7 @@ strip -o bare static
 start=$(nm static | awk '$3 == "main" { sub(/^0+/, "", $1); print $1 }')
 check_eq "stripped and static" "bare+0x$start" "$(names bare static main)"
 
-if [ "$(uname -m)" = x86_64 ]; then
+if is_x86; then
 	for flags in -Wl,-z,lazy "-fcf-protection -Wl,-z,ibtplt,-z,now"; do
 		# shellcheck disable=SC2086
 		build stubs $flags

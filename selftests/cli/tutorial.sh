@@ -5,7 +5,7 @@
 # shellcheck source=report/lib.sh
 . "$(dirname "$0")/report/lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "no source works on this machine"
+needs_burst
 
 # study PROGRAM SLOW FAST
 study() {

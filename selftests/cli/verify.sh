@@ -5,7 +5,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "burst needs x86-64"
+needs_burst
 
 mkdir scratch
 TMPDIR=$TMP/scratch "$MSCTL" doctor --verify burst --json >verdict.json 2>err

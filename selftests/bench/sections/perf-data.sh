@@ -10,16 +10,6 @@ record_faults() {
 		-o faults.data "${@:2}" -- ./faults "$1" 2>stderr
 }
 
-# fastest COMMAND...: measure, with the least CPU time of three runs.
-fastest() {
-	local times=()
-	for _ in 1 2 3; do
-		measure "$@"
-		times+=("$CPU")
-	done
-	CPU=$(printf '%s\n' "${times[@]}" | sort -g | sed -n 1p)
-}
-
 # compare_with_perf NAME ROUNDS OPTION...
 compare_with_perf() {
 	local samples theirs

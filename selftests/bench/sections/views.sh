@@ -9,17 +9,9 @@ all_views() {
 		paste -sd ,
 }
 
-# fastest COMMAND...: the least CPU time of three runs.
-fastest() {
-	local _
-	for _ in 1 2 3; do
-		measure "$@"
-		echo "$CPU"
-	done | sort -g | sed -n 1p
-}
-
 time_views() {
 	fastest "$MSCTL" report --view "$1" "$2"
+	echo "$CPU"
 }
 
 # elapsed VIEWS FILE: the least of three runs by the clock. Views run side by side.
@@ -99,8 +91,8 @@ views_against_memgaze() {
 	for times in 1 10; do
 		zstd -dc "$sample.trace.zst" | repeat_samples $times >peer.trace
 		ours=$(time_views "$(all_views)" peer.trace)
-		CPU=$(fastest "$PEERS/memgaze-analyze" -t peer.trace -l peer.binanlys \
-			-s peer.hpcstruct -c peer.callpath -o peer.out -m pt-load -p 100000)
+		fastest "$PEERS/memgaze-analyze" -t peer.trace -l peer.binanlys \
+			-s peer.hpcstruct -c peer.callpath -o peer.out -m pt-load -p 100000
 		row $times "$(wc -l <peer.trace)" "$(calculate %.2f "$CPU")" \
 			"$(calculate %.3f "$ours")" "$(calculate %.1f "$CPU / $ours")" \
 			"$(verdict "$CPU >= 20 * $ours")"

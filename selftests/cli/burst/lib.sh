@@ -7,7 +7,7 @@
 # shellcheck source=../lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "burst needs x86-64"
+needs_burst
 ulimit -c 0
 
 MODES=(timed counted full)
@@ -153,10 +153,6 @@ start_held() {
 	WORKLOAD_HOLD=$TMP/hold "$@" >target.out &
 	TARGET=$!
 	wait_until test -e hold || complain "the workload did not get ready"
-}
-
-has_ended() {
-	! grep -qs '^State:.[^Z]' /proc/"$1"/task/*/status
 }
 
 # Lets $TARGET finish, and compares it with the native run.

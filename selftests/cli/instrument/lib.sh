@@ -37,8 +37,3 @@ unchanged() {
 	"${LIMIT[@]}" "./$1.nop" >target.out
 	ended_natively $?
 }
-
-# with TOOL NAME COMMAND...: a check that is skipped without TOOL.
-with() {
-	if have "$1"; then check "${@:2}"; else skip "$2" "$1 is not installed"; fi
-}

@@ -8,9 +8,9 @@
 
 # Builds ./make-trace, for traces whose contents a script dictates.
 build_make_trace() {
+	objects_of obj "$ROOT"/user/trace/*.c
 	"${CC:-gcc}" -D_GNU_SOURCE -I"$ROOT/include" -I"$ROOT/user" -o make-trace \
-		"$ROOT/selftests/cli/report/make-trace.c" "$ROOT"/user/trace/*.c \
-		-lzstd || exit 1
+		"$ROOT/selftests/cli/report/make-trace.c" "${OBJECTS[@]}" -lzstd || exit 1
 }
 
 # check_json NAME CONDITION ARGUMENT...: the jq CONDITION holds for the report.

@@ -6,7 +6,7 @@
 # shellcheck source=../lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "no source works on this machine"
+needs_burst
 gcc -O2 -g -o target "$WORKLOADS/session/target.c" || exit 1
 
 # report_is FILE CONDITION: a jq expression.
@@ -34,8 +34,4 @@ has_samples() {
 
 is_untraced() {
 	grep -q '^TracerPid:.0$' "/proc/$1/status"
-}
-
-is_gone() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
