@@ -94,8 +94,7 @@ void table_add_format(struct table *table, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	add_cell(table, MST_CELL_TEXT)->text = text;
 }

@@ -70,8 +70,7 @@ char *family_of_function(const char *name, const char *command)
 
 	if (!offset)
 		return lasting_function_name(name, command);
-	if (asprintf(&module, "[%.*s]", (int)(offset - name), name) < 0)
-		out_of_memory();
+	module = xasprintf("[%.*s]", (int)(offset - name), name);
 	family = lasting_module_name(module, command);
 	free(module);
 	return family;

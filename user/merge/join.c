@@ -153,9 +153,7 @@ static void warn_of_overlap(const struct join *join)
 		if (!found ||
 		    !may_be_one_recording(info, &join->infos[found - 1]))
 			continue;
-		if (asprintf(&text, OVERLAP_MESSAGE,
-			     join->files[found - 1].path) < 0)
-			out_of_memory();
+		text = xasprintf(OVERLAP_MESSAGE, join->files[found - 1].path);
 		tell(&join->files[i], text);
 		free(text);
 		break;

@@ -90,15 +90,11 @@ static bool first_pass(struct job *job, struct reading *reading)
 
 static char *own_line(const struct mst_site *site, bool has_lines)
 {
-	char *line;
-
 	/* So GS Patterns has it when the binary is missing, and it keeps all. */
 	if (!has_lines)
 		return xstrdup("");
-	if (asprintf(&line, "%s:%" PRIu32,
-		     site->line ? site->file ?: "??" : "??", site->line) < 0)
-		out_of_memory();
-	return line;
+	return xasprintf("%s:%" PRIu32, site->line ? site->file ?: "??" : "??",
+			 site->line);
 }
 
 static bool find_lines(struct job *job)

@@ -43,11 +43,7 @@ struct evidence {
 
 static char *path_in(const struct trial *trial, const char *name)
 {
-	char *path;
-
-	if (asprintf(&path, "%s/%s", trial->folder, name) < 0)
-		out_of_memory();
-	return path;
+	return xasprintf("%s/%s", trial->folder, name);
 }
 
 /* Its messages are the user's; what it prints goes to trial->output. */

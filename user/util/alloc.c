@@ -48,6 +48,26 @@ char *xstrdup(const char *text)
 	return or_exit(strdup(text));
 }
 
+char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	return text;
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = xvasprintf(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
 void *xgrow(void *array, size_t *capacity, size_t needed, size_t size)
 {
 	if (needed <= *capacity)

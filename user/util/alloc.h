@@ -3,6 +3,7 @@
 #ifndef UTIL_ALLOC_H
 #define UTIL_ALLOC_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -15,6 +16,10 @@ void *xcalloc_table(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...)
+	__attribute__((format(printf, 1, 2), returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Returns @array with room for @needed elements; new ones are not cleared. */
 void *xgrow(void *array, size_t *capacity, size_t needed, size_t size);

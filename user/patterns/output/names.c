@@ -78,9 +78,7 @@ char *pattern_name(const struct patterns *found, size_t number,
 {
 	char *name = candidate_name(found->all[number].parts->candidate, style);
 
-	if (!name && asprintf(&name, "pattern %zu", number + 1) < 0)
-		out_of_memory();
-	return name;
+	return name ?: xasprintf("pattern %zu", number + 1);
 }
 
 static json_t *frame_to_json(struct mst_frame frame)
