@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/fields.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 #include "util/layout.h"
 

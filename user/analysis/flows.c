@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/flows.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 
 static uint32_t find_flow(struct flows *flows, const struct contact *contact)

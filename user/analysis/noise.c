@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/noise.h"
+#include "analysis/places.h"
 #include "analysis/predict/ranges.h"
-#include "analysis/ranking.h"
 #include "util/alloc.h"
 
 /*
@@ -52,8 +52,7 @@ struct listing {
 	const struct misses *misses;
 	enum level level;
 	struct miss_grouping grouping;
-	uint32_t *function_of; /* by site */
-	uint32_t *site_of; /* by function */
+	struct function_ids functions;
 };
 
 static uint32_t group_of(const void *argument, uint32_t site, uint32_t object)
@@ -61,31 +60,8 @@ static uint32_t group_of(const void *argument, uint32_t site, uint32_t object)
 	const struct listing *listing = argument;
 
 	if (listing->level == FUNCTIONS)
-		return listing->function_of[site];
+		return listing->functions.of_site[site];
 	return listing->level == OBJECTS ? object : 0;
-}
-
-static uint32_t number_functions(struct listing *listing)
-{
-	uint32_t nr_sites = 0, count = 0;
-	struct map ids = { 0 };
-
-	while (mst_get_site(listing->context->trace, nr_sites))
-		nr_sites++;
-	listing->function_of = xcalloc(nr_sites + 1, sizeof(uint32_t));
-	listing->site_of = xcalloc(nr_sites + 1, sizeof(uint32_t));
-	for (uint32_t id = 0; id < nr_sites; id++) {
-		struct rank rank = rank_of_site(listing->context, id);
-		uint64_t key = function_key(rank.site, rank.module);
-
-		if (!map_get(&ids, key)) {
-			listing->site_of[count] = id;
-			map_put(&ids, key, ++count);
-		}
-		listing->function_of[id] = map_get(&ids, key) - 1;
-	}
-	map_clear(&ids);
-	return count;
 }
 
 static void add_name(struct table *table, const struct listing *listing,
@@ -95,7 +71,7 @@ static void add_name(struct table *table, const struct listing *listing,
 	struct rank rank;
 
 	if (listing->level == FUNCTIONS) {
-		rank = rank_of_site(context, listing->site_of[group]);
+		rank = rank_of_site(context, listing->functions.a_site[group]);
 		rank_add_function(table, &rank);
 	} else if (listing->level == OBJECTS) {
 		table_add_text(table,
@@ -175,7 +151,8 @@ void noise_add(struct result *result, const struct context *context,
 
 	if (!caches)
 		return;
-	counts[FUNCTIONS] = number_functions(&listing);
+	listing.functions = function_ids_of(context);
+	counts[FUNCTIONS] = listing.functions.count;
 	counts[OBJECTS] = objects_count(context->objects);
 	for (listing.level = RUN; listing.level < NR_LEVELS; listing.level++) {
 		struct table *table =
@@ -187,6 +164,5 @@ void noise_add(struct result *result, const struct context *context,
 		for (const double *bytes = caches; *bytes > 0; bytes++)
 			add_cache(table, &listing, *bytes);
 	}
-	free(listing.function_of);
-	free(listing.site_of);
+	function_ids_free(&listing.functions);
 }

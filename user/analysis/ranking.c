@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/digest/digest.h"
 #include "analysis/metrics/figures.h"
@@ -19,40 +17,6 @@ struct ranking {
 	size_t nr_sites;
 	size_t site_capacity;
 };
-
-const char *site_module(const struct context *context,
-			const struct mst_site *site)
-{
-	const struct mst_module *module =
-		mst_get_module(context->trace, site->module);
-
-	return module ? module->path : NULL;
-}
-
-uint64_t function_key(const struct mst_site *site, const char *module)
-{
-	return hash_text(hash_text(0, module), site->function);
-}
-
-uint64_t line_key(const struct mst_site *site, const char *module)
-{
-	if (site->file && site->line)
-		return hash_text(site->line * UINT64_C(0x10000), site->file);
-	return hash_text(0, module) + (module ? site->offset : site->ip);
-}
-
-struct rank rank_of_place(const struct context *context,
-			  const struct mst_site *site)
-{
-	return (struct rank){ .context = context,
-			      .site = site,
-			      .module = site_module(context, site) };
-}
-
-struct rank rank_of_site(const struct context *context, uint32_t id)
-{
-	return rank_of_place(context, mst_get_site(context->trace, id));
-}
 
 void *ranking_begin(const struct context *context,
 		    const struct grouping *grouping)
@@ -170,15 +134,6 @@ static void add_last_columns(struct table *table, const struct rank *rank)
 				      census_share_of(census) :
 				      NULL);
 	table_add_bounds(table, census, &time_share);
-}
-
-double classed_weight(const struct sites *sites,
-		      const double weight[NR_CLASSES])
-{
-	if (sites->are_points && weight[MST_CLASS_UNKNOWN] > 0)
-		return NAN;
-	return weight[MST_CLASS_CONSTANT] + weight[MST_CLASS_STRIDED] +
-	       weight[MST_CLASS_IRREGULAR];
 }
 
 static void sort_groups(struct ranking *ranking)
@@ -381,54 +336,4 @@ void rank_add_class(struct table *table, const struct rank *rank)
 		table_add_signed(table, group->stride);
 	else
 		table_add_null(table);
-}
-
-static const char *last_part(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-void rank_add_function(struct table *table, const struct rank *rank)
-{
-	const char *module = rank->module ? last_part(rank->module) : "unknown";
-
-	if (rank->site->function)
-		table_add_text(table, rank->site->function);
-	else
-		table_add_format(table, module[0] == '[' ? "%s" : "[%s]",
-				 module);
-}
-
-void rank_add_line(struct table *table, const struct rank *rank)
-{
-	table_add_known(table, rank->site->line);
-}
-
-void rank_add_place(struct table *table, const struct rank *rank)
-{
-	const struct mst_site *site = rank->site;
-
-	if (site->file && site->line)
-		table_add_format(table, "%s:%" PRIu32, last_part(site->file),
-				 site->line);
-	else if (rank->module)
-		table_add_format(table, "%s+0x%" PRIx64,
-				 last_part(rank->module), site->offset);
-	else if (site->ip)
-		table_add_format(table, "0x%" PRIx64, site->ip);
-	else
-		table_add_text(table, "[unknown]");
-}
-
-void table_add_classes(struct table *table, const struct sites *sites,
-		       const double weight[NR_CLASSES], double implied_weight)
-{
-	double known = classed_weight(sites, weight) + implied_weight;
-
-	table_add_real(table,
-		       (weight[MST_CLASS_CONSTANT] + implied_weight) / known);
-	table_add_real(table, weight[MST_CLASS_STRIDED] / known);
-	table_add_real(table, weight[MST_CLASS_IRREGULAR] / known);
 }

@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_RANKING_H
 #define ANALYSIS_RANKING_H
 
-#include "analysis/view.h"
-#include "util/texts.h"
+#include "analysis/classes.h"
+#include "analysis/places.h"
 
 struct group {
 	struct tally tally;
@@ -19,16 +19,6 @@ struct group {
 	double implied_weight;
 	int64_t stride; /* of the hottest strided site, or 0 */
 	double stride_weight;
-};
-
-/* A group, as a view's add_row() gets it. */
-struct rank {
-	const struct context *context;
-	const struct group *group;
-	const struct mst_site *site; /* the hottest */
-	const char *module; /* its path, or NULL */
-	void *state; /* the grouping's */
-	const struct group_row *summed; /* NULL unless it comes from a digest */
 };
 
 struct grouping {
@@ -56,16 +46,6 @@ void ranking_sum(void *state, struct digest *digest, unsigned int sheet);
 void ranking_show(const struct digest *digest, unsigned int sheet,
 		  const struct context *context,
 		  const struct grouping *grouping, struct result *result);
-
-/* Its path, or NULL. */
-const char *site_module(const struct context *context,
-			const struct mst_site *site);
-uint64_t function_key(const struct mst_site *site, const char *module);
-uint64_t line_key(const struct mst_site *site, const char *module);
-/* With no group: good for naming the site's function and place. */
-struct rank rank_of_site(const struct context *context, uint32_t id);
-struct rank rank_of_place(const struct context *context,
-			  const struct mst_site *site);
 
 /* clang-format off */
 #define SHARE_COLUMNS \
@@ -97,24 +77,5 @@ void rank_add_figures(struct table *table, const struct rank *rank,
 		      unsigned int kind, uint64_t key);
 /* The class with most of the group's accesses, and its stride. */
 void rank_add_class(struct table *table, const struct rank *rank);
-/* One cell each. A function with no name is called "[module]". */
-void rank_add_function(struct table *table, const struct rank *rank);
-void rank_add_line(struct table *table, const struct rank *rank);
-/* "file:line", or else "module+offset". */
-void rank_add_place(struct table *table, const struct rank *rank);
-
-/*
- * NAN if the accesses that have a class cannot speak for the others. Of points
- * only the constant ones have one, so any mix would pass for all constant.
- */
-double classed_weight(const struct sites *sites,
-		      const double weight[NR_CLASSES]);
-
-/*
- * Three cells: the shares of the classes among the accesses that have one, and
- * the constant loads that proxies imply.
- */
-void table_add_classes(struct table *table, const struct sites *sites,
-		       const double weight[NR_CLASSES], double implied_weight);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "analysis/roster.h"
 #include "util/alloc.h"
 
@@ -37,13 +37,10 @@ text_of(struct roster *roster, const char *format, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = xvasprintf(format, args);
 	va_end(args);
-	if (length < 0)
-		out_of_memory();
 	return own(roster, text);
 }
 

@@ -4,7 +4,7 @@
 
 #include "analysis/advice/diagnosis.h"
 #include "analysis/conflicts.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 
 /* A stream with less of all misses is not looked at. */

@@ -8,7 +8,7 @@
 
 #include "analysis/advice/diagnosis.h"
 #include "analysis/advice/wording.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/words.h"
 
 /* A stride that is a multiple of this reaches an eighth of the sets or fewer. */

@@ -2,21 +2,13 @@
 #include <math.h>
 
 #include "analysis/code/cells.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 
 #define DEFAULT_ROWS 1000
 #define NO_PATHS                                                               \
 	"This trace does not say which code ran: record with --source burst or --source step."
 
 const struct column absence_column[1] = { { "unavailable", NULL, STYLE_TEXT } };
-
-static const char *path_of(const struct mst_reader *trace,
-			   const struct mst_site *site)
-{
-	const struct mst_module *module = mst_get_module(trace, site->module);
-
-	return module ? module->path : NULL;
-}
 
 uint64_t instruction_key(const struct mst_site *site, const char *module)
 {
@@ -26,7 +18,7 @@ uint64_t instruction_key(const struct mst_site *site, const char *module)
 
 uint64_t site_key(const struct mst_reader *trace, const struct mst_site *site)
 {
-	return instruction_key(site, path_of(trace, site));
+	return instruction_key(site, module_path(trace, site));
 }
 
 static struct mst_site place_in(const struct mst_code_block *block,
@@ -64,7 +56,7 @@ void table_add_place(struct table *table, const struct mst_reader *trace,
 
 	table_add_known(table, site ? site->ip : 0);
 	if (site) {
-		rank.module = path_of(trace, site);
+		rank.module = module_path(trace, site);
 		rank_add_place(table, &rank);
 		rank_add_function(table, &rank);
 	} else {

@@ -234,26 +234,18 @@ static uint64_t by_number(const void *row, const struct mst_reader *trace)
 	return *(const uint32_t *)row;
 }
 
-static const char *path_of(const struct mst_site *site,
-			   const struct mst_reader *trace)
-{
-	const struct mst_module *module = mst_get_module(trace, site->module);
-
-	return module ? module->path : NULL;
-}
-
 static uint64_t by_function(const void *row, const struct mst_reader *trace)
 {
 	const struct mst_site *site = &((const struct group_row *)row)->site;
 
-	return function_key(site, path_of(site, trace));
+	return function_key(site, module_path(trace, site));
 }
 
 static uint64_t by_line(const void *row, const struct mst_reader *trace)
 {
 	const struct mst_site *site = &((const struct group_row *)row)->site;
 
-	return line_key(site, path_of(site, trace));
+	return line_key(site, module_path(trace, site));
 }
 
 static uint64_t by_object(const void *opaque, const struct mst_reader *trace)
@@ -284,7 +276,7 @@ static uint64_t by_culprit(const void *opaque, const struct mst_reader *trace)
 
 	if (row->object)
 		return hash_text(key, row->family);
-	return key + function_key(&row->site, path_of(&row->site, trace));
+	return key + function_key(&row->site, module_path(trace, &row->site));
 }
 
 static uint64_t by_rank(const void *row, const struct mst_reader *trace)
@@ -303,7 +295,7 @@ static uint64_t by_rank_function(const void *opaque,
 	const struct rank_function_row *row = opaque;
 
 	return by_rank(&row->name, trace) +
-	       function_key(&row->site, path_of(&row->site, trace));
+	       function_key(&row->site, module_path(trace, &row->site));
 }
 
 static void add_group(void *opaque, const void *more)

@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/classes.h"
 #include "analysis/metrics/figures.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 
 #define NOTE_ON_COLUMNS                                                                          \
 	"footprint: distinct blocks; growth: accesses whose block is new to their span of 256\n" \

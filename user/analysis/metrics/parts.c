@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/metrics/parts.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 
 /* With fewer windows, most estimates of a footprint are far off. */

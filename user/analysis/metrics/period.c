@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/metrics/period.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 
 static size_t place_of(struct period *period, uint32_t id)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "analysis/digest/digest.h"
+#include "analysis/places.h"
 #include "analysis/predict/culprits.h"
 #include "analysis/predict/ranges.h"
-#include "analysis/ranking.h"
 #include "util/alloc.h"
 
 /* A group with less of every cache's misses gets no row. */
@@ -50,43 +50,11 @@ static const struct layout object_layouts[] = {
 	  COLUMNS(object_columns) },
 };
 
-struct functions {
-	uint32_t *of_site;
-	uint32_t *a_site; /* of each function */
-	uint32_t count;
-};
-
-static struct functions find_functions(const struct context *context)
-{
-	struct functions functions = { 0 };
-	struct map ids = { 0 };
-	uint32_t nr_sites = 0;
-
-	while (mst_get_site(context->trace, nr_sites))
-		nr_sites++;
-	functions.of_site = xcalloc(nr_sites + 1, sizeof(uint32_t));
-	functions.a_site = xcalloc(nr_sites + 1, sizeof(uint32_t));
-	for (uint32_t id = 0; id < nr_sites; id++) {
-		const struct mst_site *site = mst_get_site(context->trace, id);
-		uint64_t key =
-			hash_text(hash_text(0, site_module(context, site)),
-				  site->function);
-
-		if (!map_get(&ids, key)) {
-			functions.a_site[functions.count] = id;
-			map_put(&ids, key, ++functions.count);
-		}
-		functions.of_site[id] = map_get(&ids, key) - 1;
-	}
-	map_clear(&ids);
-	return functions;
-}
-
 static uint32_t by_function(const void *functions, uint32_t site,
 			    uint32_t object)
 {
 	(void)object;
-	return ((const struct functions *)functions)->of_site[site];
+	return ((const struct function_ids *)functions)->of_site[site];
 }
 
 static uint32_t by_object(const void *nothing, uint32_t site, uint32_t object)
@@ -99,7 +67,7 @@ static uint32_t by_object(const void *nothing, uint32_t site, uint32_t object)
 /* One row for each function, or else each object. The caller frees them. */
 static struct culprit_row *rows_of(const struct context *context,
 				   const struct misses *misses,
-				   const struct functions *functions,
+				   const struct function_ids *functions,
 				   const struct mark *mark, size_t *count)
 {
 	const struct miss_grouping grouping = {
@@ -200,7 +168,7 @@ static void begin_tables(struct table *tables[2], struct result *result,
 void culprits_add(struct result *result, const struct context *context,
 		  const struct misses *misses, const struct marks *marks)
 {
-	struct functions functions = find_functions(context);
+	struct function_ids functions = function_ids_of(context);
 
 	for (int of_objects = 0; of_objects < 2; of_objects++) {
 		struct table *tables[2];
@@ -218,8 +186,7 @@ void culprits_add(struct result *result, const struct context *context,
 			add_rows(tables, context, rows, count);
 		}
 	}
-	free(functions.of_site);
-	free(functions.a_site);
+	function_ids_free(&functions);
 }
 
 /* What is unknown of nothing is nothing. */
@@ -232,7 +199,7 @@ static struct estimate weighed(struct estimate ratio, double weight)
 
 static void sum_cache(struct digest *digest, const struct context *context,
 		      const struct misses *misses,
-		      const struct functions *functions,
+		      const struct function_ids *functions,
 		      const struct mark *mark)
 {
 	double weight = context->census.kept.weight;
@@ -257,7 +224,7 @@ static void sum_cache(struct digest *digest, const struct context *context,
 void culprits_sum(struct digest *digest, const struct context *context,
 		  const struct misses *misses, const struct marks *marks)
 {
-	struct functions functions = find_functions(context);
+	struct function_ids functions = function_ids_of(context);
 
 	for (size_t i = 0; i < marks->count; i++) {
 		if (marks->all[i].is_reach_only)
@@ -265,8 +232,7 @@ void culprits_sum(struct digest *digest, const struct context *context,
 		sum_cache(digest, context, misses, &functions, &marks->all[i]);
 		sum_cache(digest, context, misses, NULL, &marks->all[i]);
 	}
-	free(functions.of_site);
-	free(functions.a_site);
+	function_ids_free(&functions);
 }
 
 /* The rows of @digest for one cache, as ratios again. */

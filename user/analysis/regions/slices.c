@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "analysis/regions/slices.h"
 #include "util/alloc.h"
 

@@ -7,8 +7,8 @@
 
 #include "analysis/advice/diagnosis.h"
 #include "analysis/advice/wording.h"
+#include "analysis/places.h"
 #include "analysis/predict/ranges.h"
-#include "analysis/ranking.h"
 #include "util/alloc.h"
 #include "util/words.h"
 

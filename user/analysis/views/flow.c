@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/flows.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "analysis/share.h"
 #include "util/alloc.h"
 

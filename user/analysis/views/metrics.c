@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "analysis/metrics/figures.h"
-#include "analysis/ranking.h"
 #include "analysis/metrics/timeline.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 
 /* Sets of kinds have a bit for each part_kind, and this one. */

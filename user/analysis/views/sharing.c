@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/conflicts.h"
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 
 /* Without --top. A shared array has lines without end, and they are alike. */

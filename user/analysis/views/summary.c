@@ -4,9 +4,10 @@
 #include <stdlib.h>
 
 #include "analysis/blocks.h"
+#include "analysis/classes.h"
 #include "analysis/digest/digest.h"
+#include "analysis/places.h"
 #include "analysis/predict/shortfall.h"
-#include "analysis/ranking.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 

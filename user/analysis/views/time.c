@@ -5,8 +5,8 @@
 
 #include "analysis/metrics/figures.h"
 #include "analysis/metrics/lengths.h"
-#include "analysis/ranking.h"
 #include "analysis/metrics/timeline.h"
+#include "analysis/places.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 

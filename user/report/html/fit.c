@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "analysis/ranking.h"
+#include "analysis/places.h"
 #include "report/html/fit.h"
 
 #define DATA_BYTES_MAX 8000000
