@@ -36,6 +36,9 @@ check "a rule that is met gives 3, and is named" ends 3 "'misses@32KiB>10%' is m
 	small large --fail-on 'accesses>5%' --fail-on 'misses@32KiB>10%'
 check "the text has both runs side by side" shows "misses, 1 MiB +400 +600 +\+50% .* more"
 check "and brackets what is noise" shows "accesses +12k +12k +\(0%\) .* noise"
+sweeps 11999 1 >almost
+check "runs that differ by one access compare" ends 0 "" small almost
+check "and that change is not a zero with a sign" shows "accesses +12k +12k +\(?<0.1%"
 check "growth below the limit passes" ends 0 "" small large --fail-on 'data-size > 60%'
 check "and above it does not" ends 3 "is met" small large --fail-on 'data_size>+40%'
 check "an improvement passes" ends 0 "" large small --fail-on 'miss-ratio@32k>1%'

@@ -7,6 +7,8 @@
 
 /* From this growth on, a factor reads better than a percentage. */
 #define FACTOR_MIN 2
+/* A smaller change would be rounded to a zero with a sign. */
+#define SHARE_MIN 0.0005
 
 const char *const measure_names[NR_MEASURES] = {
 	"accesses", "share", "data_size", "misses", "miss_ratio",
@@ -66,6 +68,8 @@ static struct words relative_change(const struct change *change)
 
 	if (change->difference == 0)
 		return words_format("0%%");
+	if (fabs(share) < SHARE_MIN)
+		return words_percent(fabs(share));
 	if (isinf(share))
 		return words_format("new");
 	if (share >= FACTOR_MIN)
