@@ -22,63 +22,6 @@ struct loader {
 	struct map ids; /* from a hashed name to 1 + an index */
 };
 
-static const struct mst_cell *find_cell(const struct table *table, size_t row,
-					const char *prefix, const char *key)
-{
-	static const struct mst_cell null = { .type = MST_CELL_NULL };
-	char whole[64];
-
-	snprintf(whole, sizeof(whole), "%s%s", prefix, key);
-	for (size_t i = 0;
-	     table && table->nr_cells && i < table->layout->nr_columns; i++)
-		if (!strcmp(table->layout->columns[i].key ?: "", whole))
-			return &table_row(table, row)[i];
-	return &null;
-}
-
-static const char *text_of(const struct mst_cell *cell)
-{
-	return cell->type == MST_CELL_TEXT ? cell->text : NULL;
-}
-
-static const char *text_at(const struct table *table, size_t row,
-			   const char *key)
-{
-	return text_of(find_cell(table, row, "", key));
-}
-
-static double number_at(const struct table *table, size_t row, const char *key)
-{
-	return cell_number(find_cell(table, row, "", key));
-}
-
-struct figure figure_at(const struct table *table, size_t row,
-			const char *prefix)
-{
-	return (struct figure){
-		{ cell_number(find_cell(table, row, prefix, "value")),
-		  cell_number(find_cell(table, row, prefix, "low")),
-		  cell_number(find_cell(table, row, prefix, "high")),
-		  text_of(find_cell(table, row, prefix, "method")) },
-		cell_number(find_cell(table, row, prefix, "noise")),
-	};
-}
-
-const char *profile_text(const struct profile *profile, const char *key)
-{
-	return text_at(result_find(&profile->result, ""), 0, key);
-}
-
-double profile_number(const struct profile *profile, const char *key)
-{
-	return number_at(result_find(&profile->result, ""), 0, key);
-}
-
-static size_t rows_of(const struct table *table)
-{
-	return table ? table_nr_rows(table) : 0;
-}
-
 static struct subject *add_subject(struct subjects *subjects, char *name)
 {
 	struct subject *subject;

@@ -4,6 +4,7 @@
 #define DIFF_PROFILE_H
 
 #include "analysis/predict/misses.h"
+#include "diff/cells.h"
 
 #define CACHES_MAX 14
 
@@ -26,12 +27,6 @@ struct quantity {
 struct caches {
 	struct cache all[CACHES_MAX];
 	size_t count;
-};
-
-struct figure {
-	struct estimate estimate;
-	/* The standard error between recordings; NAN if only bounds are known. */
-	double noise;
 };
 
 enum subject_kind {
@@ -79,12 +74,17 @@ void profile_load(struct profile *profile, const struct mst_reader *trace,
 void profile_free(struct profile *profile);
 
 /* Cells of the summary. NULL and NAN for what is not known. */
-const char *profile_text(const struct profile *profile, const char *key);
-double profile_number(const struct profile *profile, const char *key);
+static inline const char *profile_text(const struct profile *profile,
+				       const char *key)
+{
+	return text_at(result_find(&profile->result, ""), 0, key);
+}
 
-/* From the cells @prefix + "value", "low", "high", "method" and "noise". */
-struct figure figure_at(const struct table *table, size_t row,
-			const char *prefix);
+static inline double profile_number(const struct profile *profile,
+				    const char *key)
+{
+	return number_at(result_find(&profile->result, ""), 0, key);
+}
 
 static inline const struct figure *figure_of(const struct subject *subject,
 					     struct quantity quantity)
