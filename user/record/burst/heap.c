@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "record/burst/account.h"
 #include "record/burst/heap.h"
-#include "record/burst/plan.h"
 #include "record/burst/tsc.h"
 
 #define BATCH_OPS 512
@@ -68,9 +68,9 @@ static void take_call(struct batch *batch, struct thread *thread)
 	    (call.stack && call.stack >= batch->space->walker.nr_stacks))
 		call.type = CALL_NONE;
 	/* Reading the log may end a window, which must come after its calls. */
-	if (plan_logs_in(thread, call.leg)) {
+	if (is_last_log(thread, call.leg)) {
 		flush(batch);
-		plan_account_log(thread, call.position, ns);
+		account_last_log(thread, call.position, ns);
 	} else if (batch->count == BATCH_OPS) {
 		flush(batch);
 	}

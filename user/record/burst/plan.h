@@ -15,10 +15,6 @@
 void plan_make(struct thread *thread);
 /* Takes in what the slot shows so far. It can be called at any time. */
 void plan_account(struct thread *thread);
-/* Whether the leg at an address with this low byte is a last one that logs. */
-bool plan_logs_in(const struct thread *thread, uint8_t leg);
-/* Accounts up to the start of a block in that leg, which was reached by @ns. */
-void plan_account_log(struct thread *thread, int64_t position, uint64_t ns);
 /* Accounts, and makes room for notes. The thread must be asking. */
 void plan_take_notes(struct thread *thread);
 /* Whether the thread has long been logging nothing but its path. */
