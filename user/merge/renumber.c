@@ -19,7 +19,7 @@
 
 struct renumber {
 	struct mst_reader *merged;
-	struct arena lasting;
+	struct pool lasting;
 	struct map texts;
 	struct map modules; /* by build id, or else by path; like all, id + 1 */
 	struct map built_paths; /* of the modules that have a build id */
@@ -36,7 +36,7 @@ struct renumber {
 	struct map host_ids;
 	struct map space_ids;
 
-	struct arena passing;
+	struct pool passing;
 	struct mst_record record;
 	struct mst_window window;
 	struct mst_hashed hashed;
@@ -67,8 +67,8 @@ void renumber_begin(struct renumber *renumber, const struct mst_reader *input,
 void renumber_free(struct renumber *renumber)
 {
 	renumber_begin(renumber, NULL, 0);
-	arena_free(&renumber->lasting);
-	arena_free(&renumber->passing);
+	pool_free(&renumber->lasting);
+	pool_free(&renumber->passing);
 	map_free_values(&renumber->texts);
 	map_clear(&renumber->modules);
 	map_clear(&renumber->built_paths);
@@ -76,23 +76,23 @@ void renumber_free(struct renumber *renumber)
 	free(renumber);
 }
 
-static void *copy_of(struct arena *arena, const void *items, size_t count,
+static void *copy_of(struct pool *pool, const void *items, size_t count,
 		     size_t size)
 {
 	void *copy;
 
 	if (!count)
 		return NULL;
-	copy = arena_alloc(arena, count * size);
+	copy = pool_alloc(pool, count * size);
 	if (!copy)
 		out_of_memory();
 	return memcpy(copy, items, count * size);
 }
 
-static const uint32_t *shifted_ids(struct arena *arena, const uint32_t *ids,
+static const uint32_t *shifted_ids(struct pool *pool, const uint32_t *ids,
 				   size_t count, uint32_t shift)
 {
-	uint32_t *copy = copy_of(arena, ids, count, sizeof(*ids));
+	uint32_t *copy = copy_of(pool, ids, count, sizeof(*ids));
 
 	for (size_t i = 0; i < count; i++)
 		copy[i] += shift;
@@ -181,7 +181,7 @@ static int take_site(struct renumber *renumber, struct mst_site site)
 static int take_code_block(struct renumber *renumber,
 			   struct mst_code_block block)
 {
-	struct arena *lasting = &renumber->lasting;
+	struct pool *lasting = &renumber->lasting;
 
 	block.module = module_of(renumber, block.module);
 	block.instructions =
@@ -362,7 +362,7 @@ int renumber_record(struct renumber *renumber, const struct mst_record **record)
 	struct mst_record *taken = &renumber->record;
 	int error = take_definitions(renumber);
 
-	arena_free(&renumber->passing);
+	pool_free(&renumber->passing);
 	*taken = **record;
 	*record = taken;
 	if (taken->type == MST_RECORD_WINDOW) {

@@ -7,28 +7,28 @@
 #include "trace/coder.h"
 #include "trace/format.h"
 
-struct arena_block {
-	struct arena_block *before;
+struct pool_block {
+	struct pool_block *before;
 	uint64_t bytes[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+void *pool_alloc(struct pool *pool, size_t size)
 {
-	struct arena_block *block = calloc(1, sizeof(*block) + size);
+	struct pool_block *block = calloc(1, sizeof(*block) + size);
 
 	if (!block)
 		return NULL;
-	block->before = arena->last;
-	arena->last = block;
+	block->before = pool->last;
+	pool->last = block;
 	return block->bytes;
 }
 
-void arena_free(struct arena *arena)
+void pool_free(struct pool *pool)
 {
-	while (arena->last) {
-		struct arena_block *block = arena->last;
+	while (pool->last) {
+		struct pool_block *block = pool->last;
 
-		arena->last = block->before;
+		pool->last = block->before;
 		free(block);
 	}
 }
@@ -175,7 +175,7 @@ void *code_list(struct coder *coder, const void *items, uint64_t count,
 	code_require(coder, count <= cursor_left(&coder->in));
 	if (coder->error || !count)
 		return NULL;
-	list = arena_alloc(coder->arena, count * item_size);
+	list = pool_alloc(coder->pool, count * item_size);
 	if (!list)
 		fail(coder, -ENOMEM);
 	return list;

@@ -11,13 +11,13 @@
 #define TEXT_CACHE_SIZE 1024
 
 /* Allocations that are freed together. All zero is an empty one. */
-struct arena {
-	struct arena_block *last;
+struct pool {
+	struct pool_block *last;
 };
 
 /* Returns zeroed memory, or NULL. */
-void *arena_alloc(struct arena *arena, size_t size);
-void arena_free(struct arena *arena);
+void *pool_alloc(struct pool *pool, size_t size);
+void pool_free(struct pool *pool);
 
 /* How many of each have been defined. */
 struct id_counts {
@@ -38,7 +38,7 @@ struct coder {
 	/* To read, with out NULL: */
 	struct cursor in;
 	struct cursor text_in;
-	struct arena *arena; /* for lists */
+	struct pool *pool; /* for lists */
 };
 
 static inline bool coder_reads(const struct coder *coder)

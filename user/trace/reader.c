@@ -23,7 +23,7 @@ struct mst_reader {
 	struct buffer unwanted; /* offsets of chunks to pass over, ascending */
 
 	/* These last as long as the reader. */
-	struct arena lasting;
+	struct pool lasting;
 	struct mst_info info;
 	struct id_counts defined;
 	struct buffer modules; /* of pointers, like the next two */
@@ -31,7 +31,7 @@ struct mst_reader {
 	struct buffer code_blocks;
 
 	/* These last until the next record. */
-	struct arena passing;
+	struct pool passing;
 	struct mst_record record;
 	struct mst_window window;
 	struct mst_hashed hashed;
@@ -100,7 +100,7 @@ static int fail(struct mst_reader *reader, int error)
 /* Sets @coder to read the next record of @sections, and returns its tag. */
 static uint64_t begin_record(struct mst_reader *reader,
 			     struct cursor sections[NR_SECTIONS],
-			     struct arena *arena, struct coder *coder)
+			     struct pool *pool, struct coder *coder)
 {
 	struct cursor *records = &sections[SECTION_RECORDS];
 	uint64_t tag = cursor_varint(records);
@@ -110,7 +110,7 @@ static uint64_t begin_record(struct mst_reader *reader,
 		.defined = &reader->defined,
 		.in = cursor_take(records, size),
 		.text_in = sections[SECTION_TEXT],
-		.arena = arena,
+		.pool = pool,
 	};
 	code_require(coder, !records->failed && size <= RECORD_MAX);
 	return coder->error ? 0 : tag;
@@ -129,7 +129,7 @@ static int define(struct mst_reader *reader, struct buffer *list,
 
 	if (*count >= IDS_MAX)
 		return -EBADMSG;
-	copy = arena_alloc(&reader->lasting, size);
+	copy = pool_alloc(&reader->lasting, size);
 	if (!copy)
 		return -ENOMEM;
 	memcpy(copy, value, size);
@@ -205,7 +205,7 @@ static int read_definitions(struct mst_reader *reader)
 {
 	struct cursor *text = &reader->input.sections[SECTION_TEXT];
 	size_t size = cursor_left(text);
-	uint8_t *kept = arena_alloc(&reader->lasting, size);
+	uint8_t *kept = pool_alloc(&reader->lasting, size);
 	struct mst_site last = { 0 };
 	int error = 0;
 
@@ -284,7 +284,7 @@ static int read_data(struct mst_reader *reader)
 	struct coder coder;
 	bool known = true;
 
-	arena_free(&reader->passing);
+	pool_free(&reader->passing);
 	switch (begin_record(reader, reader->input.sections, &reader->passing,
 			     &coder)) {
 	case TAG_WINDOW:
@@ -418,8 +418,8 @@ void mst_close(struct mst_reader *reader)
 	buffer_free(&reader->modules);
 	buffer_free(&reader->sites);
 	buffer_free(&reader->code_blocks);
-	arena_free(&reader->lasting);
-	arena_free(&reader->passing);
+	pool_free(&reader->lasting);
+	pool_free(&reader->passing);
 	free(reader);
 }
 
