@@ -232,8 +232,8 @@ static const char *string_at(const struct image *image, size_t table,
 	return (const char *)strings.at;
 }
 
-const char *image_section_name(const struct image *image,
-			       const Elf64_Shdr *section)
+static const char *image_section_name(const struct image *image,
+				      const Elf64_Shdr *section)
 {
 	return string_at(image, image->header.e_shstrndx, section->sh_name);
 }

@@ -51,8 +51,6 @@ void image_patch(struct image *image, uint64_t address, const void *bytes,
 
 struct cursor image_content(const struct image *image,
 			    const Elf64_Shdr *section);
-const char *image_section_name(const struct image *image,
-			       const Elf64_Shdr *section);
 const Elf64_Shdr *image_section(const struct image *image, const char *name);
 bool section_is_code(const Elf64_Shdr *section);
 /* The section of code that holds @address, or NULL. */

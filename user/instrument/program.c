@@ -48,7 +48,7 @@ unsigned int program_marks(const struct program *program, uint64_t address)
 	return marks ? *marks : 0;
 }
 
-uint64_t program_offset(const struct program *program, uint64_t address)
+static uint64_t program_offset(const struct program *program, uint64_t address)
 {
 	return image_at(&program->image, address).at - program->image.bytes;
 }

@@ -117,7 +117,6 @@ void program_mark(struct program *program, uint64_t address, enum mark mark);
 void program_unmark(struct program *program, uint64_t address, enum mark mark);
 unsigned int program_marks(const struct program *program, uint64_t address);
 
-uint64_t program_offset(const struct program *program, uint64_t address);
 bool program_is_chosen(const struct program *program, uint64_t start,
 		       uint64_t end);
 void program_omit(struct program *program, enum instrument_scope scope,

@@ -16,8 +16,9 @@
 #define FIELDS_MAX 4
 #define QUOTED_MAX 40
 
-bool parse_number(const char *text, size_t length, int64_t *number,
-		  struct failure *failure)
+/* A number as JSON or a shell has it; a fraction is cut off, as by Spatter. */
+static bool parse_number(const char *text, size_t length, int64_t *number,
+			 struct failure *failure)
 {
 	char digits[64] = "", *end;
 	long double value;

@@ -18,8 +18,6 @@ struct pattern {
 };
 
 /* A number as JSON or a shell has it; a fraction is cut off, as by Spatter. */
-bool parse_number(const char *text, size_t length, int64_t *number,
-		  struct failure *failure);
 bool parse_bounded(const char *text, int64_t least, int64_t most,
 		   int64_t *number, struct failure *failure);
 bool parse_index(const char *text, size_t length, uint64_t *index,

@@ -39,10 +39,15 @@ static size_t bytes_or_failure(struct stream *stream, ssize_t got)
 static size_t fetch_from_file(struct stream *stream, uint8_t *bytes,
 			      size_t size)
 {
-	if (stream->seekable)
-		return stream_read_at(stream, stream->fetched, bytes, size);
-	return bytes_or_failure(
-		stream, TEMP_FAILURE_RETRY(read(stream->fd, bytes, size)));
+	if (!stream->seekable)
+		return bytes_or_failure(
+			stream,
+			TEMP_FAILURE_RETRY(read(stream->fd, bytes, size)));
+	if (stream->fetched > INT64_MAX - stream->base - size)
+		return 0;
+	return bytes_or_failure(stream,
+				pread(stream->fd, bytes, size,
+				      (off_t)(stream->base + stream->fetched)));
 }
 
 struct stream *stream_over(struct stream *packed)
@@ -221,14 +226,4 @@ void stream_seek(struct stream *stream, uint64_t position)
 	stream->at = stream->end = stream->buffer;
 	stream->fetched = position;
 	stream->ended = *stream->failure;
-}
-
-size_t stream_read_at(struct stream *stream, uint64_t position, void *bytes,
-		      size_t size)
-{
-	if (position > INT64_MAX - stream->base - size)
-		return 0;
-	return bytes_or_failure(stream,
-				pread(stream->fd, bytes, size,
-				      (off_t)(stream->base + position)));
 }

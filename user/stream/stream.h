@@ -71,14 +71,11 @@ size_t stream_read(struct stream *stream, void *bytes, size_t size);
 
 /*
  * Copies a stream that is not a plain file to a temporary one. Call it before
- * anything is consumed. The three calls below need it to have returned true.
+ * anything is consumed. The two calls below need it to have returned true.
  */
 bool stream_make_seekable(struct stream *stream);
 uint64_t stream_size(const struct stream *stream);
 void stream_seek(struct stream *stream, uint64_t position);
-/* Leaves the position alone. Returns how many bytes there were. */
-size_t stream_read_at(struct stream *stream, uint64_t position, void *bytes,
-		      size_t size);
 
 void stream_fail(struct stream *stream, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -218,7 +218,7 @@ static struct type *build(Dwarf_Die *die)
 	return type;
 }
 
-const struct type *types_get(struct types *types, Dwarf_Die *die)
+static const struct type *types_get(struct types *types, Dwarf_Die *die)
 {
 	Dwarf_Die peeled = *die;
 	const char *alias;
