@@ -4,23 +4,16 @@
 #include <sys/param.h>
 
 #include "replay/team.h"
+#include "util/files.h"
 
 static bool is_first_of_core(int cpu)
 {
-	char path[96];
-	int first = cpu;
-	FILE *file;
+	char path[96], list[16];
 
 	snprintf(path, sizeof(path),
 		 "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
 		 cpu);
-	file = fopen(path, "re");
-	if (!file)
-		return true;
-	if (fscanf(file, "%d", &first) != 1)
-		first = cpu;
-	fclose(file);
-	return first == cpu;
+	return !read_first_line(path, list, sizeof(list)) || atoi(list) == cpu;
 }
 
 static void list_cpus(struct team *team)

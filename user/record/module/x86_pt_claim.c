@@ -4,6 +4,7 @@
  * beside it. Ours are never enabled, so perf leaves the registers alone.
  */
 #include "record/module/x86_pt_claim.h"
+#include "util/files.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -23,13 +24,10 @@ static size_t nr_events;
 /* 0 if perf has no driver for the unit. */
 static uint32_t event_type(void)
 {
-	FILE *file = fopen(TYPE_FILE, "re");
 	char line[16];
-	bool has_line = file && fgets(line, sizeof(line), file);
 
-	if (file)
-		fclose(file);
-	return has_line ? strtoul(line, NULL, 10) : 0;
+	read_first_line(TYPE_FILE, line, sizeof(line));
+	return strtoul(line, NULL, 10);
 }
 
 bool pt_claim_take(struct source_reason *why)

@@ -10,6 +10,7 @@
 
 #include "record/survey/machine.h"
 #include "util/alloc.h"
+#include "util/files.h"
 
 #define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/"
 #define LINE_SIZE 64
@@ -32,12 +33,7 @@ static void add_if_known(struct machine *machine, const char *name,
 /* Empty if there is no such file. */
 static char *read_line(const char *path, char line[LINE_SIZE])
 {
-	FILE *file = fopen(path, "re");
-
-	if (!file || !fgets(line, LINE_SIZE, file))
-		*line = '\0';
-	if (file)
-		fclose(file);
+	read_first_line(path, line, LINE_SIZE);
 	return line;
 }
 
