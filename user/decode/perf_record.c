@@ -249,7 +249,7 @@ static void parse_task(struct perf_cursor *cursor, struct perf_record *record)
 	record->pid = perf_take_u32(cursor);
 	record->task.parent_pid = perf_take_u32(cursor);
 	record->tid = perf_take_u32(cursor);
-	record->task.parent_tid = perf_take_u32(cursor);
+	perf_take_u32(cursor); /* the parent's thread */
 	record->time = perf_take_u64(cursor);
 }
 
@@ -290,8 +290,7 @@ static void parse_body(struct perf_cursor *cursor, struct perf_record *record)
 		take_task(cursor, record);
 		break;
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		record->context_switch.other_pid = perf_take_u32(cursor);
-		record->context_switch.other_tid = perf_take_u32(cursor);
+		perf_take_u64(cursor); /* the other task */
 		/* fall through */
 	case PERF_RECORD_SWITCH:
 		record->context_switch.out =

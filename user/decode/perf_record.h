@@ -48,7 +48,6 @@ struct perf_comm {
 
 struct perf_task {
 	uint32_t parent_pid;
-	uint32_t parent_tid;
 };
 
 struct perf_aux {
@@ -59,9 +58,6 @@ struct perf_aux {
 
 struct perf_switch {
 	bool out;
-	/* SWITCH_CPU_WIDE only: the task that comes next, or that went. */
-	uint32_t other_pid;
-	uint32_t other_tid;
 };
 
 /* What the event does not select is 0, but for @cpu. */
