@@ -6,6 +6,7 @@
 #include "decode/spaces.h"
 #include "util/alloc.h"
 #include "util/map.h"
+#include "util/order.h"
 
 #define NR_BUCKETS 16384
 
@@ -252,17 +253,8 @@ struct mapped_file *spaces_file(struct spaces *spaces,
 static size_t first_ending_after(const struct address_space *space,
 				 uint64_t address)
 {
-	size_t low = 0, high = space->nr_mappings;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->mappings[middle].end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_WHERE(i, space->nr_mappings,
+			   space->mappings[i].end > address);
 }
 
 /* Makes sure of room for two more mappings at either end. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "diff/compare.h"
+#include "util/order.h"
 
 /* Wide, as a report holds thousands of figures and errors rest on 8 draws. */
 #define NOISE_ERRORS 4.5
@@ -260,7 +261,7 @@ static int by_measure_and_size(const void *left, const void *right, void *all)
 		return a->measure < b->measure ? -1 : 1;
 	if (x->level != y->level)
 		return x->level < y->level ? -1 : 1;
-	return (x->bytes > y->bytes) - (x->bytes < y->bytes);
+	return COMPARE(x->bytes, y->bytes);
 }
 
 /* Levels stand in where the sizes do not give each function's misses. */

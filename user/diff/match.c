@@ -11,6 +11,7 @@
 #include "diff/match.h"
 #include "diff/names.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 /* What speaks for a match, beside the 1 that any two of a family get. */
 #define SCORE_SIZE 2
@@ -53,7 +54,7 @@ static int compare_places(const char *a, const char *b)
 		return strcmp(a, b);
 	x = strtoull(left + 1, NULL, 0);
 	y = strtoull(right + 1, NULL, 0);
-	return (x > y) - (x < y);
+	return COMPARE(x, y);
 }
 
 static int compare_members(const struct subject *a, const struct subject *b)

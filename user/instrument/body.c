@@ -3,6 +3,7 @@
 
 #include "instrument/body.h"
 #include "util/alloc.h"
+#include "util/order.h"
 #include "x86/operation.h"
 
 #define POP_RBP 0x5d
@@ -45,19 +46,12 @@ static uint64_t block_start(const struct body *body, uint32_t block)
 
 static uint32_t block_at(const struct body *body, uint64_t address)
 {
-	uint32_t low = 0, high = body->nr_blocks;
+	uint32_t at = FIRST_WHERE(i, body->nr_blocks,
+				  block_start(body, i) >= address);
 
-	while (low < high) {
-		uint32_t middle = (low + high) / 2;
-
-		if (block_start(body, middle) == address)
-			return middle;
-		if (block_start(body, middle) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NO_INDEX;
+	if (at == body->nr_blocks || block_start(body, at) != address)
+		return NO_INDEX;
+	return at;
 }
 
 static void connect(struct body *body, uint32_t from, uint32_t to)

@@ -3,6 +3,7 @@
 
 #include "instrument/loops.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 /* Bounds the work on tangled code, where loops nest as deep as they are many. */
 #define MEAN_DEPTH_MAX 32
@@ -107,7 +108,7 @@ static int compare_ranks(const void *left, const void *right, void *ranks)
 	uint32_t a = ((uint32_t *)ranks)[*(const uint32_t *)left];
 	uint32_t b = ((uint32_t *)ranks)[*(const uint32_t *)right];
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 bool loops_next(struct loops *loops)

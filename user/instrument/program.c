@@ -3,6 +3,7 @@
 
 #include "instrument/program.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 void program_free(struct program *program)
 {
@@ -121,19 +122,12 @@ struct routine *program_routine_at(const struct program *program,
 const struct piece *routine_piece(const struct routine *routine,
 				  uint64_t offset)
 {
-	size_t low = 0, high = routine->nr_pieces;
+	size_t at = FIRST_WHERE(i, routine->nr_pieces,
+				routine->pieces[i].from >= offset);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (routine->pieces[middle].from == offset)
-			return &routine->pieces[middle];
-		if (routine->pieces[middle].from < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
+	if (at == routine->nr_pieces || routine->pieces[at].from != offset)
+		return NULL;
+	return &routine->pieces[at];
 }
 
 uint64_t program_translate(const struct program *program, uint64_t address)

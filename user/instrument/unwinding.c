@@ -4,6 +4,7 @@
 
 #include "instrument/unwinding.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define RELATIVE (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
 #define SHORT_ADVANCE_MAX 0x3f
@@ -207,7 +208,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 static void write_index(struct part *part, struct writer *writer)

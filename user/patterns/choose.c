@@ -5,18 +5,17 @@
 #include "patterns/link.h"
 #include "patterns/shape.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 /* A load may vanish into a gather's pattern or a scatter's, and free a place. */
 #define CONTENDERS_PER_PLACE 3
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_shares(const struct candidate *a, const struct candidate *b)
 {
-	return ORDER(b->share.value, a->share.value)	   ?:
-		       ORDER(a->site->ip, b->site->ip)	   ?:
-		       ORDER(a->site->kind, b->site->kind) ?:
-		       ORDER(a->shift, b->shift);
+	return COMPARE(b->share.value, a->share.value)	     ?:
+		       COMPARE(a->site->ip, b->site->ip)     ?:
+		       COMPARE(a->site->kind, b->site->kind) ?:
+		       COMPARE(a->shift, b->shift);
 }
 
 static int by_share(const void *a, const void *b)
@@ -30,7 +29,7 @@ static int by_score(const void *first, const void *second)
 	const struct instruction *a = *(struct instruction *const *)first;
 	const struct instruction *b = *(struct instruction *const *)second;
 
-	return ORDER(b->candidate.score, a->candidate.score) ?:
+	return COMPARE(b->candidate.score, a->candidate.score) ?:
 		       compare_shares(&a->candidate, &b->candidate);
 }
 
@@ -40,7 +39,7 @@ static int by_kind_and_share(const void *first, const void *second)
 	const struct candidate *a = p->parts->candidate;
 	const struct candidate *b = q->parts->candidate;
 
-	return ORDER(a->site->kind, b->site->kind) ?: compare_shares(a, b);
+	return COMPARE(a->site->kind, b->site->kind) ?: compare_shares(a, b);
 }
 
 /* Moves the best of those that passed to the front, and counts them. */

@@ -7,8 +7,8 @@
 
 #include "patterns/list.h"
 #include "util/alloc.h"
+#include "util/cpu.h"
 
-#define HUGE_PAGE (2U << 20)
 #define MALLOC_SLACK 64
 
 uint64_t *list_resize(uint64_t *list, size_t count)

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "record/guard.h"
+#include "symbol/ranges.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 void guards_init(struct guards *guards, const struct source_request *request)
 {
@@ -26,20 +28,11 @@ void guards_finish(struct guards *guards, struct sink *sink)
 	free(guards->found);
 }
 
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct symbol_range *a = left, *b = right;
-
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return b->is_entry - a->is_entry;
-}
-
 static void merge_ranges(struct guarded_code *code)
 {
 	struct symbol_range *last = code->ranges;
 
-	qsort(code->ranges, code->count, sizeof(*last), compare_ranges);
+	symbol_sort_ranges(code->ranges, code->count);
 	for (size_t i = 1; i < code->count; i++) {
 		const struct symbol_range *range = &code->ranges[i];
 
@@ -87,18 +80,9 @@ bool guards_found_all(const struct guards *guards)
 const struct symbol_range *guarded_range_at(const struct guarded_code *code,
 					    uint64_t offset)
 {
-	size_t low = 0, high = code->count;
+	size_t at = FIRST_WHERE(i, code->count, code->ranges[i].end > offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct symbol_range *range = &code->ranges[middle];
-
-		if (offset < range->start)
-			high = middle;
-		else if (offset >= range->end)
-			low = middle + 1;
-		else
-			return range;
-	}
-	return NULL;
+	if (at == code->count || code->ranges[at].start > offset)
+		return NULL;
+	return &code->ranges[at];
 }

@@ -6,6 +6,7 @@
 
 #include "replay/chart.h"
 #include "util/alloc.h"
+#include "util/order.h"
 #include "util/words.h"
 
 /* In pixels. */
@@ -246,7 +247,7 @@ static int compare_marks(const void *a, const void *b)
 {
 	const struct chart_mark *first = a, *second = b;
 
-	return (first->x > second->x) - (first->x < second->x);
+	return COMPARE(first->x, second->x);
 }
 
 /* Names hang below the axis, pushed aside where they would overlap. */
@@ -274,7 +275,7 @@ static int compare_points(const void *a, const void *b)
 {
 	const struct chart_point *first = a, *second = b;
 
-	return (first->x > second->x) - (first->x < second->x);
+	return COMPARE(first->x, second->x);
 }
 
 static void put_series(const struct canvas *canvas, struct chart_series *series,

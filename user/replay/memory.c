@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 #include "replay/memory.h"
-
-#define HUGE_PAGE ((size_t)2 << 20)
+#include "util/cpu.h"
 
 /* The number after @label on some line of a file, or @otherwise. */
 static uint64_t labelled_number(const char *path, const char *label,

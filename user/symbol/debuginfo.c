@@ -8,13 +8,13 @@
 #include <string.h>
 
 #include "symbol/debuginfo.h"
+#include "symbol/die.h"
 #include "symbol/inflate.h"
 #include "symbol/spans.h"
 #include "util/alloc.h"
 #include "util/map.h"
 
 #define NO_SCOPE UINT32_MAX
-#define MAX_NESTING 512
 
 /* A function that has code, or an inlined copy of one. */
 struct scope {
@@ -123,13 +123,6 @@ static const char *text_of(Dwarf_Die *die, unsigned int name)
 	Dwarf_Attribute attribute;
 
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
-{
-	Dwarf_Attribute attribute;
-
-	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
 }
 
 static const char *linkage_name(Dwarf_Die *die)
@@ -263,9 +256,9 @@ static void describe_scope(struct debuginfo *info, struct unit *unit,
 		return;
 	scope->is_described = true;
 	scope->name = scope_name(info, unit, &scope->die);
-	if (number_of(&scope->die, DW_AT_call_line, &value))
+	if (die_number(&scope->die, DW_AT_call_line, &value))
 		scope->call_line = value;
-	if (number_of(&scope->die, DW_AT_call_file, &value) &&
+	if (die_number(&scope->die, DW_AT_call_file, &value) &&
 	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
 		scope->call_file = full_path(
 			info, unit, dwarf_filesrc(files, value, NULL, NULL));
@@ -339,7 +332,7 @@ uint32_t debuginfo_column(struct debuginfo *info, uint64_t address,
 	for (at = span ? span->item : NO_SCOPE; --frame && at != NO_SCOPE;)
 		at = unit->scopes[at].caller;
 	if (at == NO_SCOPE ||
-	    !number_of(&unit->scopes[at].die, DW_AT_call_column, &value))
+	    !die_number(&unit->scopes[at].die, DW_AT_call_column, &value))
 		return 0;
 	return value;
 }

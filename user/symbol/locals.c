@@ -2,11 +2,11 @@
 #include <dwarf.h>
 #include <sys/param.h>
 
+#include "symbol/die.h"
 #include "symbol/locals.h"
 #include "util/alloc.h"
 #include "util/layout.h"
 
-#define MAX_NESTING 512
 #define NO_REGISTER 0xfe
 
 struct reading {

@@ -3,6 +3,7 @@
 
 #include "symbol/spans.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define DIGIT_BITS 8
 #define DIGIT_MASK ((1U << DIGIT_BITS) - 1)
@@ -65,17 +66,7 @@ void spans_sort(struct spans *spans)
 
 static size_t count_started(const struct spans *spans, uint64_t address)
 {
-	size_t low = 0, high = spans->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (spans->all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_WHERE(i, spans->count, spans->all[i].start > address);
 }
 
 const struct span *spans_find(const struct spans *spans, uint64_t address)

@@ -7,6 +7,7 @@
 #include "symbol/debugfile.h"
 #include "symbol/debuginfo.h"
 #include "symbol/members.h"
+#include "symbol/ranges.h"
 #include "symbol/symbol.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -192,15 +193,6 @@ static void add_dwarf_range(void *context, uint64_t start, uint64_t end,
 	add_range(search, start, end, is_entry);
 }
 
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct symbol_range *a = left, *b = right;
-
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return b->is_entry - a->is_entry;
-}
-
 /* Leaves the ranges sorted and apart, and keeps every entry. */
 static void remove_overlaps(struct search *search)
 {
@@ -208,7 +200,7 @@ static void remove_overlaps(struct search *search)
 
 	if (!search->count)
 		return;
-	qsort(search->ranges, search->count, sizeof(*last), compare_ranges);
+	symbol_sort_ranges(search->ranges, search->count);
 	for (size_t i = 1; i < search->count; i++) {
 		struct symbol_range next = search->ranges[i];
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbol/die.h"
 #include "symbol/types.h"
 #include "util/alloc.h"
 #include "util/layout.h"
@@ -27,13 +28,6 @@ static bool follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
 
 	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute),
 				 target);
-}
-
-static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
-{
-	Dwarf_Attribute attribute;
-
-	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
 }
 
 /* Takes off typedefs and qualifiers. False for void. */
@@ -152,10 +146,10 @@ static void add_bits(struct builder *builder, Dwarf_Die *member,
 {
 	Dwarf_Word first, unit, above;
 
-	if (!number_of(member, DW_AT_data_bit_offset, &first)) {
+	if (!die_number(member, DW_AT_data_bit_offset, &first)) {
 		/* The older form counts from the top of a little-endian word. */
-		if (!number_of(member, DW_AT_byte_size, &unit) ||
-		    !number_of(member, DW_AT_bit_offset, &above))
+		if (!die_number(member, DW_AT_byte_size, &unit) ||
+		    !die_number(member, DW_AT_bit_offset, &above))
 			return;
 		first = unit * CHAR_BIT - above - bits;
 	}
@@ -176,11 +170,11 @@ static void add_member(struct builder *builder, Dwarf_Die *member,
 	/* A static member has no place here, and a virtual base no fixed one. */
 	if (dwarf_hasattr(member, DW_AT_declaration) ||
 	    (dwarf_hasattr(member, DW_AT_data_member_location) &&
-	     !number_of(member, DW_AT_data_member_location, &field.offset)) ||
+	     !die_number(member, DW_AT_data_member_location, &field.offset)) ||
 	    !follow(member, DW_AT_type, &type) || !peel(&type, &alias))
 		return;
 	field.offset += base;
-	if (number_of(member, DW_AT_bit_size, &bits))
+	if (die_number(member, DW_AT_bit_size, &bits))
 		add_bits(builder, member, field, bits);
 	else if (!field.name && is_structure(&type))
 		add_members(builder, &type, field.offset, depth + 1);

@@ -23,6 +23,7 @@ struct types {
 };
 
 /* These give NULL for a type that holds neither members nor pointers. */
+
 /* The type of a variable, or the one that a function returns. */
 const struct type *types_of(struct types *types, Dwarf_Die *die);
 /* What field number @index of @type points to. */

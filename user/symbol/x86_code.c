@@ -7,6 +7,7 @@
 
 #include "symbol/x86_code.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 /* rax, rdx, rcx, rsi, rdi and r8 to r11 */
 #define CALLER_SAVED 0x0f37
@@ -197,7 +198,7 @@ static int compare_ops(const void *left, const void *right)
 {
 	const struct op *a = left, *b = right;
 
-	return (a->pc > b->pc) - (a->pc < b->pc);
+	return COMPARE(a->pc, b->pc);
 }
 
 size_t x86_code_read(const struct binary *binary, Dwarf_Die *function,

@@ -6,6 +6,7 @@
 #include "symbol/values.h"
 #include "symbol/x86_code.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 /* Bounds the memory, at about 40 MiB. */
 #define OPS_MAX (1u << 15)
@@ -41,17 +42,7 @@ struct walk {
 
 static size_t first_op_from(const struct walk *walk, uint64_t pc)
 {
-	size_t low = 0, high = walk->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (walk->ops[middle].pc < pc)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_WHERE(i, walk->count, walk->ops[i].pc >= pc);
 }
 
 /* Where @sum lies from the start of @local, if it has the same register. */

@@ -6,8 +6,7 @@
 #include <sys/mman.h>
 
 #include "util/alloc.h"
-
-#define HUGE_PAGE (2UL << 20)
+#include "util/cpu.h"
 
 void out_of_memory(void)
 {
