@@ -7,7 +7,8 @@
 #   make install   PREFIX=/usr/local DESTDIR=
 #   make deb       Debian packages, in build/deb
 #   make check     linters and tests (scripts/test also installs what they need)
-#   make lint      clang-format, clang-tidy, shellcheck, W=1 and sparse
+#   make lint      clang-format, clang-tidy, shellcheck, W=1, sparse, and the
+#                  order of the folders
 #   make bench     PEERS=DIR also measures the peers found there
 
 MAKEFLAGS += --no-builtin-rules
@@ -77,7 +78,7 @@ Q := $(if $(V),,@)
 step = $(Q)mkdir -p $(@D) && printf '  %-6s %s\n' $(1) $(2)
 
 .PHONY: all tools module example unit-tests list-unit-tests check bench install clean
-.PHONY: lint list-linters lint-format lint-shell lint-tidy
+.PHONY: lint list-linters lint-format lint-shell lint-structure lint-tidy
 .DELETE_ON_ERROR:
 .SECONDARY: $(UNIT_OBJECTS)
 
@@ -187,7 +188,7 @@ TIDY_SOURCES := $(filter %.c,$(SOURCES)) $(UNIT_SOURCES) $(UNIT_HELPERS) \
 HEADERS := $(wildcard include/*/*.h include/*/*/*.h user/*/*.h user/*/*/*.h \
 	selftests/unit/*.h selftests/kernel/lib/*.h)
 
-LINTERS := tidy $(addprefix module-,x86-6.1 x86-6.12 ppc64le) shell format
+LINTERS := tidy $(addprefix module-,x86-6.1 x86-6.12 ppc64le) shell format structure
 
 list-linters:
 	@printf '%s\n' $(LINTERS)
@@ -207,6 +208,9 @@ lint-format:
 
 lint-shell:
 	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+
+lint-structure:
+	$(Q)scripts/check-structure
 
 # How far the analyzer follows each function. Its own 225000 takes 5 times as long.
 TIDY_NODES ?= 25000
