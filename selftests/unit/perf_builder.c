@@ -22,7 +22,7 @@ void put_bytes(const void *bytes, size_t size)
 	built.size += size;
 }
 
-void put_u16(uint16_t value)
+static void put_u16(uint16_t value)
 {
 	value = built.swapped ? __builtin_bswap16(value) : value;
 	put_bytes(&value, sizeof(value));
@@ -244,4 +244,18 @@ void read_back(const char *binanlys)
 	unlink(table);
 	unlink(data);
 	rmdir(folder);
+}
+
+void damage_each_byte(const char *binanlys)
+{
+	uint64_t seed = 1;
+
+	for (size_t at = 8; at < built.size; at++) {
+		uint8_t was = built.bytes[at];
+
+		built.bytes[at] = at % 2 ? 0xff : next_random(&seed);
+		read_back(binanlys);
+		ck_assert(back.complete ? back.count : *back.message != 0);
+		built.bytes[at] = was;
+	}
 }

@@ -27,7 +27,6 @@ extern struct built {
 	uint64_t time, id;
 } built;
 
-void put_u16(uint16_t value);
 void put_u32(uint32_t value);
 void put_u64(uint64_t value);
 void put_bytes(const void *bytes, size_t size);
@@ -68,5 +67,7 @@ extern struct read_back {
 
 /* With @binanlys, that text lies beside the file. */
 void read_back(const char *binanlys);
+/* Whichever byte is wrong, reading must give accesses or a message. */
+void damage_each_byte(const char *binanlys);
 
 #endif

@@ -242,8 +242,6 @@ END_TEST
 
 START_TEST(no_byte_is_trusted)
 {
-	uint64_t seed = 1;
-
 	build_faults();
 	build_event(PMU, 0, PERF_SAMPLE_RAW);
 	build_pmu(PMU, "ibs_op");
@@ -253,14 +251,7 @@ START_TEST(no_byte_is_trusted)
 	build_loss(PERF_RECORD_LOST, 3, 1);
 	build_sample(4, 0x2000);
 	compress_from(built.record, 83, 1000);
-	for (size_t at = 8; at < built.size; at++) {
-		uint8_t was = built.bytes[at];
-
-		built.bytes[at] = at % 2 ? 0xff : next_random(&seed);
-		read_back(NULL);
-		ck_assert(back.complete ? back.count : *back.message != 0);
-		built.bytes[at] = was;
-	}
+	damage_each_byte(NULL);
 }
 END_TEST
 

@@ -272,8 +272,6 @@ END_TEST
 
 START_TEST(no_byte_is_trusted)
 {
-	uint64_t seed = 1;
-
 	trace_psb();
 	trace_write(SCALED, 0xb04);
 	trace_write(SCALED + INDEX, 2);
@@ -281,14 +279,7 @@ START_TEST(no_byte_is_trusted)
 	build_aux(100, 0, 30, 0);
 	build_chunk(100, 0, 30);
 	build_chunk(100, 30, ring_size);
-	for (size_t at = 8; at < built.size; at++) {
-		uint8_t was = built.bytes[at];
-
-		built.bytes[at] = at % 2 ? 0xff : next_random(&seed);
-		read_back(table);
-		ck_assert(back.complete ? back.count : *back.message != 0);
-		built.bytes[at] = was;
-	}
+	damage_each_byte(table);
 }
 END_TEST
 

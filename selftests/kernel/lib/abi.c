@@ -29,7 +29,7 @@ void link_open(struct link *link)
 	require(!setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)));
 }
 
-void link_close(struct link *link)
+static void link_close(struct link *link)
 {
 	nl_socket_free(link->socket);
 }

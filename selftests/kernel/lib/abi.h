@@ -53,7 +53,6 @@ struct link {
 };
 
 void link_open(struct link *link);
-void link_close(struct link *link);
 struct nl_msg *new_request(const struct link *link, int command, int flags);
 void put_attribute(struct nl_msg *msg, const struct attribute *attribute);
 /* Frees @msg. This and the next return 0 or a negative errno. */
