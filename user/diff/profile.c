@@ -6,11 +6,11 @@
 
 #include "analysis/analysis.h"
 #include "analysis/noise.h"
-#include "analysis/ranking.h"
 #include "diff/luck.h"
 #include "diff/names.h"
 #include "diff/profile.h"
 #include "util/alloc.h"
+#include "util/texts.h"
 
 static const struct figure unknown = { { NAN, NAN, NAN, NULL }, NAN };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A comparison as text, with the two runs side by side. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

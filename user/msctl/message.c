@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What every command says on stderr. */
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tables as CSV. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tables as one JSON object. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tables as columns that fit a terminal. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

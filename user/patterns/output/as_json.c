@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The patterns that were found, as JSON. */
 #include <math.h>
 #include <stdlib.h>
 

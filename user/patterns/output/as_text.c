@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The patterns that were found, as text. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
