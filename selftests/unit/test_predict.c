@@ -34,10 +34,11 @@ struct program {
 	uint64_t length;
 	uint64_t array_blocks;
 	uint64_t table_blocks;
+	uint64_t (*offset_at)(uint64_t i); /* in place of both, or NULL */
 };
 
-static const struct program small = { SHORT_RUN, 150, 100 };
-static const struct program large = { LONG_RUN, 8192, 2048 };
+static const struct program small = { SHORT_RUN, 150, 100, NULL };
+static const struct program large = { LONG_RUN, 8192, 2048, NULL };
 
 static uint32_t site_at(uint64_t i)
 {
@@ -46,6 +47,8 @@ static uint32_t site_at(uint64_t i)
 
 static uint64_t address_at(const struct program *program, uint64_t i)
 {
+	if (program->offset_at)
+		return ARRAY_BASE + program->offset_at(i);
 	if (site_at(i) == SITE_PROBE)
 		return TABLE_BASE + mix64(~i) % (program->table_blocks * BLOCK);
 	return ARRAY_BASE + i * 8 % (program->array_blocks * BLOCK);
@@ -92,7 +95,8 @@ static void add_window(struct scratch *scratch, const struct program *program,
 	uint64_t addr[WINDOW];
 
 	for (uint32_t i = 0; i < window.count; i++) {
-		site[i] = site_at(first + i);
+		site[i] = program->offset_at ? (first + i) % NR_SITES :
+					       site_at(first + i);
 		addr[i] = address_at(program, first + i);
 	}
 	window.unit = MST_UNIT_ACCESSES;
@@ -371,6 +375,68 @@ START_TEST(samples_predict_the_curves_within_their_bounds)
 }
 END_TEST
 
+/* Cubes permute the numbers below a prime that leaves 2 when divided by 3. */
+static uint64_t fixed_cycle(uint64_t i)
+{
+	const uint64_t prime = 5003;
+
+	i %= prime;
+	return i * i * i % prime * BLOCK;
+}
+
+static uint64_t sweep_behind_another(uint64_t i)
+{
+	return i / 2 * 16 % (16000 * BLOCK) + i % 2 * 300 * BLOCK;
+}
+
+static uint64_t moving_table(uint64_t i)
+{
+	const uint64_t phases = 4, blocks = 3000;
+
+	return (i / (LONG_RUN / phases) * blocks + mix64(i) % blocks) * BLOCK;
+}
+
+START_TEST(returns_that_are_not_random_are_told_apart)
+{
+	static uint64_t (*const shapes[])(uint64_t i) = { fixed_cycle,
+							  sweep_behind_another,
+							  moving_table };
+	struct program program = { LONG_RUN, .offset_at = shapes[_i] };
+	struct result truth =
+		analyse(sampled(&program, WINDOW, WINDOW, 0), NULL);
+	struct result result =
+		analyse(sampled(&program, WINDOW, 8192, 1), NULL);
+	struct score ratios = { 0 }, footprints = { 0 };
+
+	score_curve(&ratios, &truth, &result, "miss_ratio", false);
+	score_curve(&footprints, &truth, &result, "footprint", true);
+	ck_assert_double_le(ratios.error, 0.015 * ratios.points);
+	ck_assert_double_le(footprints.error, 0.05 * footprints.points);
+	result_free(&truth);
+	result_free(&result);
+}
+END_TEST
+
+#define NR_RECORDS 100000
+
+static uint64_t field_of_records(uint64_t i)
+{
+	return i % NR_RECORDS * 200;
+}
+
+START_TEST(records_of_an_uneven_size_are_not_taken_for_dense)
+{
+	struct program program = { LONG_RUN, .offset_at = field_of_records };
+	struct result result =
+		analyse(sampled(&program, WINDOW, 8192, 1), NULL);
+
+	ck_assert_double_eq_tol(
+		result_number(&result, "", 0, "data_size.value") / BLOCK,
+		NR_RECORDS, NR_RECORDS * 0.1);
+	result_free(&result);
+}
+END_TEST
+
 static void add_resident(struct scratch *scratch, uint64_t start,
 			 uint64_t bytes)
 {
@@ -511,6 +577,10 @@ int main(void)
 			    0, 2);
 	tcase_add_loop_test(
 		tests, samples_predict_the_curves_within_their_bounds, 0, 4);
+	tcase_add_loop_test(tests, returns_that_are_not_random_are_told_apart,
+			    0, 3);
+	tcase_add_test(tests,
+		       records_of_an_uneven_size_are_not_taken_for_dense);
 	tcase_add_test(tests, resident_pages_show_a_phase_that_no_window_met);
 	tcase_add_test(tests, the_advice_for_too_few_windows_is_enough);
 	tcase_add_test(tests, points_tell_their_levels_and_no_curve);

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/extent.h"
 #include "util/alloc.h"
@@ -20,6 +21,8 @@
 #define STRATUM_MARKS 1024
 /* Few enough that a stray neighbour spoils little, and too many for chance. */
 #define STRIDE_MARKS 24
+/* So many steps in a row by the same windows are a sweep, and no chance. */
+#define SWEEP_STEPS_MIN 8
 /* Between two blocks seen this often, anything else would have been seen. */
 #define WINDOWS_HOT 4
 
@@ -103,16 +106,39 @@ static uint64_t gcd(uint64_t a, uint64_t b)
 	return b ? gcd(b, a % b) : a;
 }
 
-/* The blocks from @i up to the next that was seen. */
-static double filled(const struct survey *survey, size_t i, uint64_t stride)
+/*
+ * Records whose size is no multiple of a block lie n or n + 1 blocks apart, so
+ * their gaps have no common divisor. Returns the mean step of the sweeps that
+ * windows saw among these blocks, if all go so; or else 1.
+ */
+static double uneven_stride(const struct survey *survey, size_t first,
+			    size_t end)
 {
-	uint64_t blocks;
+	uint64_t shortest = UINT64_MAX, longest = 0, sum = 0, steps = 0;
 
-	if (!stride || (survey->blocks[i].seen.windows >= WINDOWS_HOT &&
-			survey->blocks[i + 1].seen.windows >= WINDOWS_HOT))
+	for (size_t i = first + 1; i <= end; i++) {
+		uint64_t gap = gap_before(survey, i);
+
+		shortest = MIN(shortest, gap);
+		if (i - survey->mark_start[survey->blocks[i].mark] <
+		    SWEEP_STEPS_MIN)
+			continue;
+		longest = MAX(longest, gap);
+		sum += gap;
+		steps++;
+	}
+	return 2 * steps > end - first && longest <= shortest + 1 ?
+		       (double)sum / (double)steps :
+		       1;
+}
+
+/* The blocks from @i up to the next that was seen. */
+static double filled(const struct survey *survey, size_t i, double stride)
+{
+	if (survey->blocks[i].seen.windows >= WINDOWS_HOT &&
+	    survey->blocks[i + 1].seen.windows >= WINDOWS_HOT)
 		return 1;
-	blocks = gap_before(survey, i + 1) / stride;
-	return (double)blocks;
+	return fmax(round((double)gap_before(survey, i + 1) / stride), 1);
 }
 
 /* Fills the gaps of some marks at their common stride; returns where they end. */
@@ -120,12 +146,15 @@ static size_t fill_gaps(struct survey *survey, size_t first, size_t run_end)
 {
 	size_t end_mark = survey->blocks[first].mark + STRIDE_MARKS;
 	size_t end = run_end - 1;
-	uint64_t stride = 0;
+	uint64_t divisor = 0;
+	double stride;
 
 	if (end_mark + STRIDE_MARKS <= survey->blocks[end].mark)
 		end = survey->mark_start[end_mark];
 	for (size_t i = first; i < end; i++)
-		stride = gcd(gap_before(survey, i + 1), stride);
+		divisor = gcd(gap_before(survey, i + 1), divisor);
+	stride = divisor > 1 ? (double)divisor :
+			       uneven_stride(survey, first, end);
 	for (size_t i = first; i < end; i++) {
 		survey->blocks[i].span = gap_before(survey, i + 1);
 		survey->blocks[i].stands_for = filled(survey, i, stride);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The region tail. How often windows meet a region tells the mean time between
- * the visits to its blocks. A sweep comes back after just that time, and any
- * other site at random. Time becomes distance through the footprint, which
- * grows by the share of accesses whose last use lies further back.
+ * the visits to its blocks. A regular site (trails.c) comes back after just that
+ * time, and any other at random, but sooner within a phase (clumps.c). Time
+ * becomes distance through the footprint, which grows by the share of accesses
+ * whose last use lies further back.
  *
  * Visits come in bursts. Where a site's first uses thin out in the course of a
  * window, they are taken to go on so, as a power of time. That only stretches
@@ -12,26 +13,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/predict/clumps.h"
 #include "analysis/predict/tail.h"
+#include "analysis/predict/trails.h"
 #include "analysis/predict/visits.h"
 #include "util/alloc.h"
 
 #define USES_MAX (1 << 16)
 #define NR_FADES 8
 #define FADE_STEP 0.1 /* in the power of time */
-/* The fade of all sites counts as much as this many first uses of one. */
-#define FADE_PRIOR 50
 #define STEPS_PER_OCTAVE 4
 #define NR_TIMES (STEPS_PER_OCTAVE * 56)
-
-/* Where a site's last first use was, and the step that led there. */
-struct trail {
-	int64_t block;
-	int64_t step;
-	/* First uses in the second quarter of a window, and in its second half. */
-	double early;
-	double late;
-};
 
 /* A time, to the first uses of one fade. */
 struct moment {
@@ -39,17 +31,23 @@ struct moment {
 	float left; /* the share that has not faded */
 };
 
+/* When a thread has met so many new blocks. */
+struct milestone {
+	struct moment moments[NR_FADES];
+	struct haste hastes[NR_TEMPOS];
+};
+
 struct tail {
 	struct map *spaces; /* from block to union visits, and later to pace */
 	size_t nr_spaces;
-	struct trail *trails;
-	size_t nr_trails;
+	struct trails *trails;
 	double *threads;
 	size_t nr_threads;
 
 	/* Of the windows that stand for more than they hold: */
 	double accesses;
-	double lengths; /* summed by weight */
+	double lengths; /* summed by weight, */
+	double periods; /* like what they stand for */
 
 	struct first_use *uses;
 	size_t nr_uses;
@@ -57,30 +55,22 @@ struct tail {
 	double weight_min; /* lighter uses are kept by chance */
 	uint64_t draws;
 
-	/* When a thread has met as many new blocks as a bin says. */
-	struct moment at_distance[BIN_COLD + 1][NR_FADES];
+	struct clumps clumps;
+	struct milestone at_distance[BIN_COLD + 1];
 };
 
 struct tail *tail_new(void)
 {
-	return xcalloc(1, sizeof(struct tail));
-}
+	struct tail *tail = xcalloc(1, sizeof(*tail));
 
-static bool follows_trail(struct trail *trail, uint64_t block)
-{
-	struct trail before = *trail;
-
-	trail->block = (int64_t)block;
-	trail->step = (int64_t)(block - before.block);
-	return (uint64_t)trail->step + 1 <= 2 ||
-	       (uint64_t)trail->step - before.step + 1 <= 2;
+	tail->trails = trails_new();
+	return tail;
 }
 
 void tail_visit(struct tail *tail, const struct sample *sample, uint32_t i,
 		struct first_use *use)
 {
 	uint64_t block = use->block;
-	struct trail *trail;
 	union visits visits;
 
 	tail->spaces = xextend(tail->spaces, &tail->nr_spaces,
@@ -90,17 +80,7 @@ void tail_visit(struct tail *tail, const struct sample *sample, uint32_t i,
 	visits.windows += visits.windows < UINT16_MAX;
 	visits.thread = sample->thread;
 	map_put(&tail->spaces[sample->space], block, visits.bits);
-
-	tail->trails = xextend(tail->trails, &tail->nr_trails,
-			       (size_t)use->site + 1, sizeof(*trail));
-	trail = &tail->trails[use->site];
-	use->is_regular = follows_trail(trail, block);
-	if (sample->window->continues)
-		return;
-	if (i >= sample->count / 2)
-		trail->late++;
-	else if (i >= sample->count / 4)
-		trail->early++;
+	trails_follow(tail->trails, sample, i, use);
 }
 
 void tail_add_window(struct tail *tail, const struct sample *sample)
@@ -111,9 +91,11 @@ void tail_add_window(struct tail *tail, const struct sample *sample)
 	tail->threads = xextend(tail->threads, &tail->nr_threads, thread + 1,
 				sizeof(double));
 	tail->threads[thread] += weight;
+	trails_add_window(tail->trails, sample);
 	if (sample->unsampled > 0) {
 		tail->accesses += weight;
 		tail->lengths += weight * sample->count;
+		tail->periods += weight * weight;
 	}
 }
 
@@ -158,14 +140,12 @@ static double mean_window(const struct tail *tail)
 	return tail->lengths / tail->accesses;
 }
 
-/* @usual is the ratio of late first uses to early ones, over all sites. */
-static uint8_t fade_of(const struct tail *tail, const struct first_use *use,
-		       double usual)
+static uint8_t fade_of(const struct tail *tail, const struct first_use *use)
 {
-	const struct trail *trail = &tail->trails[use->site];
-	double power = 1 - log2((trail->late + FADE_PRIOR * usual) /
-				(trail->early + FADE_PRIOR));
+	double power = trails_thinning(tail->trails, use->site);
 
+	if (use->lag > 0)
+		return 0;
 	/* Returns at random account for some of it. */
 	power -= mean_window(tail) / 2 / use->time;
 	return (uint8_t)fmin(fmax(round(power / FADE_STEP), 0), NR_FADES - 1);
@@ -173,12 +153,8 @@ static uint8_t fade_of(const struct tail *tail, const struct first_use *use,
 
 static void time_uses(struct tail *tail)
 {
-	double window = mean_window(tail), early = 1, late = 2;
+	double window = mean_window(tail);
 
-	for (size_t i = 0; i < tail->nr_trails; i++) {
-		early += tail->trails[i].early;
-		late += tail->trails[i].late;
-	}
 	for (size_t i = 0; i < tail->nr_uses; i++) {
 		struct first_use *use = &tail->uses[i];
 		union pace pace = { .bits = map_get(&tail->spaces[use->space],
@@ -187,8 +163,13 @@ static void time_uses(struct tail *tail)
 		use->cold = 1 / pace.visits;
 		use->time = (float)fmax(pace.accesses / pace.visits - window,
 					window / 2);
-		use->fade = fade_of(tail, use, late / early);
 	}
+	trails_correct(tail->trails, tail->uses, tail->nr_uses, window);
+	for (size_t i = 0; i < tail->nr_uses; i++)
+		tail->uses[i].fade = fade_of(tail, &tail->uses[i]);
+	tail->clumps.window = window;
+	tail->clumps.period = tail->periods / tail->accesses;
+	clumps_measure(&tail->clumps, tail->uses, tail->nr_uses);
 }
 
 static double time_at(int step)
@@ -217,17 +198,28 @@ struct returns {
 static void add_returns(const struct tail *tail, int fade,
 			const struct returns *returns, double blocks[NR_TIMES])
 {
-	for (int now = 0; now < NR_TIMES; now++) {
-		double time = moment_of(tail, fade, time_at(now)).time;
+	double clock[NR_TIMES];
 
-		blocks[now] += returns->cold * time;
-		for (int i = 0; i < NR_TIMES; i++)
-			if (returns->regular[i] + returns->random[i] > 0)
-				blocks[now] +=
-					returns->regular[i] *
-						fmin(time, time_at(i)) -
-					returns->random[i] * time_at(i) *
-						expm1(-time / time_at(i));
+	for (int now = 0; now < NR_TIMES; now++) {
+		clock[now] = moment_of(tail, fade, time_at(now)).time;
+		blocks[now] += returns->cold * clock[now];
+	}
+	for (int i = 0; i < NR_TIMES; i++) {
+		double mean = time_at(i);
+		unsigned int tempo = clumps_tempo(&tail->clumps, mean);
+
+		if (!(returns->regular[i] + returns->random[i] > 0))
+			continue;
+		for (int now = 0; now < NR_TIMES; now++) {
+			double near = mean * clumps_haste(&tail->clumps, tempo,
+							  time_at(now))
+						     .share;
+
+			blocks[now] +=
+				returns->regular[i] * fmin(clock[now], mean) -
+				returns->random[i] * near *
+					expm1(-clock[now] / near);
+		}
 	}
 }
 
@@ -251,6 +243,18 @@ static void grow_footprint(const struct tail *tail, double blocks[NR_TIMES])
 		add_returns(tail, fade, &returns[fade], blocks);
 }
 
+static struct milestone milestone_at(const struct tail *tail, double time)
+{
+	struct milestone milestone;
+
+	for (int fade = 0; fade < NR_FADES; fade++)
+		milestone.moments[fade] = moment_of(tail, fade, time);
+	for (int tempo = 0; tempo < NR_TEMPOS; tempo++)
+		milestone.hastes[tempo] =
+			clumps_haste(&tail->clumps, tempo, time);
+	return milestone;
+}
+
 static void invert_footprint(struct tail *tail)
 {
 	double blocks[NR_TIMES] = { 0 };
@@ -267,9 +271,7 @@ static void invert_footprint(struct tail *tail)
 			       (time_at(step) - time_at(step - 1)) *
 				       fmax(wanted - blocks[step - 1], 0) /
 				       (blocks[step] - blocks[step - 1]);
-		for (int fade = 0; fade < NR_FADES; fade++)
-			tail->at_distance[bin][fade] =
-				moment_of(tail, fade, time);
+		tail->at_distance[bin] = milestone_at(tail, time);
 	}
 }
 
@@ -297,21 +299,35 @@ const struct first_use *tail_uses(const struct tail *tail, size_t *count)
 	return tail->uses;
 }
 
+/* The slope of the use's term in add_returns(). */
+static float chance_of_later(const struct milestone *milestone,
+			     const struct first_use *use)
+{
+	struct moment moment = milestone->moments[use->fade];
+	struct haste haste = milestone->hastes[use->tempo];
+	float returns, none;
+
+	if (use->is_regular)
+		return use->time > moment.time ? moment.left : 0;
+	returns = moment.time / (use->time * haste.share);
+	none = expf(-returns);
+	return fminf(none * moment.left + use->time * haste.growth *
+						  (1 - none - returns * none),
+		     1);
+}
+
 double tail_miss_chance(const struct tail *tail, const struct first_use *use,
 			double blocks)
 {
 	double room = blocks - use->distance_min;
-	const struct moment *moment;
-	float late;
+	unsigned int bin;
 
 	if (room <= 0)
 		return 1;
-	moment = &tail->at_distance[bin_of_distance(
-		room < DISTANCE_COLD ? (uint32_t)room : DISTANCE_COLD)]
-				   [use->fade];
-	late = use->is_regular ? (float)(use->time > moment->time) :
-				 expf(-moment->time / use->time);
-	return use->cold + (1 - use->cold) * late * moment->left;
+	bin = bin_of_distance(room < DISTANCE_COLD ? (uint32_t)room :
+						     DISTANCE_COLD);
+	return use->cold +
+	       (1 - use->cold) * chance_of_later(&tail->at_distance[bin], use);
 }
 
 void tail_free(struct tail *tail)
@@ -319,7 +335,7 @@ void tail_free(struct tail *tail)
 	for (size_t i = 0; i < tail->nr_spaces; i++)
 		map_clear(&tail->spaces[i]);
 	free(tail->spaces);
-	free(tail->trails);
+	trails_free(tail->trails);
 	free(tail->threads);
 	free(tail->uses);
 	free(tail);
