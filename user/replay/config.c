@@ -4,11 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "replay/boundary.h"
 #include "replay/config.h"
 #include "util/alloc.h"
 
-/* Spatter's, which it shares out among a suite's entries. */
-#define DEFAULT_BOUNDARY UINT64_C(4062499999)
 #define COMPRESSED_PAGE 4096
 #define RUNS_MAX 1000000
 
@@ -188,7 +187,7 @@ bool config_finish(struct config *config, size_t nr_configs, bool compress,
 	bool is_default = !config->boundary;
 
 	if (is_default)
-		config->boundary = DEFAULT_BOUNDARY / nr_configs;
+		config->boundary = default_boundary(nr_configs);
 	for (enum role role = 0; role < NR_ROLES; role++) {
 		struct pattern *pattern = &config->pattern[role];
 

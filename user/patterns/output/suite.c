@@ -3,12 +3,11 @@
 #include <sys/param.h>
 
 #include "patterns/output/names.h"
+#include "replay/boundary.h"
 #include "trace/bytes.h"
 #include "util/alloc.h"
 #include "util/digits.h"
 
-/* Unless told otherwise, Spatter takes indices modulo this over its entries. */
-#define SPATTER_BOUNDARY UINT64_C(4062499999)
 #define EIGHT_DIGITS 100000000
 #define TEXT_SIZE 65536
 
@@ -107,7 +106,7 @@ static json_t *describe_entry(const struct patterns *found, size_t number,
 		add_number(entry, "delta", parts[0].delta);
 	}
 	add_number(entry, "count", pattern->count);
-	if (span > SPATTER_BOUNDARY / found->count)
+	if (span > default_boundary(found->count))
 		add_number(entry, "boundary", span);
 	if (style->notice)
 		json_object_set_new(entry, "notice",
