@@ -38,8 +38,8 @@ built_exact() {
 classes_as_marked() {
 	./decode program.pt | grep -E '(strided|irregular) load' >sites
 	cut -d' ' -f1 sites | addr2line -e program.pt |
-		sed 's/.*://; s/ .*//' | paste -d' ' - sites | cut -d' ' -f1,3 |
-		sort -u >found
+		sed 's/ .*//' | paste -d' ' - sites | sed -n 's/.*accesses\.c://p' |
+		cut -d' ' -f1,3 | sort -u >found
 	grep -nE '; /\* (strided|irregular) \*/' "$SOURCE" |
 		sed -E 's|:.*/\* (.*) \*/| \1|' | sort >marked
 	join <(cut -d' ' -f1 marked) found >judged

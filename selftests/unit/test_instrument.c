@@ -176,6 +176,26 @@ START_TEST(any_changed_byte_makes_the_table_unreadable)
 }
 END_TEST
 
+START_TEST(the_first_version_of_the_table_is_read)
+{
+	struct ptwrite_table table;
+	struct image image;
+	uint8_t *version;
+
+	rewrite_file("libpick.so", "lib/old", false);
+	image = load("lib/old");
+	version = image.bytes +
+		  image_section(&image, PTWRITE_SECTION)->sh_offset +
+		  sizeof(Elf64_Nhdr) + sizeof(PTWRITE_NOTE_OWNER);
+	*version = PTWRITE_VERSION + 1;
+	ck_assert_int_eq(load_table(&image, &table), PTWRITE_UNREADABLE);
+	*version = 1;
+	ck_assert_int_eq(load_table(&image, &table), PTWRITE_REAL);
+	ptwrite_table_free(&table);
+	image_free(&image);
+}
+END_TEST
+
 static void assert_finds(const char *command, const char *expected)
 {
 	char *found = ptwrite_find_in_program(command);
@@ -213,6 +233,7 @@ int main(void)
 	tcase_add_test(tests, damage_is_refused_or_survived);
 	tcase_add_test(tests, the_table_names_each_ptwrite);
 	tcase_add_test(tests, any_changed_byte_makes_the_table_unreadable);
+	tcase_add_test(tests, the_first_version_of_the_table_is_read);
 	tcase_add_test(tests, ptwrites_are_found_before_a_launch);
 	return run_tests("instrument", tests);
 }

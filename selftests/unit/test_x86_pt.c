@@ -237,17 +237,19 @@ enum {
 	INDEX,
 	OTHER_BASE,
 	SCALED_32,
+	STRING,
 	UNLISTED
 };
 
 static bool look_up(void *context, uint64_t ip, struct ptw_site *site)
 {
 	static const struct ptw_site sites[] = {
-		[LONE] = { PTW_ONLY, 10, 1, false, -8, 0 },
-		[BASE] = { PTW_FIRST, 11, 0, false, 0, 0 },
-		[INDEX] = { PTW_SECOND, 11, 4, false, 2, 0 },
-		[OTHER_BASE] = { PTW_FIRST, 12, 0, false, 0, 0 },
-		[SCALED_32] = { PTW_ONLY, 13, 8, true, 0x20, 0 },
+		[LONE] = { PTW_ONLY, 10, 1, false, -8, 0, 0 },
+		[BASE] = { PTW_FIRST, 11, 0, false, 0, 0, 0 },
+		[INDEX] = { PTW_SECOND, 11, 4, false, 2, 0, 0 },
+		[OTHER_BASE] = { PTW_FIRST, 12, 0, false, 0, 0, 0 },
+		[SCALED_32] = { PTW_ONLY, 13, 8, true, 0x20, 0, 0 },
+		[STRING] = { PTW_SECOND, 12, 1, false, 0, 0, 4 },
 	};
 
 	(void)context;
@@ -291,6 +293,26 @@ START_TEST(pairs_never_cross_a_gap)
 }
 END_TEST
 
+START_TEST(a_string_gives_its_elements_while_there_is_room)
+{
+	static const uint64_t lengths[] = { 2, 0, UINT64_MAX, 2, 1 };
+	struct ptw_pairing pairing = { .lookup = look_up,
+				       .access = see_access,
+				       .gap = see_gap,
+				       .elements_left = 3 };
+
+	put_psb(1);
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
+		put_write(CODE + OTHER_BASE, lengths[i]);
+		put_write(CODE + STRING, 0x1000 * (i + 1));
+	}
+	decode(&(struct ptw_handler){ ptw_pair_packet, ptw_pair_gap, &pairing },
+	       sizeof(trace));
+	EXPECT({ 12, 0x1000 }, { 12, 0x1004 }, { 12, 0x5000 }, { GAP, 0 });
+	ck_assert_uint_eq(pairing.long_strings, 2);
+}
+END_TEST
+
 START_TEST(overlap_of_snapshots)
 {
 	uint8_t padded[1004] = { 0 };
@@ -319,6 +341,7 @@ int main(void)
 	tcase_add_loop_test(tests, losses_are_gaps_and_are_counted, 0, 2);
 	tcase_add_test(tests, recovers_from_noise);
 	tcase_add_test(tests, pairs_never_cross_a_gap);
+	tcase_add_test(tests, a_string_gives_its_elements_while_there_is_room);
 	tcase_add_test(tests, overlap_of_snapshots);
 	return run_tests("pt", tests);
 }

@@ -27,6 +27,24 @@ static void report_access(struct ptw_pairing *self, const struct ptw_site *site,
 	self->access(self->context, &access);
 }
 
+static void report_string(struct ptw_pairing *self, const struct ptw_site *site,
+			  const struct ptw_packet *packet)
+{
+	struct ptw_access access = { .site = site->site,
+				     .addr = packet->payload,
+				     .tsc = packet->tsc };
+	uint64_t count = self->base;
+
+	self->has_base = false;
+	if (count > self->elements_left) {
+		self->long_strings++;
+		return;
+	}
+	self->elements_left -= count;
+	for (; count; count--, access.addr += site->element_size)
+		self->access(self->context, &access);
+}
+
 void ptw_pair_packet(void *pairing, const struct ptw_packet *packet)
 {
 	struct ptw_pairing *self = pairing;
@@ -49,6 +67,8 @@ void ptw_pair_packet(void *pairing, const struct ptw_packet *packet)
 	} else if (site.role == PTW_SECOND && !self->has_base) {
 		self->halves++;
 		ptw_pair_gap(self);
+	} else if (site.role == PTW_SECOND && site.element_size) {
+		report_string(self, &site, packet);
 	} else {
 		report_access(self, &site, packet);
 	}

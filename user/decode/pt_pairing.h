@@ -6,6 +6,8 @@
 #ifndef DECODE_PT_PAIRING_H
 #define DECODE_PT_PAIRING_H
 
+#include <inttypes.h>
+
 #include "decode/pt_decoder.h"
 
 enum ptw_role {
@@ -22,6 +24,8 @@ struct ptw_site {
 	bool wraps_at_32; /* the access has a 32-bit address size */
 	int64_t displacement;
 	uint32_t implied_loads; /* constant loads that the access stands for */
+	/* Of a string, whose first gives the number of elements; or 0. */
+	uint32_t element_size;
 };
 
 struct ptw_access {
@@ -31,7 +35,13 @@ struct ptw_access {
 	uint64_t tsc; /* as in its last packet */
 };
 
-/* The caller fills in the first four members, and clears the others. */
+/* A few bytes of trace can claim any number of elements. */
+#define PTW_ELEMENTS_MAX (1 << 21)
+#define PTW_LONG_STRINGS                                                       \
+	"%" PRIu64                                                             \
+	" repeated string instructions are left out, as they are too long for a window"
+
+/* The caller fills in the first five members, and clears the others. */
 struct ptw_pairing {
 	/* Returns false if it knows no ptwrite at @ip. */
 	bool (*lookup)(void *context, uint64_t ip, struct ptw_site *site);
@@ -39,9 +49,12 @@ struct ptw_pairing {
 	/* Accesses may be missing here: end the window. It may be empty. */
 	void (*gap)(void *context);
 	void *context;
+	/* What strings may still add. The caller renews it. */
+	uint64_t elements_left;
 
 	uint64_t halves; /* packets dropped, as their partner was missing */
 	uint64_t unknown; /* packets dropped, as the lookup failed */
+	uint64_t long_strings; /* left out, as they had more */
 
 	bool has_base;
 	uint32_t base_site;

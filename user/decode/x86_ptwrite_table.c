@@ -64,7 +64,7 @@ static enum ptwrite_form open_note(struct note *note, int fd)
 	note->bytes = (const uint8_t *)data->d_buf + content_at;
 	note->size = header.n_descsz;
 	memcpy(&note->header, note->bytes, sizeof(note->header));
-	if (note->header.version != PTWRITE_VERSION)
+	if (!note->header.version || note->header.version > PTWRITE_VERSION)
 		return PTWRITE_UNREADABLE;
 	return note->header.flags & PTWRITE_NOP_FORM ? PTWRITE_NOPS :
 						       PTWRITE_REAL;

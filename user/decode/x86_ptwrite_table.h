@@ -16,7 +16,8 @@
 #define PTWRITE_SECTION ".note.memsamp.ptwrite"
 #define PTWRITE_NOTE_OWNER "memsamp"
 #define PTWRITE_NOTE_TYPE 0x575450 /* "PTW" */
-#define PTWRITE_VERSION 1
+/* Version 1 is the same without PTWRITE_REPEATED. */
+#define PTWRITE_VERSION 2
 /* Of each ptwrite, all of which write a 64-bit register. */
 #define PTWRITE_LENGTH 5
 
@@ -54,6 +55,8 @@ enum ptwrite_site_flag {
 	PTWRITE_STORE = 2, /* with PTWRITE_LOAD: a load, then a store */
 	PTWRITE_WRAP32 = 4,
 	PTWRITE_IP_RELATIVE = 8, /* to the ptwrite itself */
+	/* The first of the pair gives a number of elements, and the second their start. */
+	PTWRITE_REPEATED = 16,
 };
 
 /* The two of a pair differ only in place and role. */
@@ -108,7 +111,7 @@ static inline uint64_t ptwrite_address(const struct ptwrite_site *site,
 {
 	uint64_t address = payload * site->scale + site->displacement;
 
-	if (site->role == PTWRITE_SECOND)
+	if (site->role == PTWRITE_SECOND && !(site->flags & PTWRITE_REPEATED))
 		address += first;
 	if (site->flags & PTWRITE_IP_RELATIVE)
 		address += ip;

@@ -5,6 +5,13 @@
 #include "instrument/strides.h"
 #include "util/alloc.h"
 
+#define STD 0xfd
+#define POPF 0x9d
+/* Opcodes, less the bit of their width. */
+#define MOVS 0xa4
+#define STOS 0xaa
+#define LODS 0xac
+
 /* A read-modify-write is one of these. */
 struct traced {
 	const struct x86_access *access;
@@ -21,15 +28,41 @@ struct plan {
 	uint8_t *strided;
 	struct traced *block;
 	size_t count;
+	bool may_go_backward;
 };
 
-/* Why general registers alone do not give the address, or NULL. */
-static const char *obstacle(const struct x86_access *access)
+/* The ABI has the direction flag clear at each call and return. */
+static bool sets_direction(const struct body *body)
 {
+	for (uint32_t i = 0; i < body->nr_insns; i++)
+		if (body->insns[i].bytes[0] == STD ||
+		    body->insns[i].bytes[0] == POPF)
+			return true;
+	return false;
+}
+
+/* Whether rcx gives the number of its elements, which lie upward. */
+static bool is_countable(const struct plan *plan, const struct traced *traced)
+{
+	const struct x86_insn *insn = &plan->body->insns[traced->insn];
+	uint8_t opcode = insn->bytes[insn->length - 1] & ~1;
+
+	return (opcode == MOVS || opcode == STOS || opcode == LODS) &&
+	       !traced->access->mem.addr32 && !plan->may_go_backward;
+}
+
+/* Why general registers alone do not give the address, or NULL. */
+static const char *obstacle(const struct plan *plan,
+			    const struct traced *traced)
+{
+	const struct x86_access *access = traced->access;
+
 	if (access->mem.segment != SEG_FLAT)
 		return "a thread-local access, whose base is in no general register";
 	if (access->form == FORM_REPEATED)
-		return "a repeated string instruction";
+		return is_countable(plan, traced) ?
+			       NULL :
+			       "a repeated string instruction that may stop early or go backward";
 	if (x86_has_lanes(access))
 		return "a masked, gathering or scattering access";
 	if (access->form != FORM_PLAIN)
@@ -53,11 +86,12 @@ static void collect_access(struct plan *plan, uint32_t index, int number,
 	const struct x86_insn *insn = &plan->body->insns[index];
 	struct traced traced = { &insn->accesses[number], index, flags,
 				 MST_CLASS_IRREGULAR, false };
-	const char *reason = obstacle(traced.access);
+	const char *reason = obstacle(plan, &traced);
 
 	if (body_is_constant(plan->body, traced.access))
 		traced.class = MST_CLASS_CONSTANT;
-	else if (plan->strided[index] >> number & 1)
+	else if (plan->strided[index] >> number & 1 ||
+		 traced.access->form == FORM_REPEATED)
 		traced.class = MST_CLASS_STRIDED;
 	traced.is_implied = traced.class == MST_CLASS_CONSTANT &&
 			    flags == PTWRITE_LOAD &&
@@ -87,7 +121,7 @@ static void collect(struct plan *plan, uint32_t index)
 			collect_access(plan, index, i, PTWRITE_STORE);
 }
 
-/* A load that is traced anyway, or else a constant one. */
+/* A load that is traced anyway, or else a constant one. A string may be empty. */
 static struct traced *choose_proxy(const struct plan *plan)
 {
 	struct traced *proxy = NULL;
@@ -95,7 +129,8 @@ static struct traced *choose_proxy(const struct plan *plan)
 	for (size_t i = 0; i < plan->count; i++) {
 		struct traced *traced = &plan->block[i];
 
-		if (!(traced->flags & PTWRITE_LOAD) || obstacle(traced->access))
+		if (!(traced->flags & PTWRITE_LOAD) || obstacle(plan, traced) ||
+		    traced->access->form == FORM_REPEATED)
 			continue;
 		if (!traced->is_implied)
 			return traced;
@@ -132,7 +167,14 @@ static void trace(struct plan *plan, const struct traced *traced,
 		.static_class = traced->class,
 	};
 
-	if (mem->base == NO_REG && mem->index == NO_REG) {
+	if (traced->access->form == FORM_REPEATED) {
+		reg = mem->base;
+		site.scale = 1;
+		site.flags |= PTWRITE_REPEATED;
+		site.role = PTWRITE_FIRST;
+		add_probe(plan, traced->insn, site, RCX);
+		site.role = PTWRITE_SECOND;
+	} else if (mem->base == NO_REG && mem->index == NO_REG) {
 		/* Any register would do; this one holds none of the data. */
 		reg = RSP;
 		site.scale = 0;
@@ -174,7 +216,7 @@ static void plan_block(struct plan *plan, const struct block *block)
 		else if (!proxy)
 			program_omit(plan->program, LEFT_ACCESS,
 				     plan->body->insns[traced->insn].pc,
-				     obstacle(traced->access));
+				     obstacle(plan, traced));
 	}
 }
 
@@ -186,6 +228,7 @@ void probes_plan(struct program *program, const struct body *body,
 		.body = body,
 		.pieces = pieces,
 		.strided = strides_find(body),
+		.may_go_backward = sets_direction(body),
 		.block = xcalloc((size_t)body->nr_insns * X86_ACCESSES_MAX,
 				 sizeof(*plan.block)),
 	};

@@ -82,11 +82,13 @@ BEGIN(skips_prefix)
 END(skips_prefix)
 
 BEGIN(copies)
-	mov	%rdi, %rsi
-	add	$16, %rdi
+	lea	3(%rdi), %rsi
+	add	$19, %rdi
 	mov	$4, %ecx
+	std
 	rep movsb
-	mov	-4(%rdi), %eax
+	cld
+	mov	1(%rdi), %eax
 	ret
 END(copies)
 

@@ -33,8 +33,15 @@ static uint64_t logged_bias, equal, implied, skipped;
 static struct {
 	const struct ptwrite_site *site; /* NULL after the last */
 	uint64_t address;
+	uint64_t first; /* of a pair */
 	unsigned int kinds;
 } next;
+
+/* What is left of the strings of one instruction: its loads, then its stores. */
+static struct string {
+	uint64_t address;
+	uint64_t count;
+} strings[2];
 
 static uint64_t link_address(uint64_t offset)
 {
@@ -65,6 +72,9 @@ static void decode_next(void)
 		}
 		next.address = ptwrite_address(next.site, packet.ip, first,
 					       packet.payload);
+		next.first = first;
+		if (next.site->flags & PTWRITE_REPEATED && !first)
+			continue;
 		next.kinds = next.site->flags & (PTWRITE_LOAD | PTWRITE_STORE);
 		implied += next.site->implied_loads;
 		return;
@@ -87,14 +97,33 @@ static bool is_rewritten(const struct mst_reader *reader,
 	return false;
 }
 
+static void check_address(const struct mst_site *site, uint64_t address,
+			  uint64_t decoded)
+{
+	uint64_t place = link_address(site->offset);
+
+	if (in_image(decoded, logged_bias) !=
+	    in_image(address, site->ip - place))
+		errx(1, "%#" PRIx64 " accessed %#" PRIx64 ", not %#" PRIx64,
+		     place, address - (site->ip - place),
+		     decoded - logged_bias);
+	equal += !!in_image(decoded, logged_bias);
+}
+
 static void check(const struct mst_site *site, uint64_t address)
 {
 	unsigned int kind =
 		site->kind == MST_LOAD ? PTWRITE_LOAD : PTWRITE_STORE;
+	struct string *string = &strings[kind == PTWRITE_STORE];
 	uint64_t place = link_address(site->offset);
 
 	if (kind == PTWRITE_STORE && !(table.flags & PTWRITE_HAS_STORES))
 		return;
+	if (string->count) {
+		string->count--;
+		check_address(site, address, string->address += site->size);
+		return;
+	}
 	if (!next.site || next.site->original != site->offset ||
 	    !(next.kinds & kind)) {
 		if (kind == PTWRITE_STORE)
@@ -102,13 +131,11 @@ static void check(const struct mst_site *site, uint64_t address)
 		skipped++;
 		return;
 	}
-	if (next.site->size != site->size ||
-	    in_image(next.address, logged_bias) !=
-		    in_image(address, site->ip - place))
-		errx(1, "%#" PRIx64 " accessed %#" PRIx64 ", not %#" PRIx64,
-		     place, address - (site->ip - place),
-		     next.address - logged_bias);
-	equal += !!in_image(next.address, logged_bias);
+	if (next.site->size != site->size)
+		errx(1, "%#" PRIx64 " has another size", place);
+	check_address(site, address, next.address);
+	if (next.site->flags & PTWRITE_REPEATED)
+		*string = (struct string){ next.address, next.first - 1 };
 	if (!(next.kinds &= ~kind))
 		decode_next();
 }

@@ -34,6 +34,18 @@ BEGIN(forms)
 	lea	88(%rdi), %rsi
 	movsq
 
+	/* Strings of each kind, and an empty one. */
+	push	%rdi
+	lea	32(%rdi), %rsi
+	mov	$5, %ecx
+	rep movsb
+	rep movsw
+	mov	$2, %ecx
+	rep stosl
+	mov	$2, %ecx
+	rep lodsq
+	pop	%rdi
+
 	/* Branches with only a short form, over code that grows past its reach. */
 	mov	$3, %ecx
 1:	jrcxz	2f

@@ -78,6 +78,8 @@ static uint32_t from_table(struct pt_sites *sites, struct address_space *space,
 	ptw = (struct ptw_site){
 		.role = entry->role == PTWRITE_FIRST ? PTW_FIRST : PTW_ONLY,
 		.scale = entry->scale,
+		.element_size =
+			entry->flags & PTWRITE_REPEATED ? entry->size : 0,
 		.wraps_at_32 = entry->flags & PTWRITE_WRAP32,
 		.displacement = ptwrite_address(entry, site.ip, 0, 0),
 		.implied_loads = entry->implied_loads,

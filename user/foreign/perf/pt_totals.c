@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
+#include "decode/pt_pairing.h"
 #include "foreign/perf/pt_totals.h"
 
 static uint64_t nr_packets(const struct pt_totals *totals)
@@ -36,6 +37,8 @@ void pt_totals_report(struct foreign *in, const struct pt_totals *totals,
 		     nr_packets(totals), totals->accesses, totals->halves,
 		     totals->unknown, counts->skipped_bytes, counts->overflows,
 		     counts->damaged, totals->holes);
+	if (totals->long_strings)
+		foreign_warn(in, PTW_LONG_STRINGS, totals->long_strings);
 	if (totals->raw)
 		foreign_warn(
 			in,

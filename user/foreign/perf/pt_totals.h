@@ -13,6 +13,7 @@ struct pt_totals {
 	uint64_t holes; /* where trace did not reach the file */
 	uint64_t halves;
 	uint64_t unknown;
+	uint64_t long_strings;
 	uint64_t raw; /* payloads that no table explains, taken as addresses */
 	uint64_t accesses;
 };

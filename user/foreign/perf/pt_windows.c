@@ -106,7 +106,9 @@ static void flush(struct pt_track *track)
 	windows->totals.accesses += windows->count;
 	windows->totals.halves += track->pairing.halves;
 	windows->totals.unknown += track->pairing.unknown;
+	windows->totals.long_strings += track->pairing.long_strings;
 	windows->count = 0;
+	track->pairing.long_strings = 0;
 	track->pairing.halves = track->pairing.unknown = 0;
 }
 
@@ -226,6 +228,7 @@ static void begin(struct pt_track *track, const struct pt_owner *owner,
 					   owner->time);
 	windows->unit = unit;
 	windows->period = period;
+	track->pairing.elements_left = period ? HELD_MAX / 2 : PTW_ELEMENTS_MAX;
 }
 
 void pt_track_feed(struct pt_track *track, const struct pt_owner *owner,

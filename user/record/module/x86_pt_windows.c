@@ -172,6 +172,7 @@ static void find_pieces(struct pt_windows *self,
 	pairing->has_base = is_next && last->has_base;
 	pairing->base_site = last->base_site;
 	pairing->base = last->base;
+	pairing->elements_left = PTW_ELEMENTS_MAX;
 	ptw_decoder_feed(self->decoder, bytes, window->aux_size);
 	end_piece(self, self->head.end);
 
@@ -322,6 +323,8 @@ static void tell_doubts(struct pt_windows *self)
 			"%" PRIu64
 			" ptwrites are left out, as no table of 'msctl instrument' describes them",
 			self->pairing.unknown);
+	if (self->pairing.long_strings)
+		sink_warn(sink, PTW_LONG_STRINGS, self->pairing.long_strings);
 	if (getenv("MEMSAMP_STATS"))
 		sink_warn(sink,
 			  "pt stats: packets=%" PRIu64 " overflows=%" PRIu64
