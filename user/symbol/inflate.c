@@ -5,6 +5,7 @@
 
 #include "symbol/inflate.h"
 #include "util/alloc.h"
+#include "util/pages.h"
 
 /* DEFLATE cannot do better, so a larger claim is damage. */
 #define MAX_EXPANSION 1032
@@ -17,8 +18,9 @@ struct inflated {
 static bool is_needless(const char *name)
 {
 	static const char *const prefixes[] = {
-		".debug_loc", ".debug_mac",	".debug_frame",
-		".debug_pub", ".debug_gnu_pub", ".debug_names",
+		".debug_loc",	  ".debug_mac",	    ".debug_frame",
+		".debug_pub",	  ".debug_gnu_pub", ".debug_names",
+		".debug_aranges",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
@@ -39,7 +41,7 @@ static struct inflated *inflate_section(struct libdeflate_decompressor *engine,
 	    packed.ch_type != ELFCOMPRESS_ZLIB ||
 	    packed.ch_size / MAX_EXPANSION > data->d_size)
 		return NULL;
-	plain = malloc(sizeof(*plain) + packed.ch_size);
+	plain = malloc_huge(sizeof(*plain) + packed.ch_size);
 	if (!plain || libdeflate_zlib_decompress(
 			      engine, (char *)data->d_buf + sizeof(Elf64_Chdr),
 			      data->d_size - sizeof(Elf64_Chdr), plain->bytes,

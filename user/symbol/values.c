@@ -56,12 +56,6 @@ struct value value_scale(struct value value, int64_t factor)
 	return value;
 }
 
-static bool values_equal(struct value a, struct value b)
-{
-	return a.type == b.type && a.offset == b.offset && a.step == b.step &&
-	       a.unknown == b.unknown;
-}
-
 bool value_join(struct value *value, struct value other)
 {
 	struct value old = *value;

@@ -16,6 +16,12 @@ struct value {
 
 #define ANY_VALUE ((struct value){ .step = 1 })
 
+static inline bool values_equal(struct value a, struct value b)
+{
+	return a.type == b.type && a.offset == b.offset && a.step == b.step &&
+	       a.unknown == b.unknown;
+}
+
 struct value value_add(struct value a, struct value b);
 struct value value_scale(struct value value, int64_t factor);
 /* Makes @value cover @other too. Returns whether it changed. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "symbol/locals.h"
 #include "symbol/members.h"
@@ -37,6 +38,7 @@ struct walk {
 	struct op *ops;
 	struct point *points;
 	size_t count;
+	unsigned int nr_places; /* the others are never read */
 	struct map indexed;
 };
 
@@ -147,6 +149,7 @@ static void place_spills(struct walk *walk)
 	int64_t spills[NR_SPILLS], offset;
 	size_t count = find_spills(walk, spills);
 
+	walk->nr_places = NR_REGISTERS + count;
 	for (size_t i = 0; i < walk->count; i++) {
 		struct point *point = &walk->points[i];
 		const struct op *op = &walk->ops[i];
@@ -168,16 +171,17 @@ static void place_spills(struct walk *walk)
 }
 
 /* What is learned of one register holds for its copies too. */
-static void learn(struct registers *registers, unsigned int reg,
-		  struct value pointer)
+static void learn(const struct walk *walk, struct registers *registers,
+		  unsigned int reg, struct value pointer)
 {
 	struct value old = registers->in[reg];
+	bool may_have_copies = !old.type && old.step == 1 && old.unknown;
 
-	for (unsigned int i = 0; i < NR_PLACES; i++) {
+	for (unsigned int i = 0; may_have_copies && i < walk->nr_places; i++) {
 		struct value *copy = &registers->in[i];
 
-		if (!old.type && old.step == 1 && old.unknown && !copy->type &&
-		    copy->step == 1 && copy->unknown == old.unknown)
+		if (copy->unknown == old.unknown && !copy->type &&
+		    copy->step == 1)
 			*copy = value_add(
 				pointer,
 				(struct value){ .offset = copy->offset -
@@ -186,17 +190,24 @@ static void learn(struct registers *registers, unsigned int reg,
 	registers->in[reg] = pointer;
 }
 
-static struct registers registers_at(const struct walk *walk, size_t i)
+static void copy_registers(const struct walk *walk, struct registers *to,
+			   const struct registers *from)
+{
+	memcpy(to->in, from->in, walk->nr_places * sizeof(*to->in));
+}
+
+static void registers_at(const struct walk *walk, size_t i,
+			 struct registers *registers)
 {
 	const struct point *point = &walk->points[i];
-	struct registers registers = point->registers;
 
+	copy_registers(walk, registers, &point->registers);
 	for (unsigned int reg = 0; reg < NR_REGISTERS; reg++) {
 		const struct local *local = point->pointers[reg];
-		struct value *value = &registers.in[reg];
+		struct value *value = &registers->in[reg];
 
 		if (local)
-			learn(&registers, reg,
+			learn(walk, registers, reg,
 			      (struct value){
 				      .type = local->type,
 				      .offset = (int64_t)(0 - (uint64_t)local
@@ -205,7 +216,6 @@ static struct registers registers_at(const struct walk *walk, size_t i)
 		else if (value->step && !value->unknown)
 			value->unknown = 1 + i * NR_REGISTERS + reg;
 	}
-	return registers;
 }
 
 /* A number that lies in a variable is that variable's address. */
@@ -284,7 +294,7 @@ static void store(struct walk *walk, size_t i, struct registers *registers)
 
 	if (value.type && !registers->in[from].type &&
 	    registers->in[from].step == 1)
-		learn(registers, from, value);
+		learn(walk, registers, from, value);
 	if (walk->points[i].spill)
 		registers->in[walk->points[i].spill] = registers->in[from];
 }
@@ -321,45 +331,49 @@ static struct value result_of(struct walk *walk, size_t i,
 	}
 }
 
-static void reach(struct point *point, const struct registers *registers)
+static void reach(const struct walk *walk, struct point *point,
+		  const struct registers *registers)
 {
 	if (!point->is_reached) {
-		point->registers = *registers;
+		copy_registers(walk, &point->registers, registers);
 		point->is_reached = point->is_stale = true;
 		return;
 	}
-	for (unsigned int reg = 0; reg < NR_PLACES; reg++)
-		point->is_stale |= value_join(&point->registers.in[reg],
-					      registers->in[reg]);
+	for (unsigned int reg = 0; reg < walk->nr_places; reg++) {
+		struct value *value = &point->registers.in[reg];
+
+		if (!values_equal(*value, registers->in[reg]))
+			point->is_stale |=
+				value_join(value, registers->in[reg]);
+	}
 }
 
 /* Returns the instruction to look at next. */
 static size_t execute(struct walk *walk, size_t i)
 {
-	struct registers before = registers_at(walk, i), after = before;
 	const struct op *op = &walk->ops[i];
+	struct value result = ANY_VALUE;
+	struct registers registers;
 	size_t target;
 
 	walk->points[i].is_stale = false;
-	for (unsigned int reg = 0; reg < NR_PLACES; reg++)
-		if (walk->points[i].written & 1u << reg)
-			after.in[reg] = ANY_VALUE;
+	registers_at(walk, i, &registers);
+	if (op->effect >= EFFECT_SUM)
+		result = result_of(walk, i, &registers);
+	for (uint32_t left = walk->points[i].written; left; left &= left - 1)
+		registers.in[__builtin_ctz(left)] = ANY_VALUE;
 	if (op->effect == EFFECT_STORE)
-		store(walk, i, &after);
-	if (op->effect >= EFFECT_SUM) {
-		struct value value = result_of(walk, i, &before);
-
-		if (!value.type || !op->is_narrow)
-			after.in[op->result] = value;
-	}
+		store(walk, i, &registers);
+	if (op->effect >= EFFECT_SUM && (!result.type || !op->is_narrow))
+		registers.in[op->result] = result;
 	if (op->runs_on)
-		reach(&walk->points[i + 1], &after);
+		reach(walk, &walk->points[i + 1], &registers);
 	if (!op->target || op->effect == EFFECT_CALL)
 		return i + 1;
 	target = first_op_from(walk, op->target);
 	if (target == walk->count || walk->ops[target].pc != op->target)
 		return i + 1;
-	reach(&walk->points[target], &after);
+	reach(walk, &walk->points[target], &registers);
 	return target <= i && walk->points[target].is_stale ? target : i + 1;
 }
 
@@ -376,7 +390,7 @@ static void follow_paths(struct walk *walk, size_t entry)
 		if (walk->points[i].is_reached ||
 		    walk->ops[i].effect == EFFECT_NOP)
 			continue;
-		reach(&walk->points[i], &unknown);
+		reach(walk, &walk->points[i], &unknown);
 		while (i < walk->count)
 			i = walk->points[i].is_stale ? execute(walk, i) : i + 1;
 	}
@@ -384,11 +398,13 @@ static void follow_paths(struct walk *walk, size_t entry)
 
 static void name_access(struct walk *walk, size_t i)
 {
-	struct registers registers = registers_at(walk, i);
-	struct value address = evaluate(walk, i, &registers);
 	const struct op *op = &walk->ops[i];
+	struct registers registers;
 	struct member_path path;
+	struct value address;
 
+	registers_at(walk, i, &registers);
+	address = evaluate(walk, i, &registers);
 	if (!value_find_member(address, op->size, &walk->indexed, &path) ||
 	    !path.depth)
 		return;
