@@ -29,6 +29,13 @@ static void note_record(struct own_accesses *own, uint64_t place,
 	own->records[own->count++] = (struct own_record){ place, position };
 }
 
+static bool is_own(const struct scribe *scribe,
+		   const struct code_images *images, uint32_t site)
+{
+	return site < scribe->nr_sites &&
+	       scribe->sites[site].ip - images->own_start < images->own_size;
+}
+
 void own_remove(struct own_accesses *own, struct mst_window *window,
 		const struct scribe *scribe, const struct named_space *space)
 {
@@ -38,12 +45,12 @@ void own_remove(struct own_accesses *own, struct mst_window *window,
 	own->count = own->next = 0;
 	if (!images->own_size)
 		return;
-	for (uint32_t i = 0; i < window->count; i++) {
-		uint32_t site = window->site[i];
-
-		if (site >= scribe->nr_sites ||
-		    scribe->sites[site].ip - images->own_start >=
-			    images->own_size)
+	/* Most windows have none, and nothing to move. */
+	while (kept < window->count &&
+	       !is_own(scribe, images, window->site[kept]))
+		kept++;
+	for (uint32_t i = kept; i < window->count; i++) {
+		if (!is_own(scribe, images, window->site[i]))
 			move_access(window, kept++, i);
 		else if (space->owner)
 			note_record(own, window->addr[i] - space->owner->arena,
