@@ -94,3 +94,21 @@ assemble timer exact/timer.S
 check "signals at any instruction: full" exact_under_timer --mode full
 check "signals at any instruction: counted" exact_under_timer \
 	--mode counted --ratio 1/10 --window 100
+
+assemble timer exact/calls.S
+for mode in "${MODES[@]:1}"; do
+	use_mode "$mode"
+	check "signals within calls and returns: $mode" exact_under_timer \
+		"${SAMPLING[@]}"
+done
+
+# A loop that never tests its budget would get no window.
+loops_are_sampled() {
+	record --mode counted --ratio 1/100 --window 100 -- ./loops &&
+		total_is 1200000 &&
+		report_has '[.functions[].share | select(. > 0.15 and . < 0.18)] |
+			length == 6'
+}
+
+assemble loops exact/loops.S
+check "every shape of loop gets its windows" loops_are_sampled

@@ -163,12 +163,14 @@ static void check_lanes(const struct lanes *want)
 	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	struct figures figures;
 	struct sampler sampler;
+	struct x86_memo memo = { 0 };
 	struct cache cache;
 	struct log_reader reader = { .cache = &cache,
 				     .slot = &m->slot,
 				     .sampler = &sampler };
 
 	cache_init(&cache, memory, 0, CODE_BYTES);
+	cache.memo = &memo;
 	run_probe(m, &cache, TIER_COUNT, &want->insn);
 	ck_assert_uint_eq(m->gpr[R11] + 100, want->count);
 
@@ -189,6 +191,7 @@ static void check_lanes(const struct lanes *want)
 	close(fd);
 	sampler_free(&sampler);
 	cache_free(&cache);
+	x86_memo_free(&memo);
 	free(memory);
 	free(m);
 }

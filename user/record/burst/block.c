@@ -87,8 +87,9 @@ static void decode_at(const struct cache *cache, const struct log_block *block,
 {
 	size_t distance = pc - block->ip;
 
-	x86_decode(insn, pc, cache->native + block->first_byte + distance,
-		   block->size - distance);
+	x86_memo_decode(cache->memo, insn, pc,
+			cache->native + block->first_byte + distance,
+			block->size - distance);
 }
 
 unsigned int block_instructions_before(const struct cache *cache,
@@ -124,7 +125,7 @@ static uint32_t define(const struct cache *cache, struct sink *sink,
 			code.ip = pc;
 		if (i >= from.instructions)
 			instructions[code.nr_instructions++] =
-				x86_instruction_of(&insn);
+				x86_memo_instruction(cache->memo, &insn);
 	}
 	for (unsigned int i = from.accesses; i < to.accesses; i++) {
 		/* Lanes share one op. */

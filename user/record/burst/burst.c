@@ -15,6 +15,8 @@
 #include "record/burst/tsc.h"
 #include "util/alloc.h"
 
+#define HEAP_STEP_BYTES (16 << 20)
+
 struct source_run {
 	struct burst burst;
 	sem_t started;
@@ -68,6 +70,9 @@ static struct source_run *start(const struct source_request *request,
 	modules_init(&burst->modules, &burst->request, sink);
 	/* An arena for each service thread would use up a limited address space. */
 	mallopt(M_ARENA_MAX, 2);
+	/* Otherwise a thread's arena grows by a system call for each page. */
+	mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
+	mallopt(M_MMAP_THRESHOLD, HEAP_STEP_BYTES / 2);
 	run->why = why;
 	sem_init(&run->started, 0, 0);
 	if (pthread_create(&tracer, NULL, trace, run)) {

@@ -6,13 +6,20 @@
 
 #include "record/burst/cache.h"
 #include "util/alloc.h"
+#include "util/pages.h"
 #include "x86/encode.h"
 
 #define RUNTIME_ROOM 4096
 #define EXIT_BYTES 32
 #define FIXED_ROOM (RUNTIME_ROOM + NR_SLOTS_MAX * EXIT_BYTES)
-/* More than the longest run can take. */
+/* More than the longest run can take, after a PLT's stub. */
 #define RUN_ROOM (128 << 10)
+
+#define SMALL_CODE_BYTES (512 << 10)
+/* From Linux 6.1 on. Unlike other advice, it works on shared memory as a rule. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 
 typedef uint32_t unaligned_u32 __attribute__((aligned(1), may_alias));
 
@@ -97,6 +104,19 @@ bool cache_has_room(const struct cache *cache)
 	return cache->nr_frames < NR_FRAMES / 4 * 3;
 }
 
+void cache_use_huge_pages(struct cache *cache)
+{
+	const struct area *hot = &cache->areas[AREA_HOT];
+	uint64_t last = cache->base + hot->top - 1;
+	uint64_t page = last & -HUGE_PAGE_BYTES;
+
+	if (hot->top - hot->start < SMALL_CODE_BYTES || last < cache->huge_end)
+		return;
+	cache->huge_end = page + HUGE_PAGE_BYTES;
+	madvise(cache->code + (page - cache->base), HUGE_PAGE_BYTES,
+		MADV_COLLAPSE);
+}
+
 static uint64_t put(struct cache *cache, uint64_t address, struct x86_code code)
 {
 	memcpy(cache->code + (address - cache->base), code.bytes, code.length);
@@ -162,11 +182,6 @@ struct state cache_state_at(const struct cache *cache, uint64_t address)
 	return area->marks[low].state;
 }
 
-static uint64_t piece_key(enum tier tier, uint64_t pc)
-{
-	return pc / PIECE_BYTES * NR_TIERS + tier;
-}
-
 struct entry *cache_find(struct cache *cache, enum tier tier, uint64_t pc)
 {
 	uint64_t key = piece_key(tier, pc);
@@ -210,19 +225,18 @@ void cache_patch(struct cache *cache, uint32_t site, uint32_t target)
 	*(volatile unaligned_u32 *)(cache->code + site) = target - (site + 4);
 }
 
-void cache_add_link(struct cache *cache, struct entry *entry, uint32_t site)
+void cache_add_link(struct cache *cache, uint32_t *list, uint32_t site)
 {
 	cache->links = xgrow(cache->links, &cache->links_capacity,
 			     cache->nr_links + 1, sizeof(*cache->links));
-	cache->links[cache->nr_links++] = (struct link){ site, entry->links };
-	entry->links = cache->nr_links;
+	cache->links[cache->nr_links++] = (struct link){ site, *list };
+	*list = cache->nr_links;
 }
 
-void cache_resolve_links(struct cache *cache, struct entry *entry)
+void cache_resolve_links(struct cache *cache, uint32_t *list, uint32_t target)
 {
 	/* The code must be in place before a jump leads to it. */
 	__atomic_thread_fence(__ATOMIC_RELEASE);
-	for (; entry->links; entry->links = cache->links[entry->links - 1].next)
-		cache_patch(cache, cache->links[entry->links - 1].site,
-			    entry->body);
+	for (; *list; *list = cache->links[*list - 1].next)
+		cache_patch(cache, cache->links[*list - 1].site, target);
 }

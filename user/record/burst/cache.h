@@ -5,7 +5,7 @@
 
 #include "record/burst/shared.h"
 #include "util/map.h"
-#include "x86/access.h"
+#include "x86/memo.h"
 
 /* The same code is translated once for each tier that runs it. */
 enum tier {
@@ -28,8 +28,8 @@ struct state {
 	int32_t rsp; /* to add to the stack pointer */
 	int16_t pending; /* charged to r11, but not executed yet */
 	uint16_t spilled; /* registers whose values are in the slot */
-	uint16_t flags; /* STATE_* */
-};
+	uint32_t flags; /* STATE_* */
+} __attribute__((packed, aligned(4))); /* there is one for most instructions */
 
 /* Holds from its offset to that of the next. */
 struct mark {
@@ -59,7 +59,9 @@ struct entry {
 	uint32_t body;
 	uint32_t stub; /* asks for the body */
 	uint32_t links; /* jumps that wait for it: an index + 1 */
-	bool checked; /* the body tests the budget, as every loop must */
+	uint32_t prologue; /* for calls; before a stub while there is no body */
+	uint32_t callers; /* calls that wait for the body, likewise */
+	bool checked; /* a loop through the body tests the budget */
 	bool wants_check;
 	bool in_table;
 };
@@ -113,8 +115,11 @@ struct cache {
 	uint8_t *code;
 	uint64_t base; /* the code's address in the target */
 	uint32_t size;
+	struct x86_memo *memo; /* the recording's */
 	uint32_t generation; /* changes when all code is dropped */
 	struct area areas[NR_AREAS];
+	uint64_t
+		huge_end; /* of the hot code that has been offered huge pages */
 
 	struct map index; /* of pieces, by address and tier */
 	struct piece *pieces;
@@ -151,6 +156,8 @@ void cache_init(struct cache *cache, void *memory, uint64_t address,
 void cache_clear(struct cache *cache);
 void cache_free(struct cache *cache);
 bool cache_has_room(const struct cache *cache);
+/* Moves the newest code of a large program to a huge page, if it can. */
+void cache_use_huge_pages(struct cache *cache);
 
 static inline bool cache_contains(const struct cache *cache, uint64_t address)
 {
@@ -175,13 +182,25 @@ uint64_t cache_make_exit(struct cache *cache, unsigned int index,
 
 struct state cache_state_at(const struct cache *cache, uint64_t address);
 
+static inline uint64_t piece_key(enum tier tier, uint64_t pc)
+{
+	return (uint64_t)tier << 60 | pc / PIECE_BYTES;
+}
+
+static inline void cache_prefetch(const struct cache *cache, enum tier tier,
+				  uint64_t pc)
+{
+	map_prefetch(&cache->index, piece_key(tier, pc));
+}
+
 /* Entries move when another is made. */
 struct entry *cache_find(struct cache *cache, enum tier tier, uint64_t pc);
 struct entry *cache_entry(struct cache *cache, enum tier tier, uint64_t pc);
 
 /* Atomic for a running thread if @site does not cross an 8-byte boundary. */
 void cache_patch(struct cache *cache, uint32_t site, uint32_t target);
-void cache_add_link(struct cache *cache, struct entry *entry, uint32_t site);
-void cache_resolve_links(struct cache *cache, struct entry *entry);
+/* For one of an entry's lists. */
+void cache_add_link(struct cache *cache, uint32_t *list, uint32_t site);
+void cache_resolve_links(struct cache *cache, uint32_t *list, uint32_t target);
 
 #endif

@@ -6,6 +6,7 @@
 #include "record/burst/plan.h"
 #include "record/burst/probe.h"
 #include "record/burst/ptrace.h"
+#include "record/burst/transfer.h"
 #include "record/burst/tsc.h"
 
 #define OVERFLOW_FLAG 0x800
@@ -52,6 +53,10 @@ bool context_is_walking(const struct thread *thread)
 static uint64_t native_pc(const struct thread *thread,
 			  const struct state *state)
 {
+	if (state->flags & STATE_CALLING)
+		return (state->flags & STATE_PC_IN_SLOT ? thread->slot->pc :
+							  thread->regs.rcx) -
+		       PLAIN_CALL_LENGTH;
 	if (state->flags & STATE_PC_IN_R10)
 		return thread->regs.r10;
 	if (state->flags & STATE_PC_IN_SLOT)

@@ -19,8 +19,10 @@ void emit(struct emitter *e, struct x86_code code)
 
 	if (!area->nr_marks ||
 	    !same_state(&area->marks[area->nr_marks - 1].state, &e->state)) {
-		area->marks = xgrow(area->marks, &area->marks_capacity,
-				    area->nr_marks + 1, sizeof(*area->marks));
+		if (area->nr_marks == area->marks_capacity)
+			area->marks =
+				xgrow(area->marks, &area->marks_capacity,
+				      area->nr_marks + 1, sizeof(*area->marks));
 		area->marks[area->nr_marks++] =
 			(struct mark){ area->top, e->state };
 	}
@@ -54,6 +56,18 @@ uint32_t emit_jump(struct emitter *e, unsigned int condition, uint32_t target)
 	return emit_offset(e) - 4;
 }
 
+void emit_near_jump(struct emitter *e, unsigned int condition, uint32_t target)
+{
+	int64_t distance = (int64_t)target - (emit_offset(e) + 2);
+
+	if (distance != (int8_t)distance)
+		emit_jump(e, condition, target);
+	else
+		emit(e,
+		     X86_CODE(condition == CC_ALWAYS ? 0xeb : 0x70 | condition,
+			      distance));
+}
+
 uint32_t emit_live_jump(struct emitter *e, unsigned int condition)
 {
 	struct x86_code jump = x86_jump(condition, 0, 0);
@@ -72,12 +86,33 @@ uint32_t emit_jump_unless_rcx_zero(struct emitter *e, uint32_t target)
 	return emit_jump(e, CC_ALWAYS, target);
 }
 
-/* jecxz reaches only so far: it goes to a jmp that is hidden inside a nop. */
-uint32_t emit_jump_if_ecx_zero(struct emitter *e)
+/* Follows a branch of 8 bits, which goes to the jmp that this nop hides. */
+static uint32_t emit_hidden_jump(struct emitter *e)
 {
-	emit(e, X86_CODE(0x67, 0xe3, 3));
 	emit(e, X86_CODE(0x0f, 0x1f, 0x84, 0xe9, 0, 0, 0, 0));
 	return emit_offset(e) - 4;
+}
+
+/* Only AMD's loop is fast. It tests for 1, and takes no jump on a match. */
+int emit_match(void)
+{
+	return __builtin_cpu_is("amd") != 0;
+}
+
+void emit_jump_unless_match(struct emitter *e, uint32_t target)
+{
+	if (!emit_match()) {
+		emit_jump_unless_rcx_zero(e, target);
+		return;
+	}
+	emit(e, X86_CODE(0xe2, 3)); /* loop */
+	cache_patch(e->cache, emit_hidden_jump(e), target);
+}
+
+uint32_t emit_jump_if_ecx_zero(struct emitter *e)
+{
+	emit(e, X86_CODE(0x67, 0xe3, 3)); /* jecxz */
+	return emit_hidden_jump(e);
 }
 
 struct emitter emit_branch_aside(const struct emitter *e, uint32_t site)
@@ -92,7 +127,7 @@ void emit_spill(struct emitter *e, enum x86_reg reg)
 {
 	if (e->state.spilled & REG_BIT(reg))
 		return;
-	if (reg != RCX || !e->mirrors_rcx)
+	if ((~e->mirrored | e->stale) & REG_BIT(reg))
 		emit_mem(e, OP_STORE, reg, slot_reg(reg));
 	e->state.spilled |= REG_BIT(reg);
 }
@@ -105,10 +140,12 @@ void emit_unspill(struct emitter *e, enum x86_reg reg)
 	e->state.spilled &= ~REG_BIT(reg);
 }
 
-void emit_mirror_rcx(struct emitter *e)
+void emit_mirror(struct emitter *e, unsigned int regs)
 {
-	if (e->mirrors_rcx)
-		emit_mem(e, OP_STORE, RCX, slot_reg(RCX));
+	e->stale &= ~regs;
+	for (regs &= e->mirrored; regs; regs &= regs - 1)
+		emit_mem(e, OP_STORE, __builtin_ctz(regs),
+			 slot_reg(__builtin_ctz(regs)));
 }
 
 void emit_vacate_r11(struct emitter *e)

@@ -17,8 +17,14 @@ struct emitter {
 	struct area *area;
 	struct state state;
 	bool r11_changed; /* since the program got it back */
-	/* The slot always has rcx too, so a spill waits for no earlier load. */
-	bool mirrors_rcx;
+	/*
+	 * Registers that the slot has too between blocks. They need no spill, so
+	 * one reload does not wait for the last, in a chain without end.
+	 */
+	uint16_t mirrored;
+	uint16_t stale; /* those of them that have been written since */
+	bool sieves;
+	bool call_charge; /* whether a call's store counts, as a rule */
 };
 
 #define SLOT_FIELD(field) slot_mem(offsetof(struct slot, field), NO_REG, 1)
@@ -78,9 +84,15 @@ void emit_set(struct emitter *e, enum x86_op op, struct x86_mem mem,
 void emit_align(struct emitter *e, unsigned int alignment);
 /* Returns the offset of the displacement, for cache_patch(). */
 uint32_t emit_jump(struct emitter *e, unsigned int condition, uint32_t target);
-/* The same, for a jump that will be patched while threads run it. */
+/* A short one if that reaches. */
+void emit_near_jump(struct emitter *e, unsigned int condition, uint32_t target);
+/* For a jump that will be patched while threads run it. */
 uint32_t emit_live_jump(struct emitter *e, unsigned int condition);
 uint32_t emit_jump_unless_rcx_zero(struct emitter *e, uint32_t target);
+/* What rcx must be for emit_jump_unless_match() to go on. */
+int emit_match(void);
+/* Overwrites rcx. */
+void emit_jump_unless_match(struct emitter *e, uint32_t target);
 /* For what is rare: it takes no jump otherwise. The target is to be patched. */
 uint32_t emit_jump_if_ecx_zero(struct emitter *e);
 /* Makes the jump at @site lead to code out of line. */
@@ -88,8 +100,8 @@ struct emitter emit_branch_aside(const struct emitter *e, uint32_t site);
 
 void emit_spill(struct emitter *e, enum x86_reg reg);
 void emit_unspill(struct emitter *e, enum x86_reg reg);
-/* After the program has written to rcx. */
-void emit_mirror_rcx(struct emitter *e);
+/* After the program has written to @regs, which are REG_BIT()s. */
+void emit_mirror(struct emitter *e, unsigned int regs);
 /* Gives r11 to the program, or takes it back. Each does nothing if it is so. */
 void emit_lend_r11(struct emitter *e);
 void emit_reclaim_r11(struct emitter *e);

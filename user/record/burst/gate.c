@@ -23,7 +23,10 @@ void gate_charge(struct emitter *e, int amount, bool flags_live)
 		emit_charge(e, amount);
 		emit_spill(e, RCX);
 		emit(e, x86_op_reg(OP_LOAD, RCX, R11));
-		aside = branch_on_sign(e);
+		emit(e, X86_CODE(0x48, 0x0f, 0xc9)); /* bswap rcx */
+		emit(e, x86_op_reg(OP_MOVZX8, RCX, RCX));
+		aside = emit_branch_aside(e, emit_jump_if_ecx_zero(e));
+		emit_unspill(e, RCX);
 	} else {
 		emit(e, x86_arithmetic(EXT_ADD, R11, amount));
 		e->state.pending = (int16_t)(e->state.pending + amount);

@@ -309,6 +309,18 @@ size_t image_read_code(struct image *image, struct text *text, uint64_t pc,
 	return done;
 }
 
+const uint8_t *image_code(struct image *image, struct text *text, uint64_t pc,
+			  uint8_t *buffer, size_t *size)
+{
+	uint64_t offset = pc - text->mapping.start;
+
+	if (text->pages && text->pages[offset / PAGE_BYTES] &&
+	    offset % PAGE_BYTES + *size <= PAGE_BYTES)
+		return text->pages[offset / PAGE_BYTES] + offset % PAGE_BYTES;
+	*size = image_read_code(image, text, pc, buffer, *size);
+	return buffer;
+}
+
 bool image_segment(const struct image *image, const struct text *text,
 		   uint64_t *end, uint64_t *bias)
 {

@@ -67,6 +67,9 @@ bool image_overlaps_code(const struct image *image, uint64_t start,
 /* Returns how many bytes it could read, and opens the text's module. */
 size_t image_read_code(struct image *image, struct text *text, uint64_t pc,
 		       uint8_t *buffer, size_t size);
+/* The same for @pc in @text, with no copy to @buffer unless it is needed. */
+const uint8_t *image_code(struct image *image, struct text *text, uint64_t pc,
+			  uint8_t *buffer, size_t *size);
 
 static inline uint64_t text_offset(const struct text *text, uint64_t pc)
 {

@@ -16,6 +16,7 @@ void modules_init(struct modules *modules, const struct source_request *request,
 void modules_finish(struct modules *modules)
 {
 	guards_finish(&modules->guards, modules->sink);
+	x86_memo_free(&modules->memo);
 	while (modules->first) {
 		struct module *module = modules->first;
 

@@ -6,6 +6,7 @@
 #include "record/burst/allocator.h"
 #include "record/burst/proc.h"
 #include "record/guard.h"
+#include "x86/memo.h"
 
 struct module {
 	struct module *next;
@@ -27,6 +28,7 @@ struct modules {
 	struct sink *sink;
 	struct module *first;
 	struct guards guards;
+	struct x86_memo memo;
 };
 
 /* Timed mode runs too little translated code to see them. */

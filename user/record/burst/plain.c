@@ -22,6 +22,7 @@ static void emit_copy(struct emitter *e, const struct x86_insn *insn)
 		code = x86_rebase(insn, base);
 	}
 	emit(e, code);
+	e->stale |= insn->regs_written;
 	if (insn->regs_written & REG_BIT(R11)) {
 		e->state.spilled &= ~REG_BIT(R11);
 		e->r11_changed = true;
@@ -49,7 +50,7 @@ void plain_emit(struct emitter *e, const struct run *run,
 	if (insn_is_repeated(insn))
 		sieve_end_string(e);
 	probe_after(e, run->tier, step);
-	sieve_after(e, step);
+	emit_mirror(e, step->last_writes);
 	unspill_bases(e);
 }
 

@@ -11,6 +11,7 @@
 
 #include "record/burst/region.h"
 #include "util/alloc.h"
+#include "util/pages.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define REGION_NAME "memsamp"
@@ -42,7 +43,7 @@ static uint64_t choose_address(const struct space *space)
 
 	if (first < QUIET_ADDRESS || first >= MMAP_AREA)
 		first = QUIET_ADDRESS;
-	return (first - space->region.size - 16 * MIB) & -(2 * MIB);
+	return (first - space->region.size - 16 * MIB) & -HUGE_PAGE_BYTES;
 }
 
 static void unmap_if_vacated(const struct proc_mapping *mapping, void *context)
@@ -58,6 +59,28 @@ static void unmap_if_vacated(const struct proc_mapping *mapping, void *context)
 		INJECT(injection, SYS_munmap, mapping->start, header.size);
 }
 
+/* At the start of a huge page, as it is in the target. */
+static void *map_aligned(int fd, size_t size)
+{
+	char *room = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t skipped = -(uintptr_t)room % HUGE_PAGE_BYTES;
+	void *memory;
+
+	if (room == MAP_FAILED)
+		return MAP_FAILED;
+	memory = mmap(room + skipped, size, PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_FIXED, fd, 0);
+	if (memory == MAP_FAILED) {
+		munmap(room, size + HUGE_PAGE_BYTES);
+		return MAP_FAILED;
+	}
+	if (skipped)
+		munmap(room, skipped);
+	munmap(room + skipped + size, HUGE_PAGE_BYTES - skipped);
+	return memory;
+}
+
 /* The seals keep the target from truncating memory that we have mapped. */
 static int map_locally(struct region *region, pid_t tid, long remote_fd)
 {
@@ -71,8 +94,7 @@ static int map_locally(struct region *region, pid_t tid, long remote_fd)
 		return -errno;
 	if (!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) &&
 	    !ftruncate(fd, (off_t)region->size))
-		memory = mmap(NULL, region->size, PROT_READ | PROT_WRITE,
-			      MAP_SHARED, fd, 0);
+		memory = map_aligned(fd, region->size);
 	error = errno;
 	close(fd);
 	if (memory == MAP_FAILED)
@@ -178,6 +200,7 @@ int region_create(struct injection *injection, bool frugal)
 	region->owners = xcalloc(region->nr_slots, sizeof(struct thread *));
 	cache_init(&space->cache, (char *)region->header + data_bytes(region),
 		   region->address + data_bytes(region), code_bytes);
+	space->cache.memo = &space->burst->modules.memo;
 	space->cache.sieve_seed = space->burst->sampling.subset.seed;
 	return 0;
 }

@@ -10,25 +10,26 @@
 
 /* The kernel knows a uprobe's int3 by its address: a copy would be a SIGTRAP. */
 static bool is_planted_trap(const struct text *text,
-			    const struct x86_insn *insn, const uint8_t *code)
+			    const struct x86_insn *insn)
 {
 	uint8_t original;
 
 	return insn->flow == FLOW_TRAP &&
 	       (pread(text->module->fd, &original, 1,
 		      (off_t)text_offset(text, insn->pc)) != 1 ||
-		original != *code);
+		original != *insn->bytes);
 }
 
 static enum mst_cause decode_checked(struct image *image, struct text *text,
 				     uint64_t pc, struct x86_insn *insn)
 {
-	uint8_t code[X86_LENGTH_MAX];
+	uint8_t buffer[X86_LENGTH_MAX];
+	size_t size = sizeof(buffer);
+	const uint8_t *code = image_code(image, text, pc, buffer, &size);
 
-	x86_decode(insn, pc, code,
-		   image_read_code(image, text, pc, code, sizeof(code)));
+	x86_memo_decode(&image->modules->memo, insn, pc, code, size);
 	rseq_read_section(image, text);
-	if (insn->flow == FLOW_UNSUPPORTED || is_planted_trap(text, insn, code))
+	if (insn->flow == FLOW_UNSUPPORTED || is_planted_trap(text, insn))
 		return MST_CAUSE_INSTRUCTION;
 	return rseq_involves(image, insn) ? MST_CAUSE_RSEQ : MST_CAUSE_NONE;
 }
@@ -65,6 +66,17 @@ static void keep_accesses(struct x86_insn *insn, bool loads, bool stores)
 	insn->nr_accesses = kept;
 }
 
+/* A hypervisor may take any register from vmcall and its kin, or port I/O. */
+static bool may_call_hypervisor(const struct x86_insn *insn)
+{
+	const uint8_t *bytes = insn->bytes;
+
+	if (insn->length == 3)
+		return bytes[0] == 0x0f && bytes[1] == 0x01;
+	return insn->length < 3 && !insn->regs_replaced &&
+	       (bytes[insn->length - 1] & 0xfc) == 0xec;
+}
+
 static void scan_step(struct run *run, struct image *image, uint64_t pc,
 		      struct step *step)
 {
@@ -78,6 +90,10 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 		step->insn.flow = FLOW_UNSUPPORTED;
 		step->insn.nr_accesses = 0;
 	}
+	if (may_call_hypervisor(&step->insn)) {
+		step->insn.regs_used |= REG_BIT(RCX) | REG_BIT(R10);
+		step->insn.regs_written |= REG_BIT(RCX) | REG_BIT(R10);
+	}
 	allocator = &run->text->module->allocator;
 	guard = guarded_range_at(&run->text->module->guarded, offset);
 	step->guarded = guard;
@@ -89,7 +105,7 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 	/* A hook may leave for the runtime, and a log has only whole blocks. */
 	step->starts_block = step->enters || (step->may_leave_allocator &&
 					      run->tier == TIER_LOG);
-	step->starts_loop = false;
+	step->loop_bytes = 0;
 
 	/* A timed window must count everything to know its speed. */
 	if (step->mark || (request->nr_functions && !guard &&
@@ -97,12 +113,6 @@ static void scan_step(struct run *run, struct image *image, uint64_t pc,
 		recorded = false;
 	keep_accesses(&step->insn, recorded && request->loads,
 		      recorded && request->stores);
-}
-
-static bool jumps_directly(const struct x86_insn *insn)
-{
-	return insn->flow == FLOW_BRANCH || insn->flow == FLOW_LOOP ||
-	       insn->flow == FLOW_JUMP;
 }
 
 static bool is_translated(struct cache *cache, enum tier tier, uint64_t pc)
@@ -121,7 +131,7 @@ static uint64_t next_target(const struct run *run, struct cache *cache,
 	for (size_t i = 0; i < run->count; i++) {
 		const struct x86_insn *insn = &run->steps[i].insn;
 
-		if (jumps_directly(insn) && insn->target >= pc &&
+		if (insn_jumps_directly(insn) && insn->target >= pc &&
 		    insn->target < nearest &&
 		    !is_translated(cache, run->tier, insn->target))
 			nearest = insn->target;
@@ -152,13 +162,15 @@ static void find_blocks(struct run *run)
 
 	for (size_t i = 0; i < run->count; i++) {
 		const struct x86_insn *insn = &run->steps[i].insn;
-		struct step *target = jumps_directly(insn) ?
+		struct step *target = insn_jumps_directly(insn) ?
 					      run_find(run, insn->target) :
 					      NULL;
 
 		if (target) {
 			target->starts_block = true;
-			target->starts_loop |= insn->target <= insn->pc;
+			if (insn->target <= insn->pc)
+				target->loop_bytes =
+					x86_next_pc(insn) - insn->target;
 		}
 	}
 	run->steps[0].starts_block = true;
@@ -177,6 +189,27 @@ static void find_blocks(struct run *run)
 	}
 }
 
+static void find_last_writes(struct run *run)
+{
+	unsigned int later = 0;
+
+	for (size_t i = run->count; i--;) {
+		struct step *step = &run->steps[i];
+
+		step->last_writes = step->insn.regs_written & ~later;
+		later |= step->insn.flow == FLOW_NEXT ? step->last_writes : 0;
+		if (step->starts_block)
+			later = 0;
+	}
+}
+
+static void find_links(struct step *step, const struct entry *entry)
+{
+	step->is_awaited = entry && (entry->links || entry->callers);
+	step->wants_check = entry && entry->wants_check;
+	step->starts_block |= step->is_awaited;
+}
+
 void scan_run(struct run *run, struct cache *cache, struct image *image,
 	      uint64_t pc, size_t limit)
 {
@@ -185,10 +218,14 @@ void scan_run(struct run *run, struct cache *cache, struct image *image,
 		struct step *step = &run->steps[run->count++];
 
 		scan_step(run, image, pc, step);
+		if (step->insn.target)
+			cache_prefetch(cache, run->tier, step->insn.target);
+		find_links(step, cache_find(cache, run->tier, pc));
 		pc = x86_next_pc(&step->insn);
 		if (!step_continues(step) || step->insn.flow == FLOW_TRAP ||
 		    is_translated(cache, run->tier, pc))
 			pc = next_target(run, cache, pc);
 	} while (pc && pc < run->text->mapping.end && run->count < limit);
 	find_blocks(run);
+	find_last_writes(run);
 }

@@ -16,7 +16,11 @@ struct step {
 	bool may_leave_allocator;
 	int8_t mark; /* 1 if it begins the marked region, -1 if it ends it */
 	bool starts_block;
-	bool starts_loop;
+	bool is_awaited; /* earlier code jumps here, or calls */
+	bool wants_check; /* and may close a loop by that */
+	uint32_t loop_bytes; /* to the last jump back here in the run, or 0 */
+	uint16_t
+		last_writes; /* registers that the block does not write again */
 	bool guarded; /* in a function that the user named */
 	bool enters_guard; /* and its first instruction */
 };
@@ -37,6 +41,12 @@ struct step *run_find(struct run *run, uint64_t pc);
 /* Why @pc must run natively, or MST_CAUSE_NONE. */
 enum mst_cause scan_barrier(struct image *image, uint64_t pc);
 
+static inline bool insn_jumps_directly(const struct x86_insn *insn)
+{
+	return insn->flow == FLOW_BRANCH || insn->flow == FLOW_LOOP ||
+	       insn->flow == FLOW_JUMP;
+}
+
 static inline bool insn_is_repeated(const struct x86_insn *insn)
 {
 	return insn->nr_accesses && insn->accesses[0].form == FORM_REPEATED;
@@ -51,6 +61,12 @@ static inline bool insn_has_lanes(const struct x86_insn *insn)
 static inline bool insn_varies(const struct x86_insn *insn)
 {
 	return insn_is_repeated(insn) || insn_has_lanes(insn);
+}
+
+static inline bool step_is_recorded(const struct step *step,
+				    const struct source_request *request)
+{
+	return !request->nr_functions || request->callees || step->guarded;
 }
 
 /* Whether the next instruction in memory runs afterwards, if not at once. */

@@ -145,7 +145,7 @@ void service_answer(struct thread *thread)
 	}
 	slot->target = target;
 	__atomic_store_n(&slot->asking, 0, __ATOMIC_RELEASE);
-	if (gettid() != burst->tracer_tid)
+	if (!pthread_equal(pthread_self(), burst->tracer))
 		futex(&slot->asking, FUTEX_WAKE, 1);
 }
 

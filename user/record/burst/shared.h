@@ -133,6 +133,8 @@
 #define STATE_CALL_ENDED 0x4000 /* and reported, but call_sp may be set */
 #define STATE_WALKING                                                          \
 	0x8000 /* reads the stack by the program's unwind tables */
+/* In a prologue. The return address is in rcx, unless it is the slot's pc. */
+#define STATE_CALLING 0x10000
 
 #ifndef __ASSEMBLER__
 

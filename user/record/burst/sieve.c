@@ -162,42 +162,23 @@ static void sieve_accesses(struct emitter *e, const struct text *text,
 	}
 }
 
-/* A hypervisor may take any register from vmcall and its kin, or port I/O. */
-static bool may_call_hypervisor(const struct x86_insn *insn)
-{
-	const uint8_t *bytes = insn->bytes;
-
-	if (insn->length == 3)
-		return bytes[0] == 0x0f && bytes[1] == 0x01;
-	return insn->length < 3 && !insn->regs_replaced &&
-	       (bytes[insn->length - 1] & 0xfc) == 0xec;
-}
-
 void sieve_before(struct emitter *e, const struct text *text,
 		  const struct step *step)
 {
 	const struct x86_insn *insn = &step->insn;
 
-	if (!e->mirrors_rcx)
+	if (!e->sieves)
 		return;
 	if (insn->nr_accesses)
 		sieve_accesses(e, text, step);
-	if (insn->regs_used & REG_BIT(RCX) || may_call_hypervisor(insn))
+	if (insn->regs_used & REG_BIT(RCX))
 		emit_unspill(e, RCX);
 }
 
 void sieve_end_string(struct emitter *e)
 {
-	if (!e->mirrors_rcx)
+	if (!e->sieves)
 		return;
-	emit_mirror_rcx(e);
+	emit_mirror(e, REG_BIT(RCX));
 	note_string_end(e);
-}
-
-void sieve_after(struct emitter *e, const struct step *step)
-{
-	const struct x86_insn *insn = &step->insn;
-
-	if (insn->regs_written & REG_BIT(RCX) || may_call_hypervisor(insn))
-		emit_mirror_rcx(e);
 }

@@ -15,14 +15,12 @@ bool sieve_is_supported(void);
 void sieve_narrow(struct cache *cache, unsigned int shift);
 
 /*
- * Around each instruction, and of no effect unless the emitter mirrors rcx.
- * That may stay spilled, if the instruction does not use it.
+ * Before each instruction, and of no effect unless the emitter sieves.
+ * rcx may stay spilled, if the instruction does not use it.
  */
 void sieve_before(struct emitter *e, const struct text *text,
 		  const struct step *step);
 /* While the string's elements are still pending. */
 void sieve_end_string(struct emitter *e);
-/* Once the state has the instruction as done. */
-void sieve_after(struct emitter *e, const struct step *step);
 
 #endif

@@ -28,6 +28,14 @@ void transfer_jump(struct emitter *e, enum tier tier)
 	emit(e, x86_op_reg(OP_INDIRECT, EXT_JUMP, RCX));
 }
 
+void transfer_expect(struct emitter *e, enum tier tier, uint64_t pc)
+{
+	e->state.pending = 0;
+	e->state.flags = STATE_PC_IN_R10;
+	emit_spill(e, RCX);
+	transfer_accept(e, pc, e->cache->lookup[tier]);
+}
+
 void transfer_prepare(struct cache *cache, enum tier tier)
 {
 	struct emitter e = {
@@ -98,8 +106,13 @@ static struct x86_mem emit_shadow_index(struct emitter *e)
 void transfer_return(struct emitter *e, enum tier tier,
 		     const struct x86_insn *insn)
 {
+	bool pairs = !insn->popped && tier_pairs_calls(tier);
+	struct x86_mem shadow;
+
 	emit_spill(e, RCX);
 	emit_spill(e, R10);
+	if (pairs)
+		shadow = emit_shadow_index(e);
 	emit(e, X86_CODE(0x41, 0x5a)); /* pop r10 */
 	e->state = state_in_lookup();
 	if (insn->popped) {
@@ -107,27 +120,58 @@ void transfer_return(struct emitter *e, enum tier tier,
 		emit_mem(e, OP_LEA, RSP, x86_at(RSP, insn->popped));
 		e->state.rsp = 0;
 	}
-	if (insn->popped || !tier_pairs_calls(tier)) {
+	if (!pairs) {
 		transfer_jump(e, tier);
 		return;
 	}
-	emit_mem(e, OP_INDIRECT, EXT_PUSH, emit_shadow_index(e));
+	emit_mem(e, OP_INDIRECT, EXT_PUSH, shadow);
 	e->state.rsp = 8;
 	emit(e, X86_CODE(0xc3)); /* ret */
+}
+
+/* A prologue serves all its callers, and must be able to undo the call. */
+bool transfer_fits_prologue(const struct emitter *e,
+			    const struct x86_insn *call)
+{
+	return call->flow == FLOW_CALL && call->length == PLAIN_CALL_LENGTH &&
+	       e->state.pending == e->call_charge;
+}
+
+void transfer_pass_return(struct emitter *e, uint64_t address)
+{
+	emit_spill(e, RCX);
+	emit(e, x86_load_constant(RCX, address));
+}
+
+void transfer_prologue(struct emitter *e, uint64_t pc)
+{
+	e->state = (struct state){
+		.rsp = 8,
+		.pending = e->call_charge,
+		.spilled = REG_BIT(RCX) | REG_BIT(R11),
+		.flags = STATE_CALLING,
+	};
+	emit_mem(e, OP_STORE, RCX, SLOT_FIELD(pc));
+	e->state.flags |= STATE_PC_IN_SLOT;
+	emit_mem(e, OP_POP, EXT_NONE, emit_shadow_index(e));
+	e->state.rsp = 0;
+	emit_mem(e, OP_INDIRECT, EXT_PUSH, SLOT_FIELD(pc));
+	e->state.pc = pc;
+	e->state.pending = 0;
+	e->state.flags = 0;
+	emit_settle(e);
 }
 
 uint32_t transfer_paired_call(struct emitter *e)
 {
 	emit_spill(e, RCX);
-	emit_shadow_index(e);
 	return emit_jump(e, CC_CALL, 0);
 }
 
 void transfer_unpair(struct emitter *e)
 {
 	e->state.rsp = 8;
-	emit_mem(e, OP_POP, EXT_NONE,
-		 slot_mem(offsetof(struct slot, shadow), RCX, 8));
+	emit_mem(e, OP_POP, EXT_NONE, emit_shadow_index(e));
 	e->state.rsp = 0;
 }
 
@@ -156,14 +200,16 @@ void transfer_place_literal(struct emitter *e, uint32_t site, uint64_t value)
 /* No cmp: on a mismatch the true target may need the flags. */
 void transfer_accept(struct emitter *e, uint64_t pc, uint32_t next)
 {
+	int64_t offset = emit_match() - (int64_t)pc;
+
 	e->state = state_in_lookup();
-	if (x86_fits32((int64_t)pc)) {
-		emit_mem(e, OP_LEA, RCX, x86_at(R10, -(int64_t)pc));
+	if (x86_fits32(offset)) {
+		emit_mem(e, OP_LEA, RCX, x86_at(R10, offset));
 	} else {
-		emit(e, x86_load_constant(RCX, -pc));
+		emit(e, x86_load_constant(RCX, offset));
 		emit_mem(e, OP_LEA, RCX, x86_indexed(RCX, R10, 1, 0));
 	}
-	emit_jump_unless_rcx_zero(e, next);
+	emit_jump_unless_match(e, next);
 	e->state.pc = pc;
 	e->state.flags = 0;
 	emit_settle(e);

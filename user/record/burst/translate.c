@@ -1,25 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include "record/burst/block.h"
+#include "record/burst/checks.h"
 #include "record/burst/gate.h"
 #include "record/burst/hook.h"
+#include "record/burst/link.h"
 #include "record/burst/note.h"
 #include "record/burst/plain.h"
 #include "record/burst/probe.h"
 #include "record/burst/sieve.h"
 #include "record/burst/transfer.h"
 #include "record/burst/translate.h"
+#include "util/alloc.h"
 
 #define LOOP_ALIGNMENT 32
+/* A longer loop gains less than the padding before it costs. */
+#define ALIGNED_LOOP_BYTES_MAX 64
 #define UNROLL_COPIES 4
 #define UNROLL_STEPS_MAX 12
 /* A window sees little of the code around it, so its runs are shorter. */
 #define LOG_RUN_STEPS 64
-
-struct jump {
-	uint64_t target;
-	uint32_t site;
-	bool closes_loop;
-};
+#define AHEAD_STEPS 160
 
 /* The half of a paired call that is emitted after the run. */
 struct call {
@@ -28,71 +30,41 @@ struct call {
 	uint32_t site;
 };
 
-struct table_entry {
-	uint64_t pc;
-	uint32_t offset;
+/* One request, which gets more than it asks for. */
+struct order {
+	struct cache *cache;
+	struct image *image;
+	enum tier tier;
+	size_t steps; /* translated so far */
+	size_t nr_ahead;
+	uint64_t ahead[16];
 };
 
 struct translation {
 	struct emitter e;
 	struct run run;
+	struct image *image;
 	const struct source_request *request;
-	bool owes_check;
-	size_t nr_jumps, nr_calls, nr_table_entries;
-	struct jump jumps[2 * RUN_STEPS_MAX];
+	struct linker linker;
+	const struct run_block *block; /* the one being emitted */
+	bool may_have_sequel;
+	uint64_t sequel; /* where the run's code goes on, into the next; or 0 */
+	size_t nr_blocks, nr_calls;
+	struct run_block blocks[RUN_STEPS_MAX];
 	struct call calls[RUN_STEPS_MAX];
-	struct table_entry table_entries[RUN_STEPS_MAX + 1];
 };
 
-static bool entry_serves(const struct entry *entry, bool closes_loop)
-{
-	return entry && entry->body && (entry->checked || !closes_loop);
-}
-
-static void jump_to(struct translation *t, unsigned int condition,
-		    uint64_t target, bool closes_loop)
-{
-	const struct entry *entry = cache_find(t->e.cache, t->run.tier, target);
-	struct jump *jump = &t->jumps[t->nr_jumps];
-	const struct step *ahead;
-
-	if (entry_serves(entry, closes_loop)) {
-		emit_jump(&t->e, condition, entry->body);
-		return;
-	}
-	ahead = run_find(&t->run, target);
-	*jump = (struct jump){ .target = target, .closes_loop = closes_loop };
-	jump->site = ahead && ahead->starts_block ?
-			     emit_jump(&t->e, condition, 0) :
-			     emit_live_jump(&t->e, condition);
-	t->nr_jumps++;
-}
-
-static void go_to(struct translation *t, uint64_t target, bool closes_loop)
+static void go_to(struct translation *t, uint64_t target, bool wants_check)
 {
 	t->e.state = state_between_blocks(target);
-	jump_to(t, CC_ALWAYS, target, closes_loop);
-}
-
-/* Lets indirect transfers reach the code that follows. */
-static void add_table_entry(struct translation *t, uint64_t pc)
-{
-	struct entry *entry = cache_entry(t->e.cache, t->run.tier, pc);
-
-	t->e.state = state_between_blocks(pc);
-	if (entry->in_table)
-		return;
-	entry->in_table = true;
-	t->table_entries[t->nr_table_entries++] =
-		(struct table_entry){ pc, emit_offset(&t->e) };
-	transfer_accept(&t->e, pc, *cache_bucket(t->e.cache, t->run.tier, pc));
+	link_jump(&t->linker, CC_ALWAYS, target, wants_check);
 }
 
 static void emit_plain(struct translation *t, const struct step *step)
 {
 	if (step->mark) {
 		plain_emit_mark(&t->e, &t->run, step);
-		add_table_entry(t, t->e.state.pc);
+		link_table_entry(&t->linker, t->e.state.pc);
 		return;
 	}
 	if (t->run.tier == TIER_COUNT && t->request->mode != MODE_TIMED &&
@@ -101,20 +73,87 @@ static void emit_plain(struct translation *t, const struct step *step)
 	plain_emit(&t->e, &t->run, step);
 }
 
+/* The stub that binds a symbol is left out after the first call. */
+static bool binds_lazily(struct image *image, struct text *text, uint64_t pc)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	const uint8_t push_immediate = 0x68;
+	uint8_t buffer[sizeof(endbr64) + 1];
+	size_t size = sizeof(buffer);
+	const uint8_t *code = image_code(image, text, pc, buffer, &size);
+
+	if (size < sizeof(buffer))
+		return false;
+	if (!memcmp(code, endbr64, sizeof(endbr64)))
+		code += sizeof(endbr64);
+	return *code == push_immediate;
+}
+
+/* Where a transfer through a fixed address, as in a PLT, is likely to go; or 0. */
+static uint64_t predict_target(const struct translation *t,
+			       const struct x86_insn *insn)
+{
+	struct text *text;
+	uint64_t target;
+
+	if (!tier_pairs_calls(t->run.tier) || !insn->rip_relative ||
+	    insn->operand.segment != SEG_FLAT ||
+	    !proc_read(t->image->memory_fd, insn->operand.disp, &target,
+		       sizeof(target)))
+		return 0;
+	text = image_text_at(t->image, target);
+	if (text == t->run.text && binds_lazily(t->image, text, target))
+		return 0;
+	return text ? target : 0;
+}
+
+/* To the address in r10. Returns the likely one, for which it falls through. */
+static uint64_t emit_indirect(struct translation *t,
+			      const struct x86_insn *insn)
+{
+	uint64_t target = predict_target(t, insn);
+
+	if (target)
+		transfer_expect(&t->e, t->run.tier, target);
+	else
+		transfer_jump(&t->e, t->run.tier);
+	return target;
+}
+
+static void emit_indirect_jump(struct translation *t, const struct step *step)
+{
+	const struct entry *entry;
+	uint64_t target;
+
+	transfer_load_target(&t->e, &step->insn);
+	target = emit_indirect(t, &step->insn);
+	if (!target)
+		return;
+	/* After a PLT's stub, the function itself can follow with no jump. */
+	entry = cache_find(t->e.cache, t->run.tier, target);
+	if (t->may_have_sequel && t->nr_blocks == 1 &&
+	    !(entry && entry->body) && target != t->run.steps->insn.pc)
+		t->sequel = target;
+	else
+		go_to(t, target, false);
+}
+
 static void emit_call_tail(struct translation *t, const struct x86_insn *insn)
 {
 	struct emitter *e = &t->e;
 	uint32_t literal = transfer_push_return(e, x86_next_pc(insn));
+	uint64_t target = insn->target;
 
 	if (insn->flow == FLOW_CALL) {
-		e->state.pc = insn->target;
+		e->state.pc = target;
 		e->state.pending = 0;
 		e->state.flags &= ~STATE_IN_BLOCK;
 		emit_settle(e);
-		go_to(t, insn->target, false);
 	} else {
-		transfer_jump(e, t->run.tier);
+		target = emit_indirect(t, insn);
 	}
+	if (target || insn->flow == FLOW_CALL)
+		go_to(t, target, false);
 	transfer_place_literal(e, literal, x86_next_pc(insn));
 }
 
@@ -127,13 +166,18 @@ static void emit_call(struct translation *t, const struct x86_insn *insn)
 		transfer_load_target(e, insn);
 	if (!tier_pairs_calls(t->run.tier)) {
 		emit_call_tail(t, insn);
-		add_table_entry(t, x86_next_pc(insn));
+		link_table_entry(&t->linker, x86_next_pc(insn));
 		return;
 	}
-	call->insn = insn;
-	call->site = transfer_paired_call(e);
-	call->state = e->state;
-	t->nr_calls++;
+	if (transfer_fits_prologue(e, insn)) {
+		transfer_pass_return(e, x86_next_pc(insn));
+		link_call(&t->linker, insn->target);
+	} else {
+		call->insn = insn;
+		call->site = transfer_paired_call(e);
+		call->state = e->state;
+		t->nr_calls++;
+	}
 	transfer_accept(e, x86_next_pc(insn), e->cache->lookup[t->run.tier]);
 }
 
@@ -150,11 +194,17 @@ static void emit_loop(struct translation *t, const struct x86_insn *insn)
 	emit(e, X86_CODE(0xeb, 0));
 	hop = emit_offset(e);
 	e->state.pc = insn->target;
-	emit_mirror_rcx(e);
-	go_to(t, insn->target, insn->target <= insn->pc);
+	emit_mirror(e, REG_BIT(RCX));
+	go_to(t, insn->target, block_leaves_check(t->block));
 	e->cache->code[hop - 1] = emit_offset(e) - hop;
 	e->state.pc = x86_next_pc(insn);
-	emit_mirror_rcx(e);
+	emit_mirror(e, REG_BIT(RCX));
+}
+
+static bool is_next_block(const struct translation *t, uint64_t pc)
+{
+	return t->block + 1 < t->blocks + t->nr_blocks &&
+	       t->block->end->insn.pc == pc;
 }
 
 static void emit_transfer(struct translation *t, const struct step *step)
@@ -170,18 +220,18 @@ static void emit_transfer(struct translation *t, const struct step *step)
 	probe_before(e, t->run.tier, step);
 	switch (insn->flow) {
 	case FLOW_BRANCH:
-		jump_to(t, insn->condition, insn->target,
-			insn->target <= insn->pc);
+		link_jump(&t->linker, insn->condition, insn->target,
+			  block_leaves_check(t->block));
 		break;
 	case FLOW_LOOP:
 		emit_loop(t, insn);
 		break;
 	case FLOW_JUMP:
-		go_to(t, insn->target, insn->target <= insn->pc);
+		if (!is_next_block(t, insn->target))
+			go_to(t, insn->target, block_leaves_check(t->block));
 		break;
 	case FLOW_JUMP_INDIRECT:
-		transfer_load_target(e, insn);
-		transfer_jump(e, t->run.tier);
+		emit_indirect_jump(t, step);
 		break;
 	case FLOW_CALL:
 	case FLOW_CALL_INDIRECT:
@@ -192,7 +242,7 @@ static void emit_transfer(struct translation *t, const struct step *step)
 		break;
 	case FLOW_SYSCALL:
 		emit_exit(e, runtime_syscall);
-		add_table_entry(t, x86_next_pc(insn));
+		link_table_entry(&t->linker, x86_next_pc(insn));
 		break;
 	default:
 		emit_exit(e, runtime_barrier);
@@ -259,56 +309,6 @@ static void emit_unrolled(struct translation *t, const struct step *first,
 	}
 }
 
-/*
- * The step before which a test of the budget may change the flags, or NULL.
- * That they are overwritten later is not enough: the handler of a fault on the
- * way there would see them. A log is tested before its block begins.
- */
-static const struct step *find_dead_flags(const struct translation *t,
-					  const struct step *step,
-					  const struct step *end)
-{
-	for (; step < end; step++) {
-		const struct x86_insn *insn = &step->insn;
-
-		if (insn->never_faults && !insn->flags_read &&
-		    insn->flags_written == X86_STATUS_FLAGS)
-			return step;
-		if (t->run.tier == TIER_LOG)
-			break;
-	}
-	return NULL;
-}
-
-static bool is_recorded(const struct translation *t, const struct step *step)
-{
-	return !t->request->nr_functions || t->request->callees ||
-	       step->guarded;
-}
-
-/* Whether a block here can spend the budget at all. */
-static bool is_counted(const struct translation *t, const struct step *step)
-{
-	return t->run.tier == TIER_COUNT &&
-	       (is_recorded(t, step) || t->request->mode == MODE_TIMED);
-}
-
-/*
- * Logging tests the budget in each block, since the log must not overflow.
- * Counting may overshoot, so it tests at each loop and, for recursion, once in
- * each run where that is cheap.
- */
-static bool needs_check(struct translation *t, const struct step *first,
-			int charge, bool is_cheap)
-{
-	if (!is_counted(t, first))
-		return charge;
-	if (!first->starts_loop && (!t->owes_check || !charge || !is_cheap))
-		return false;
-	t->owes_check = false;
-	return true;
-}
-
 static void emit_guard(struct translation *t, const struct step *first)
 {
 	if (!t->request->callees || t->run.tier == TIER_IDLE)
@@ -327,7 +327,8 @@ static void log_block(struct translation *t, const struct step *first,
 	if (charge)
 		probe_log_block(e,
 				block_add(e->cache, t->run.text, first, end));
-	else if (is_recorded(t, first) && first->insn.flow != FLOW_UNSUPPORTED)
+	else if (step_is_recorded(first, t->request) &&
+		 first->insn.flow != FLOW_UNSUPPORTED)
 		note_block(e, block_add(e->cache, t->run.text, first, end));
 }
 
@@ -348,26 +349,33 @@ static void emit_hooks(struct translation *t, const struct step *first)
 	}
 }
 
-static void emit_block(struct translation *t, const struct step *first,
-		       const struct step *end)
+static void align_loop(struct translation *t, const struct step *first,
+		       bool unrolls)
 {
-	const struct step *dead = find_dead_flags(t, first, end), *rest;
+	if (unrolls)
+		emit_align(&t->e, LOOP_ALIGNMENT);
+	else if (first->loop_bytes && t->run.tier != TIER_LOG &&
+		 first->loop_bytes <= ALIGNED_LOOP_BYTES_MAX)
+		emit_align(&t->e, LOOP_ALIGNMENT / 2);
+}
+
+static void emit_block(struct translation *t, const struct run_block *block)
+{
+	const struct step *first = block->first, *end = block->end, *rest;
+	const struct step *dead = block->dead_flags;
+	bool checks = block->checks;
+	int charge = block->charge;
+	bool unrolls = charge && is_tight_loop(t, first, end);
 	struct emitter *e = &t->e;
 	struct entry *entry;
-	bool checks, unrolls;
-	int charge = 0;
 
-	for (const struct step *step = first; step < end; step++)
-		charge += probe_charge(t->run.tier, &step->insn);
-	checks = needs_check(t, first, charge, dead);
-	unrolls = charge && is_tight_loop(t, first, end);
-
+	t->block = block;
+	e->stale = 0;
 	e->state = state_between_blocks(first->insn.pc);
-	if (first->starts_loop && t->run.tier != TIER_LOG)
-		emit_align(e, unrolls ? LOOP_ALIGNMENT : LOOP_ALIGNMENT / 2);
+	align_loop(t, first, unrolls);
 	entry = cache_entry(e->cache, t->run.tier, first->insn.pc);
 	entry->body = emit_offset(e);
-	entry->checked = checks || !is_counted(t, first);
+	entry->checked = block->is_checked;
 
 	emit_guard(t, first);
 	if (t->run.tier == TIER_AWAIT && has_accesses(first, end)) {
@@ -393,20 +401,13 @@ static void emit_block(struct translation *t, const struct step *first,
 
 static void emit_run(struct translation *t)
 {
-	const struct step *first = t->run.steps, *stop = first + t->run.count;
+	for (size_t i = 0; i < t->nr_blocks; i++) {
+		const struct step *end = t->blocks[i].end;
+		uint64_t next = x86_next_pc(&end[-1].insn);
 
-	while (first < stop) {
-		const struct step *end = first + 1;
-		uint64_t next;
-
-		while (end < stop && !end->starts_block)
-			end++;
-		emit_block(t, first, end);
-		next = x86_next_pc(&end[-1].insn);
-		if (step_continues(end - 1) &&
-		    (end == stop || end->insn.pc != next))
+		emit_block(t, &t->blocks[i]);
+		if (step_continues(end - 1) && !is_next_block(t, next))
 			go_to(t, next, false);
-		first = end;
 	}
 	for (const struct call *call = t->calls; call < t->calls + t->nr_calls;
 	     call++) {
@@ -417,96 +418,116 @@ static void emit_run(struct translation *t)
 	}
 }
 
-static void link_jump(struct translation *t, const struct jump *jump)
+static void begin_run(struct translation *t, const struct order *order,
+		      uint64_t pc)
 {
-	struct cache *cache = t->e.cache;
-	struct entry *entry = cache_entry(cache, t->run.tier, jump->target);
+	struct cache *cache = order->cache;
+	enum tier tier = order->tier;
 
-	if (entry_serves(entry, jump->closes_loop)) {
-		cache_patch(cache, jump->site, entry->body);
-		return;
-	}
-	if (!entry->stub) {
-		struct emitter aside = emit_aside(&t->e);
-
-		aside.state = state_between_blocks(jump->target);
-		entry->stub = emit_offset(&aside);
-		emit_exit(&aside, runtime_miss);
-	}
-	entry->wants_check |= jump->closes_loop;
-	cache_patch(cache, jump->site, entry->stub);
-	cache_add_link(cache, entry, jump->site);
+	t->image = order->image;
+	t->request = order->image->modules->request;
+	t->e = (struct emitter){
+		.cache = cache,
+		.area = &cache->areas[tier == TIER_LOG ? AREA_LOG : AREA_HOT],
+		.state = state_between_blocks(pc),
+		.call_charge = tier == TIER_COUNT && t->request->stores,
+		.sieves =
+			tier == TIER_COUNT && t->request->mode == MODE_SPATIAL,
+	};
+	if (tier_pairs_calls(tier))
+		t->e.mirrored = REG_BIT(R10) | (t->e.sieves ? REG_BIT(RCX) : 0);
+	t->run.tier = tier;
+	t->run.text = image_text_at(t->image, pc);
+	t->run.count = 0;
+	t->nr_calls = 0;
+	t->may_have_sequel = true;
+	t->sequel = 0;
+	link_begin(&t->linker, &t->e, &t->run);
 }
 
-/* Only now may other threads find the new code. */
-static void publish(struct translation *t)
+static void translate_run(struct translation *t, uint64_t pc)
 {
-	struct cache *cache = t->e.cache;
-
-	for (size_t i = 0; i < t->nr_jumps; i++)
-		link_jump(t, &t->jumps[i]);
-	for (size_t i = 0; i < t->run.count; i++)
-		if (t->run.steps[i].starts_block)
-			cache_resolve_links(
-				cache, cache_find(cache, t->run.tier,
-						  t->run.steps[i].insn.pc));
-	for (size_t i = 0; i < t->nr_table_entries; i++)
-		__atomic_store_n(cache_bucket(cache, t->run.tier,
-					      t->table_entries[i].pc),
-				 t->table_entries[i].offset, __ATOMIC_RELEASE);
+	scan_run(&t->run, t->e.cache, t->image, pc,
+		 t->run.tier == TIER_LOG ? LOG_RUN_STEPS : RUN_STEPS_MAX);
+	t->nr_blocks = checks_place(&t->run, t->e.cache, t->request, t->blocks);
+	emit_run(t);
 }
 
-/* Jumps that wait for a block may close a loop over it. */
-static void find_outer_loops(struct translation *t)
+static bool has_body(const struct order *order, uint64_t pc)
 {
-	for (size_t i = 0; i < t->run.count; i++) {
-		struct step *step = &t->run.steps[i];
-		const struct entry *entry =
-			cache_find(t->e.cache, t->run.tier, step->insn.pc);
+	const struct entry *entry = cache_find(order->cache, order->tier, pc);
 
-		if (entry && entry->links) {
-			step->starts_block = true;
-			step->starts_loop |= entry->wants_check;
-		}
+	return entry && entry_serves(entry, entry->wants_check);
+}
+
+/* Publishes a run, and notes the missing code that it leads to. */
+static void end_run(struct translation *t, struct order *order)
+{
+	const struct linker *linker = &t->linker;
+
+	link_publish(&t->linker);
+	order->steps += t->run.count;
+	for (const struct jump *jump = linker->jumps;
+	     jump < linker->jumps + linker->nr_jumps &&
+	     order->nr_ahead < ARRAY_SIZE(order->ahead);
+	     jump++)
+		if (image_text_at(t->image, jump->target) == t->run.text &&
+		    !has_body(order, jump->target))
+			order->ahead[order->nr_ahead++] = jump->target;
+}
+
+static void translate_from(struct order *order, uint64_t pc, bool indirect)
+{
+	struct translation t, sequel;
+
+	begin_run(&t, order, pc);
+	if (indirect)
+		link_table_entry(&t.linker, pc);
+	if (has_body(order, pc)) {
+		go_to(&t, pc, false);
+	} else {
+		if (!indirect)
+			link_prologue(&t.linker, pc);
+		translate_run(&t, pc);
 	}
+	/* It ends the first run's code, which cannot be published before. */
+	if (t.sequel) {
+		begin_run(&sequel, order, t.sequel);
+		sequel.may_have_sequel = false;
+		translate_run(&sequel, t.sequel);
+		end_run(&sequel, order);
+	}
+	end_run(&t, order);
+}
+
+/*
+ * Most code that a thread can reach, it does reach, and a request costs as much
+ * as some 50 instructions. But a window ends soon.
+ */
+static bool looks_ahead(const struct order *order)
+{
+	enum record_mode mode = order->image->modules->request->mode;
+
+	return order->steps < AHEAD_STEPS && cache_has_room(order->cache) &&
+	       mode != MODE_TIMED && order->tier != TIER_AWAIT &&
+	       (order->tier != TIER_LOG || mode == MODE_FULL);
 }
 
 uint64_t translate(struct cache *cache, struct image *image, enum tier tier,
 		   uint64_t pc, bool indirect)
 {
-	const struct entry *entry = cache_find(cache, tier, pc);
-	bool has_body = entry && entry_serves(entry, entry->wants_check);
-	struct translation t;
+	struct order order = { .cache = cache, .image = image, .tier = tier };
 
-	if (has_body && (!indirect || entry->in_table))
-		return cache->base + entry->body;
-	t.run.text = image_text_at(image, pc);
-	if (!t.run.text)
+	if (has_body(&order, pc) &&
+	    (!indirect || cache_find(cache, tier, pc)->in_table))
+		return cache->base + cache_find(cache, tier, pc)->body;
+	if (!image_text_at(image, pc))
 		return 0;
 	transfer_prepare(cache, tier);
-	t.e = (struct emitter){
-		.cache = cache,
-		.area = &cache->areas[tier == TIER_LOG ? AREA_LOG : AREA_HOT],
-	};
-	t.run.tier = tier;
-	t.run.count = 0;
-	t.request = image->modules->request;
-	t.e.mirrors_rcx = tier == TIER_COUNT && t.request->mode == MODE_SPATIAL;
-	t.owes_check = true;
-	t.nr_jumps = 0;
-	t.nr_calls = 0;
-	t.nr_table_entries = 0;
-
-	if (indirect)
-		add_table_entry(&t, pc);
-	if (has_body) {
-		go_to(&t, pc, false);
-	} else {
-		scan_run(&t.run, cache, image, pc,
-			 tier == TIER_LOG ? LOG_RUN_STEPS : RUN_STEPS_MAX);
-		find_outer_loops(&t);
-		emit_run(&t);
-	}
-	publish(&t);
+	translate_from(&order, pc, indirect);
+	for (size_t i = 0; i < order.nr_ahead && looks_ahead(&order); i++)
+		if (!has_body(&order, order.ahead[i]))
+			translate_from(&order, order.ahead[i], false);
+	cache_use_huge_pages(cache);
 	return cache->base + cache_find(cache, tier, pc)->body;
 }
