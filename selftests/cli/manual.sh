@@ -106,6 +106,10 @@ check_eq "the views that it uses exist" "" "$(grep -ohP -- '--view \K[a-z,]+' "$
 check_eq "its table of views has them all" "$(cat views)" \
 	"$(grep -oP '^\| [^|]*\? \| \[\K[^]]*' "$MANUAL/reports.md" | grep -oP '\w+' | sort)"
 
+sections=$("$ROOT/selftests/bench/run" help 2>&1 | sed -n 's/^Sections.*: //p')
+check_eq "the figures come from sections that the benchmark has" "" \
+	"$(grep -oP "BENCH_ONLY='?\K[a-z]+" "$MANUAL/figures.md" | grep -vxF "${sections// /$'\n'}")"
+
 for block in $(code_blocks c <"$MANUAL/extending.md"); do
 	check "the recipe in $block compiles" cc -fsyntax-only -std=gnu11 -D_GNU_SOURCE \
 		-Wall -Wextra -Werror -I"$ROOT/include" -I"$ROOT/user" -x c "$block"
