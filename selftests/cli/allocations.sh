@@ -9,6 +9,8 @@ SOURCES=$WORKLOADS/allocations
 FAULTS=(--event page-faults --ratio 1)
 FAMILY=(malloc calloc realloc memalign aligned_alloc posix_memalign inherited
 	handed)
+# shellcheck disable=SC2016 # It is for another shell.
+SHOWS_STATE='echo $0; env; exec grep -E "^Sig(Blk|Ign)" /proc/self/status /nowhere'
 
 gcc -O2 -g -pthread -o family "$SOURCES/family.c" &&
 	gcc -O2 -o sparse "$SOURCES/sparse.c" &&
@@ -89,6 +91,7 @@ warns() {
 }
 
 preloaded() {
+	local way
 	check "every allocator is named by its caller, across fork and threads" \
 		names_family "${FAULTS[@]}" -- ./family
 	check "and after exec and spawn" \
@@ -118,8 +121,18 @@ preloaded() {
 	check "a stub of malloc is not taken for an allocator" \
 		test "$(grep -c warning err)" = 0
 	check "a program can lock its memory" same_as_native ./locks
-	check "a shell from system() is owned up to" \
-		warns "run by system" ./delicate shell
+	gcc -O2 -D_GNU_SOURCE -pthread -o runner "$SOURCES/runner.c"
+	for way in system popen fexecve execveat; do
+		check "a program from $way() is followed" \
+			names_family "${FAULTS[@]}" -- ./runner $way ./family
+	done
+	for way in system popen; do
+		check "$way() gives the same signals, environment and status" \
+			same_as_native ./runner $way "$SHOWS_STATE"
+	done
+	check "system() can be cancelled" same_as_native ./runner cancel 'exec sleep 60'
+	check "a shell from popen() among threads is owned up to" \
+		warns "run by popen" ./runner threaded-popen env
 	gcc -O2 -shared -fPIC -o allocator.so "$SOURCES/allocator.c"
 	check "and so is another allocator" warns "replaced the C library's" \
 		env LD_PRELOAD="$PWD/allocator.so" ./delicate coroutine

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * delicate coroutine|shell
+ * delicate coroutine
  *
  * What a library inside the program could upset. With -DLOCKS, it locks its memory.
  */
@@ -68,9 +68,5 @@ int main(int argc, char **argv)
 #ifdef LOCKS
 	printf("locking gives %d\n", mlockall(MCL_CURRENT));
 #endif
-	if (argc < 2)
-		return 0;
-	if (!strcmp(argv[1], "shell"))
-		return system("echo from a shell"); /* NOLINT: the point */
-	return run_coroutines();
+	return argc > 1 && !strcmp(argv[1], "coroutine") ? run_coroutines() : 0;
 }

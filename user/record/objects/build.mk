@@ -6,7 +6,7 @@
 CLANG ?= clang
 EMBEDDED_FOLDER := $(BUILD)/embedded
 EMBEDDED := $(EMBEDDED_FOLDER)/preload.so
-PRELOAD_SOURCES := $(patsubst %,user/record/plugin/%.c,exec hooks log start unwind)
+PRELOAD_SOURCES := $(patsubst %,user/record/plugin/%.c,exec hooks log shell start unwind)
 
 # It runs in the target, so a sanitizer in CFLAGS must not reach it.
 $(EMBEDDED_FOLDER)/preload.so: $(PRELOAD_SOURCES) user/record/objects/fitness.c \

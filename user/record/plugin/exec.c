@@ -8,11 +8,11 @@
 #include <limits.h>
 #include <spawn.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "record/objects/fitness.h"
@@ -31,6 +31,16 @@ struct exec_call {
 	pid_t *pid;
 	const posix_spawn_file_actions_t *actions;
 	const posix_spawnattr_t *attributes;
+	/* For any other way to run it. */
+	exec_runner *runner;
+	void *context;
+};
+
+struct call_at {
+	int folder;
+	const char *path; /* NULL for fexecve() */
+	char *const *argv;
+	int flags;
 };
 
 /* With other rights than at first, a program may not open the library. */
@@ -47,8 +57,7 @@ static struct rights first_rights;
 static struct {
 	__typeof__(execve) *execve, *execvpe;
 	__typeof__(posix_spawn) *spawn, *spawnp;
-	__typeof__(system) *system;
-	__typeof__(popen) *popen;
+	__typeof__(fexecve) *fexecve;
 } next;
 
 static void look_up(void)
@@ -56,8 +65,7 @@ static void look_up(void)
 	next.execvpe = dlsym(RTLD_NEXT, "execvpe");
 	next.spawn = dlsym(RTLD_NEXT, "posix_spawn");
 	next.spawnp = dlsym(RTLD_NEXT, "posix_spawnp");
-	next.system = dlsym(RTLD_NEXT, "system");
-	next.popen = dlsym(RTLD_NEXT, "popen");
+	next.fexecve = dlsym(RTLD_NEXT, "fexecve");
 	next.execve = dlsym(RTLD_NEXT, "execve");
 }
 
@@ -155,6 +163,8 @@ static int pass_on(const struct exec_call *call, char *const *environment)
 {
 	if (!next.execve)
 		look_up();
+	if (call->runner)
+		return call->runner(environment, call->context);
 	if (call->spawns)
 		return (call->searches ? next.spawnp : next.spawn)(
 			call->pid, call->program, call->actions,
@@ -208,27 +218,63 @@ static int run_list(struct exec_call call, const char *first, va_list rest,
 	return run(&call, has_environment ? va_arg(rest, char **) : environ);
 }
 
-/* To follow a shell would take a change of the environment that threads share. */
-static void note_shell(void)
+int exec_through(const char *program, exec_runner *runner, void *context)
 {
-	if (!next.execve)
-		look_up();
-	if (arena)
-		arena_note_unfit(arena, UNFIT_SHELL);
+	return run(&(struct exec_call){ program, .runner = runner,
+					.context = context },
+		   environ);
+}
+
+static int exec_at(char *const *environment, void *context)
+{
+	const struct call_at *call = context;
+
+	if (!call->path)
+		return next.fexecve(call->folder, call->argv, environment);
+	return (int)syscall(SYS_execveat, call->folder, call->path, call->argv,
+			    environment, call->flags);
+}
+
+static char *put_number(char *end, unsigned int number)
+{
+	unsigned int unit = 1;
+
+	while (number / unit >= 10)
+		unit *= 10;
+	for (; unit; unit /= 10)
+		*end++ = (char)('0' + number / unit % 10);
+	*end = '\0';
+	return end;
+}
+
+static int run_at(struct call_at at, char *const *environment)
+{
+	const char *path = at.path ? at.path : "";
+	char whole[sizeof("/proc/self/fd/4294967295/") +
+		   strnlen(path, PATH_MAX)];
+	struct exec_call call = { path, .runner = exec_at, .context = &at };
+
+	if (at.folder >= 0 && *path != '/' && strlen(path) < PATH_MAX) {
+		char *end =
+			put_number(stpcpy(whole, "/proc/self/fd/"), at.folder);
+
+		stpcpy(stpcpy(end, *path ? "/" : ""), path);
+		call.program = whole;
+	}
+	return run(&call, environment);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
-EXPORTED int system(const char *command)
+EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 {
-	note_shell();
-	return next.system(command);
+	return run_at((struct call_at){ fd, .argv = argv }, envp);
 }
 
-EXPORTED FILE *popen(const char *command, const char *type)
+EXPORTED int execveat(int folder, const char *path, char *const argv[],
+		      char *const envp[], int flags)
 {
-	note_shell();
-	return next.popen(command, type);
+	return run_at((struct call_at){ folder, path, argv, flags }, envp);
 }
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
@@ -271,7 +317,8 @@ EXPORTED int execvp(const char *name, char *const argv[])
 			  char *const argv[], char *const envp[])              \
 	{                                                                      \
 		return run(&(struct exec_call){ program, search, argv, true,   \
-						pid, actions, attributes },    \
+						pid, actions,                  \
+						.attributes = attributes },    \
 			   envp);                                              \
 	}
 

@@ -46,5 +46,10 @@ void unwind_forget_code(void);
 void hooks_start(void);
 /* The programs that this one runs are to load the first of @preloads too. */
 void exec_start(const char *preloads);
+void shell_start(void);
+
+typedef int exec_runner(char *const *environment, void *context);
+/* Calls @runner with the environment for @program: environ, or a longer one. */
+int exec_through(const char *program, exec_runner *runner, void *context);
 
 #endif

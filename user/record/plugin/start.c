@@ -82,6 +82,7 @@ static __attribute__((constructor)) void start(int argc, char **argv,
 	restore_environment(environment);
 	arena = map_arena();
 	hooks_start();
+	shell_start();
 	if (arena) {
 		note(HEAP_START, start, (uintptr_t)arena, arena_ticks());
 		pthread_atfork(before_fork, NULL, in_child);
