@@ -23,7 +23,7 @@ static const struct recording_command start_command = {
 		"Begin to sample what is running, print the session's id, and return. The\n"
 		"session ends by 'msctl stop', by --duration or with its target. The default\n"
 		"mode is timed.\n\n"
-		"  -p, --pid PID      the process, with its threads and its future children\n"
+		"  -p, --pid PID      the process, with its threads and its descendants\n"
 		"  --cgroup PATH      the processes in a version 2 cgroup, and below it\n"
 		"  --all              every process on this machine\n",
 	.examples =

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -226,14 +228,118 @@ static int seize_new_threads(struct space *space, bool *missed)
 	return found;
 }
 
+static void begin_threads(struct space *space)
+{
+	struct thread *thread;
+	bool missed = false;
+
+	while (seize_new_threads(space, &missed))
+		;
+	if (missed)
+		space_refuse(space, MST_CAUSE_DEBUGGER);
+	for_each_thread_in(thread, space) {
+		if (!is_timed(space->burst))
+			unseen_begin(thread, MST_CAUSE_ATTACH);
+		trigger_attach(thread);
+	}
+}
+
+static struct space *add_process(struct burst *burst, pid_t pid, pid_t tid)
+{
+	struct space *space = space_create(burst, pid);
+
+	space->blind = true;
+	thread_create(space, pid, tid, false);
+	return space;
+}
+
+/* As between a vfork and the exec. */
+static bool borrows_memory(const struct proc_status *status)
+{
+	return !syscall(SYS_kcmp, status->pid, status->parent, KCMP_VM, 0, 0);
+}
+
+/* To see a debugger at its work would end the recording. */
+static bool traces_any(pid_t pid, const struct proc_ids *family)
+{
+	struct proc_status status, tracer;
+
+	for (size_t i = 0; i < family->count; i++)
+		if (proc_status(family->ids[i], &status) && status.tracer &&
+		    proc_status(status.tracer, &tracer) && tracer.pid == pid)
+			return true;
+	return false;
+}
+
+static bool attach_descendant(struct burst *burst, pid_t pid,
+			      const struct proc_ids *family,
+			      struct source_reason *why)
+{
+	struct source_request request = burst->request;
+	struct proc_status status;
+	pid_t tid;
+
+	request.pid = pid;
+	tid = check_target(&request, &status, why);
+	if (!tid)
+		return false;
+	if (borrows_memory(&status))
+		return source_refuse(
+			why, "process %d runs in its parent's memory", pid);
+	if (traces_any(pid, family))
+		return source_refuse(why, "process %d is a debugger", pid);
+	if (!ptrace_seize(tid))
+		return explain_denial(tid, why);
+	begin_threads(add_process(burst, pid, tid));
+	return true;
+}
+
+/* One that a seized process has made since is traced already. */
+static bool needs_attaching(pid_t pid)
+{
+	struct proc_status status;
+
+	return pid != getppid() && proc_living_thread(pid, &status) &&
+	       status.tracer != gettid();
+}
+
+/* Until none is new, since they fork meanwhile. */
+static void attach_descendants(struct burst *burst)
+{
+	struct map tried = { 0 };
+	bool found = true, warned = false;
+
+	while (found) {
+		struct proc_ids family = { 0 };
+		struct source_reason why;
+
+		found = false;
+		target_list_processes(&burst->request, &family);
+		for (size_t i = 0; i < family.count; i++) {
+			pid_t pid = family.ids[i];
+
+			if (map_get(&tried, pid) || !needs_attaching(pid))
+				continue;
+			map_put(&tried, pid, true);
+			if (attach_descendant(burst, pid, &family, &why)) {
+				found = true;
+			} else if (!warned && needs_attaching(pid)) {
+				sink_warn(burst->sink,
+					  "a descendant is left out: %s",
+					  why.text);
+				warned = true;
+			}
+		}
+		free(family.ids);
+	}
+	map_clear(&tried);
+}
+
 bool attach_target(struct burst *burst, struct source_reason *why)
 {
 	struct proc_status status;
 	pid_t tid = check_target(&burst->request, &status, why);
-	pid_t pid = burst->request.pid;
-	struct thread *thread;
 	struct space *space;
-	bool missed = false;
 
 	if (!tid)
 		return false;
@@ -242,21 +348,11 @@ bool attach_target(struct burst *burst, struct source_reason *why)
 					 status.seccomp_filters;
 	if (!ptrace_seize(tid))
 		return explain_denial(tid, why);
-	space = space_create(burst, pid);
-	space->blind = true;
+	space = add_process(burst, burst->request.pid, tid);
 	space->dormant = burst->request.launched;
-	thread_create(space, pid, tid, false);
-	if (space->dormant)
-		return true;
-
-	while (seize_new_threads(space, &missed))
-		;
-	if (missed)
-		space_refuse(space, MST_CAUSE_DEBUGGER);
-	for_each_thread_in(thread, space) {
-		if (!is_timed(burst))
-			unseen_begin(thread, MST_CAUSE_ATTACH);
-		trigger_attach(thread);
+	if (!space->dormant) {
+		begin_threads(space);
+		attach_descendants(burst);
 	}
 	return true;
 }

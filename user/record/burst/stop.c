@@ -303,7 +303,8 @@ void stop_handle(struct burst *burst, const struct stop *stop)
 		ptrace_consume_stop(stop->tid);
 		if (thread)
 			thread_destroy(thread, MST_CAUSE_EXIT);
-		burst->stopping |= stop->tid == burst->request.pid;
+		burst->stopping |= burst->request.launched &&
+				   stop->tid == burst->request.pid;
 		return;
 	}
 	if (stop->event == PTRACE_EVENT_EXEC) {
