@@ -89,7 +89,8 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 
 bool tell_session_end(const struct session_state *state)
 {
-	static const char *const reasons[END_KILLED + 1] = {
+	static const char *const reasons[NR_ENDS] = {
+		[END_SIZE] = "ended by --max-size",
 		[END_DURATION] = "ended by --duration",
 		[END_SIGNAL] = "ended by a signal",
 		[END_TARGET] = "ended with its target",

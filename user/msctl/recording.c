@@ -9,6 +9,7 @@
 
 #include "msctl/commands.h"
 #include "msctl/recording.h"
+#include "msctl/sizes.h"
 #include "msctl/values.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -22,6 +23,7 @@ static const char options_help[] =
 	"                     (default: start dense, and thin out as the file grows)\n"
 	"  --window W         consecutive accesses in each sample, up to 64k\n"
 	"  --duration T       end the recording after T, such as 30, 500ms or 2h\n"
+	"  --max-size SIZE    end it once the file has reached SIZE, such as 500M or 2G\n"
 	"  --mode MODE        timed: native speed between samples, estimated counts\n"
 	"                     counted: slower, exact counts;  full: every access\n"
 	"                     spatial: as counted, and follows a subset of all blocks\n"
@@ -50,6 +52,7 @@ static const struct option options[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "function", required_argument, NULL, 'f' },
 	{ "help", no_argument, NULL, 'h' },
+	{ "max-size", required_argument, NULL, 'M' },
 	{ "mode", required_argument, NULL, 'm' },
 	{ "no-objects", no_argument, NULL, 'n' },
 	{ "objects", no_argument, NULL, 'O' },
@@ -156,6 +159,9 @@ static const char *take_value(struct recording *recording, int option,
 		return take_mode(recording, value) ?
 			       NULL :
 			       "timed, counted, spatial or full";
+	case 'M':
+		plan->max_bytes = parse_size(value);
+		return plan->max_bytes ? NULL : "a size such as 500M or 2G";
 	case 'o':
 		plan->output = value;
 		return *value ? NULL : "a file's name";

@@ -137,6 +137,7 @@ static bool set_up(struct collector *collector)
 	}
 	machine_describe(&machine, !plan->request->launched);
 	sink_add_table(plan->sink, &machine.table);
+	sink_watch_size(plan->sink, plan->max_bytes);
 	errno = -sink_start(plan->sink, collector->watches[WATCH_NEWS].fd);
 	if (errno)
 		return false;
@@ -230,11 +231,16 @@ static enum session_end hear_front(struct collector *collector)
 
 static enum session_end pass_on_news(struct collector *collector)
 {
+	const struct figures *figures = &collector->state.figures;
+	uint64_t max_bytes = collector->plan->max_bytes;
 	eventfd_t count;
 
 	eventfd_read(collector->watches[WATCH_NEWS].fd, &count);
 	tell(collector, collector->watches[WATCH_FRONT].fd);
-	return collector->state.figures.write_error ? END_STOP : END_NONE;
+	if (figures->write_error)
+		return END_STOP;
+	return max_bytes && figures->file_bytes >= max_bytes ? END_SIZE :
+							       END_NONE;
 }
 
 static enum session_end handle(struct collector *collector, enum watch watch)

@@ -20,6 +20,7 @@ struct collector_plan {
 	const struct source *source;
 	const struct source_request *request;
 	uint64_t duration_ns; /* 0: no limit */
+	uint64_t max_bytes; /* of the file; likewise */
 	struct sink *sink;
 	const struct session_state *state;
 	int output;

@@ -156,9 +156,12 @@ void queue_add_event(struct queue *queue, const struct mst_event *event)
 	append(queue, &(struct item){ .type = ITEM_EVENT, .event = *event });
 }
 
-void queue_add_stack(struct queue *queue, const struct call_stack *stack)
+void queue_add_stack(struct queue *queue, uint32_t id,
+		     const struct call_stack *stack)
 {
-	append(queue, &(struct item){ .type = ITEM_STACK, .stack = *stack });
+	append(queue, &(struct item){ .type = ITEM_STACK,
+				      .stack = *stack,
+				      .stack_id = id });
 }
 
 void queue_add_heap(struct queue *queue, const struct heap_batch *batch)

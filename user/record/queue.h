@@ -35,7 +35,10 @@ struct item {
 			struct mst_hashed hashed; /* of that window */
 		};
 		struct mst_event event;
-		struct call_stack stack;
+		struct {
+			struct call_stack stack;
+			uint32_t stack_id;
+		};
 		struct heap_batch heap;
 	};
 };
@@ -54,7 +57,8 @@ void queue_add_code_block(struct queue *queue,
 void queue_add_hashed(struct queue *queue, const struct mst_hashed *hashed);
 void queue_add_window(struct queue *queue, const struct mst_window *window);
 void queue_add_event(struct queue *queue, const struct mst_event *event);
-void queue_add_stack(struct queue *queue, const struct call_stack *stack);
+void queue_add_stack(struct queue *queue, uint32_t id,
+		     const struct call_stack *stack);
 void queue_add_heap(struct queue *queue, const struct heap_batch *batch);
 
 /* The item at *@place, which starts at 0 and is advanced; NULL at the end. */

@@ -12,6 +12,7 @@ struct session_plan {
 	const char *output; /* may hold %h, %p and %r */
 	const char *command;
 	uint64_t duration_ns; /* 0: no limit */
+	uint64_t max_bytes; /* of the file; likewise */
 };
 
 struct session {

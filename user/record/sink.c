@@ -22,6 +22,8 @@
 /* The first flush is early, and each later one twice as far, up to the last. */
 #define FIRST_FLUSH_NS (100 * NS_PER_MS)
 #define LAST_FLUSH_NS (900 * NS_PER_MS)
+/* To introduce a space twice does no harm. */
+#define SPACES_REMEMBERED 4096
 
 struct sink {
 	pthread_mutex_t lock;
@@ -33,16 +35,17 @@ struct sink {
 	uint64_t implied;
 	bool is_closing;
 	uint32_t nr_modules;
+	uint32_t nr_stacks;
 	struct sink_site *sites;
 	size_t nr_sites;
 	size_t sites_capacity;
 	struct map site_ids; /* a site's hash to 1 + its id */
 	struct map block_ids; /* likewise */
-	struct map stack_ids; /* likewise */
 	struct map spaces; /* those whose rank has been looked up */
 
 	struct sink_observer *observer;
 	int news_fd;
+	uint64_t watched_bytes;
 	bool has_thread;
 	pthread_t thread;
 	struct scribe scribe; /* the thread's */
@@ -170,6 +173,8 @@ static void introduce(struct sink *sink, uint32_t space, uint32_t pid,
 
 	if (!pid || map_get(&sink->spaces, space))
 		return;
+	if (sink->spaces.count == SPACES_REMEMBERED)
+		map_clear(&sink->spaces);
 	map_put(&sink->spaces, space, 1);
 	event.process.rank = rank_of_process((pid_t)pid);
 	if (event.process.rank != MST_NO_ID)
@@ -213,19 +218,13 @@ void sink_add_event(struct sink *sink, const struct mst_event *event)
 
 uint32_t sink_add_stack(struct sink *sink, const struct call_stack *stack)
 {
-	uint64_t hash = 0, found;
+	uint32_t id;
 
-	for (size_t i = 0; i < CALL_STACK_MAX; i++)
-		hash = mix64(hash + stack->returns[i] + 1);
 	pthread_mutex_lock(&sink->lock);
-	found = map_get(&sink->stack_ids, hash);
-	if (!found) {
-		found = sink->stack_ids.count + 1;
-		map_put(&sink->stack_ids, hash, found);
-		queue_add_stack(&sink->queue, stack);
-	}
+	id = sink->nr_stacks++;
+	queue_add_stack(&sink->queue, id, stack);
 	pthread_mutex_unlock(&sink->lock);
-	return found - 1;
+	return id;
 }
 
 void sink_add_heap(struct sink *sink, uint32_t space, uint32_t pid,
@@ -381,6 +380,10 @@ static int write_batch(struct sink *sink, struct queue *batch)
 		if (error)
 			failure = error;
 	}
+	if (tracker_was_late(sink->tracker))
+		sink_warn(
+			sink,
+			"samples came too late to meet the heap blocks of their time, so some have no name, and a few may have a later block's; the machine is overloaded: use --mode counted");
 	tracker_rest(sink->tracker, begun_ns);
 	batch->size = 0;
 	return failure;
@@ -390,6 +393,9 @@ static void publish(struct sink *sink, int error)
 {
 	pthread_mutex_lock(&sink->lock);
 	sink->figures.file_bytes = mst_writer_size(sink->scribe.writer);
+	if (sink->watched_bytes &&
+	    sink->figures.file_bytes >= sink->watched_bytes)
+		eventfd_write(sink->news_fd, 1);
 	if (error && !sink->figures.write_error) {
 		sink->figures.write_error = -error;
 		pthread_cond_broadcast(&sink->has_room);
@@ -437,6 +443,11 @@ void sink_share_user_calls(struct sink *sink, uint64_t *user_calls)
 	tracker_share(sink->tracker, user_calls);
 }
 
+void sink_watch_size(struct sink *sink, uint64_t bytes)
+{
+	sink->watched_bytes = bytes;
+}
+
 int sink_start(struct sink *sink, int news_fd)
 {
 	int error;
@@ -475,7 +486,6 @@ void sink_close(struct sink *sink, struct figures *figures)
 	scribe_free(&sink->scribe);
 	map_clear(&sink->site_ids);
 	map_clear(&sink->block_ids);
-	map_clear(&sink->stack_ids);
 	map_clear(&sink->spaces);
 	free(sink->sites);
 	free(sink->queue.bytes);

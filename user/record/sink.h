@@ -38,7 +38,7 @@ void sink_add_window(struct sink *sink, const struct mst_window *window);
 void sink_add_hashed(struct sink *sink, const struct mst_hashed *hashed);
 void sink_add_event(struct sink *sink, const struct mst_event *event);
 
-/* Equal stacks get the same id. It takes a lock, so keep the id. */
+/* Gives a new id, which holds until HEAP_DROP_STACK. See objects/stack_set.h. */
 uint32_t sink_add_stack(struct sink *sink, const struct call_stack *stack);
 /*
  * Operations of all threads of a space, in order: after the events of the code
@@ -89,6 +89,8 @@ void sink_add_table(struct sink *sink, const struct mst_table *table);
 void sink_observe(struct sink *sink, struct sink_observer *observer);
 /* As in objects/arena.h. The table must last as long as the sink. */
 void sink_share_user_calls(struct sink *sink, uint64_t *user_calls);
+/* So does this. A file of @bytes or more is news, unless that is 0. */
+void sink_watch_size(struct sink *sink, uint64_t bytes);
 /* The eventfd @news_fd is written after a warning or a write error. */
 int sink_start(struct sink *sink, int news_fd);
 void sink_get_figures(struct sink *sink, struct figures *figures);

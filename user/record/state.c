@@ -26,7 +26,7 @@ bool state_read(int fd, struct session_state *state)
 	struct session_state got = { 0 };
 
 	if (read(fd, &got, sizeof(got)) < OLDEST_SIZE ||
-	    got.version != STATE_VERSION || got.end > END_KILLED ||
+	    got.version != STATE_VERSION || got.end >= NR_ENDS ||
 	    got.target > TARGET_ALL || got.figures.nr_warnings > MAX_WARNINGS)
 		return false;
 	for (size_t i = 0; i < MAX_WARNINGS; i++)

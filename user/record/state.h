@@ -21,6 +21,8 @@ enum session_end {
 	END_SIGNAL,
 	END_TARGET,
 	END_KILLED,
+	END_SIZE,
+	NR_ENDS,
 };
 
 struct session_state {

@@ -27,6 +27,27 @@ void map_put(struct map *map, uint64_t key, uint64_t value)
 	*entry = (struct map_entry){ key, value };
 }
 
+void map_remove(struct map *map, uint64_t key)
+{
+	size_t mask = map->capacity - 1, hole;
+
+	if (!map_get(map, key))
+		return;
+	hole = map_probe(map, key) - map->entries;
+	/* No entry may be left with a hole between it and its home. */
+	for (size_t i = (hole + 1) & mask; map->entries[i].value;
+	     i = (i + 1) & mask) {
+		size_t home = map_home(map, map->entries[i].key);
+
+		if (((i - home) & mask) >= ((i - hole) & mask)) {
+			map->entries[hole] = map->entries[i];
+			hole = i;
+		}
+	}
+	map->entries[hole] = (struct map_entry){ 0 };
+	map->count--;
+}
+
 void map_clear(struct map *map)
 {
 	free(map->entries);

@@ -56,6 +56,7 @@ static inline uint64_t map_get(const struct map *map, uint64_t key)
 }
 
 void map_put(struct map *map, uint64_t key, uint64_t value);
+void map_remove(struct map *map, uint64_t key);
 void map_clear(struct map *map);
 /* The same for a map whose values are pointers from malloc(). */
 void map_free_values(struct map *map);

@@ -57,6 +57,8 @@ void space_destroy(struct space *space)
 	drop_region(space);
 	if (space->opened)
 		image_close(&space->image);
+	stack_set_drop(&space->walker.stacks, space->burst->sink, space->id,
+		       space->pid);
 	walker_free(&space->walker);
 	free(space->orphan_timers);
 	free(space);

@@ -130,7 +130,8 @@ bool walker_learn(struct walker *walker, struct cache *cache,
 	known.stack.returns[known.depth++] = return_address;
 	frame.is_last =
 		walker->are_unreliable || !has_next(image, &known, &frame);
-	frame.stack = sink_add_stack(image->modules->sink, &known.stack);
+	frame.stack = stack_set_id(&walker->stacks, image->modules->sink,
+				   known.stack.returns, known.depth);
 	if (frame.stack >= walker->nr_stacks)
 		walker->nr_stacks = frame.stack + 1;
 

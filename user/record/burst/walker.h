@@ -8,12 +8,14 @@
 
 #include "record/burst/cache.h"
 #include "record/burst/image.h"
+#include "record/objects/stack_set.h"
 
 /* What the collector keeps of the cache's table of frames. */
 struct walker {
 	struct known_frame *known;
 	size_t capacity;
 	struct map numbers; /* from a parent to 1 + its index in known */
+	struct stack_set stacks;
 	uint32_t nr_stacks; /* above every id that was given out */
 	bool are_unreliable; /* a walk has faulted: each ends at once */
 };

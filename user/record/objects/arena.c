@@ -8,13 +8,15 @@
 
 #include "record/objects/arena.h"
 #include "record/objects/fitness.h"
+#include "record/objects/stack_set.h"
 #include "record/objects/watcher.h"
 #include "util/alloc.h"
-#include "util/map.h"
 
 #define MUCH_OPS 1024
 #define RECLAIM_NS (100 * NS_PER_MS)
 #define CLOCK_TRIES 3
+/* Beyond this, most are of programs that have ended. */
+#define STACKS_MAX 32768
 
 struct clock_pair {
 	uint64_t ticks;
@@ -26,7 +28,7 @@ struct arena_feed {
 	struct arena *arena;
 	struct sink *sink;
 	uint32_t read[NR_CHUNKS]; /* words */
-	struct map stacks; /* a hash to 1 + the sink's id */
+	struct stack_set stacks;
 	struct clock_pair clock; /* of this drain */
 	double ns_per_tick; /* since the one before */
 	uint64_t reclaim_ns;
@@ -50,25 +52,6 @@ static struct clock_pair read_clocks(void)
 		}
 	}
 	return best;
-}
-
-static uint32_t stack_id(struct arena_feed *self, const uint64_t *returns,
-			 size_t depth)
-{
-	uint64_t hash = 0, found;
-
-	for (size_t i = 0; i < depth; i++)
-		hash = (hash ^ hash >> 29 ^ returns[i]) *
-		       UINT64_C(0x9e3779b97f4a7c15);
-	found = map_get(&self->stacks, hash);
-	if (!found) {
-		struct call_stack stack = { 0 };
-
-		memcpy(stack.returns, returns, depth * sizeof(*returns));
-		found = 1 + sink_add_stack(self->sink, &stack);
-		map_put(&self->stacks, hash, found);
-	}
-	return found - 1;
 }
 
 static void read_chunk(struct arena_feed *self, unsigned int index)
@@ -97,8 +80,9 @@ static void read_chunk(struct arena_feed *self, unsigned int index)
 				   (int64_t)((double)ticks * self->ns_per_tick),
 			.tid = tid,
 			.position = (const char *)record - (char *)self->arena,
-			.stack = depth ? stack_id(self, record + RECORD_WORDS,
-						  depth) :
+			.stack = depth ? stack_set_id(&self->stacks, self->sink,
+						      record + RECORD_WORDS,
+						      depth) :
 					 MST_NO_ID,
 			.type = shape & 0xf,
 			.owner = pid,
@@ -187,7 +171,7 @@ static void warn(struct arena_feed *self)
 		[UNFIT_UNREACHABLE] = "may not load the library that watches",
 		[UNFIT_CRAMPED] =
 			"locks its memory or has 'ulimit -v' under 4 GiB",
-		[UNFIT_SHELL] = "is run by system() or popen()",
+		[UNFIT_SHELL] = "is run by popen() from a process with threads",
 	};
 	uint32_t unfit = take_flag(&self->arena->unfit);
 
@@ -226,6 +210,8 @@ static bool drain(struct heap_feed *feed)
 	sort_by_time(self);
 	if (self->count)
 		sink_add_heap(self->sink, MST_NO_ID, 0, self->ops, self->count);
+	if (self->stacks.ids.count > STACKS_MAX)
+		stack_set_drop(&self->stacks, self->sink, MST_NO_ID, 0);
 	warn(self);
 	return self->count >= MUCH_OPS;
 }
@@ -235,7 +221,7 @@ static void close_feed(struct heap_feed *feed)
 	struct arena_feed *self = (struct arena_feed *)feed;
 
 	__atomic_store_n(&self->arena->is_closed, true, __ATOMIC_RELAXED);
-	map_clear(&self->stacks);
+	stack_set_drop(&self->stacks, self->sink, MST_NO_ID, 0);
 	free(self->ops);
 	free(self->spare);
 	free(self);

@@ -20,14 +20,38 @@ static uint32_t generation(const struct heap *heap)
 	return heap->forks + 1;
 }
 
-static struct origin *add_origin(struct heap *heap, struct origin origin)
+static uint64_t hash_stack(const struct call_stack *stack)
+{
+	return hash_returns(stack->returns, CALL_STACK_MAX);
+}
+
+static void add_origin(struct heap *heap, struct origin origin)
 {
 	heap->origins = xgrow(heap->origins, &heap->origins_capacity,
 			      heap->nr_origins + 1, sizeof(origin));
 	origin.count = origin.bytes = 0;
 	heap->origins[heap->nr_origins++] = origin;
-	map_put(&heap->origin_ids, origin.stack, heap->nr_origins);
-	return &heap->origins[heap->nr_origins - 1];
+	map_put(&heap->origin_by_hash, hash_stack(&origin.stack),
+		heap->nr_origins);
+}
+
+static struct origin *origin_of(struct heap *heap, struct pen *pen, uint32_t id)
+{
+	uint64_t found = map_get(&heap->origin_by_id, id);
+	struct call_stack stack;
+
+	if (found)
+		return &heap->origins[found - 1];
+	stack = origins_get_stack(&pen->names, id);
+	found = map_get(&heap->origin_by_hash, hash_stack(&stack));
+	if (!found) {
+		add_origin(heap, (struct origin){ .stack = stack });
+		found = heap->nr_origins;
+	}
+	if (heap->origin_by_id.count > 2 * heap->nr_origins)
+		map_clear(&heap->origin_by_id);
+	map_put(&heap->origin_by_id, id, found);
+	return &heap->origins[found - 1];
 }
 
 void heap_inherit(struct heap *heap, struct heap *parent, struct pen *pen)
@@ -45,7 +69,8 @@ void heap_free(struct heap *heap)
 {
 	for (enum layer layer = 0; layer < NR_LAYERS; layer++)
 		tree_clear(&heap->layers[layer]);
-	map_clear(&heap->origin_ids);
+	map_clear(&heap->origin_by_id);
+	map_clear(&heap->origin_by_hash);
 	free(heap->origins);
 	free(heap->nursery);
 }
@@ -53,10 +78,7 @@ void heap_free(struct heap *heap)
 struct live_block heap_count(struct heap *heap, struct pen *pen,
 			     const struct heap_op *op, uint64_t serial)
 {
-	uint64_t id = map_get(&heap->origin_ids, op->stack);
-	struct origin *origin =
-		id ? &heap->origins[id - 1] :
-		     add_origin(heap, (struct origin){ .stack = op->stack });
+	struct origin *origin = origin_of(heap, pen, op->stack);
 
 	origin->bytes += op->bytes;
 	if (++origin->count >= BUSY_ORIGIN && !origin->is_named && heap->images)
@@ -262,7 +284,9 @@ static bool touch_layer(struct heap *heap, struct pen *pen, enum layer layer,
 	}
 	*low = MAX(*low, block->start);
 	*high = MIN(*high, block->end);
-	if (block->written_by != generation(heap)) {
+	if (block->born_ns > pen->born_by_ns) {
+		pen->has_passed_over = true;
+	} else if (block->written_by != generation(heap)) {
 		write_block(heap, pen, layer, block, 0);
 		tree_edit(tree, block->start)->written_by = generation(heap);
 	}

@@ -12,6 +12,8 @@ struct pen {
 	struct origin_names names;
 	uint32_t tid; /* of the window that comes next, or 0 */
 	uint32_t position; /* in it */
+	uint64_t born_by_ns; /* it cannot be known to touch a younger block */
+	bool has_passed_over; /* such a block */
 };
 
 /* Blocks of the heap may lie in those from mmap. */
@@ -31,7 +33,8 @@ struct heap {
 	uint64_t ceiling; /* no block has ever reached it */
 	struct origin *origins;
 	size_t nr_origins, origins_capacity;
-	struct map origin_ids; /* by stack, plus 1 */
+	/* These give 1 + an index. A stack that was dropped comes with a new id. */
+	struct map origin_by_id, origin_by_hash;
 	uint32_t forks; /* between the first heap of its family and this one */
 	struct nursery *nursery; /* or NULL */
 	size_t misses; /* of heap_touch() among the young, since they settled */

@@ -3,6 +3,7 @@
 #ifndef OBJECTS_HEAP_OP_H
 #define OBJECTS_HEAP_OP_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define CALL_STACK_MAX 12
@@ -16,6 +17,7 @@ enum heap_op_type {
 	HEAP_LOSS, /* some operations are missing here */
 	/* A new program. @address is in our library, and @bytes its arena; or 0. */
 	HEAP_START,
+	HEAP_DROP_STACK, /* no later operation has @stack */
 };
 
 /* A realloc is a free and an allocation. */
@@ -38,5 +40,15 @@ struct heap_op {
 struct call_stack {
 	uint64_t returns[CALL_STACK_MAX];
 };
+
+static inline uint64_t hash_returns(const uint64_t *returns, size_t depth)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < depth; i++)
+		hash = (hash ^ hash >> 29 ^ returns[i]) *
+		       UINT64_C(0x9e3779b97f4a7c15);
+	return hash;
+}
 
 #endif

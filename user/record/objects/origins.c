@@ -129,15 +129,14 @@ void origins_name(struct origin_names *names, struct code_images *images,
 		  struct origin *origin)
 {
 	struct call_place *place;
-	const uint64_t *returns;
+	const uint64_t *returns = origin->stack.returns;
 	size_t at;
 
 	if (origin->is_named)
 		return;
 	origin->is_named = true;
 	origin->site = origin->caller = MST_NO_ID;
-	if (origin->stack >= names->nr_stacks ||
-	    !*(returns = names->stacks[origin->stack].returns))
+	if (!*returns)
 		return;
 	at = find_user_call(names, images, returns);
 	place = place_of(names, images, returns[at]);
@@ -149,12 +148,27 @@ void origins_name(struct origin_names *names, struct code_images *images,
 			site_of(names, place_of(names, images, returns[at]), 0);
 }
 
-void origins_add_stack(struct origin_names *names,
+void origins_add_stack(struct origin_names *names, uint32_t id,
 		       const struct call_stack *stack)
 {
-	names->stacks = xgrow(names->stacks, &names->stacks_capacity,
-			      names->nr_stacks + 1, sizeof(*stack));
-	names->stacks[names->nr_stacks++] = *stack;
+	struct call_stack *copy = xcalloc(1, sizeof(*copy));
+
+	*copy = *stack;
+	map_put(&names->stacks, id, (uintptr_t)copy);
+}
+
+void origins_drop_stack(struct origin_names *names, uint32_t id)
+{
+	free((void *)map_get(&names->stacks, id));
+	map_remove(&names->stacks, id);
+}
+
+struct call_stack origins_get_stack(const struct origin_names *names,
+				    uint32_t id)
+{
+	const struct call_stack *stack = (void *)map_get(&names->stacks, id);
+
+	return stack ? *stack : (struct call_stack){ 0 };
 }
 
 void origins_free(struct origin_names *names)
@@ -162,5 +176,5 @@ void origins_free(struct origin_names *names)
 	image_files_free(&names->files);
 	map_clear(&names->place_ids);
 	free(names->places);
-	free(names->stacks);
+	map_free_values(&names->stacks);
 }

@@ -6,19 +6,15 @@
 #include "record/objects/owners.h"
 #include "util/alloc.h"
 
-#define GONE 1
-
 static void *look_up(const struct map *map, uint32_t key)
 {
-	uint64_t found = map_get(map, key);
-
-	return found > GONE ? (void *)found : NULL;
+	return (void *)map_get(map, key);
 }
 
 static void forget(struct map *map, uint32_t key, const void *value)
 {
 	if (look_up(map, key) == value)
-		map_put(map, key, GONE);
+		map_remove(map, key);
 }
 
 struct named_space *owners_space(struct owners *owners, uint32_t id,
@@ -88,18 +84,22 @@ struct heap_owner *owners_begin(struct owners *owners, struct pen *pen,
 	return owner;
 }
 
+static void free_early(struct early_ops **link)
+{
+	struct early_ops *early = *link;
+
+	*link = early->next;
+	free(early->ops);
+	free(early);
+}
+
 static void free_owner(struct owners *owners, struct heap_owner *owner)
 {
 	forget(&owners->heap_by_key, owner->key, owner);
 	if (owner->space)
 		owner->space->owner = NULL;
-	while (owner->early) {
-		struct early_ops *early = owner->early;
-
-		owner->early = early->next;
-		free(early->ops);
-		free(early);
-	}
+	while (owner->early)
+		free_early(&owner->early);
 	heap_free(&owner->heap);
 	free(owner);
 }
@@ -123,6 +123,19 @@ static bool has_exited(uint32_t pid)
 	return pid && kill((pid_t)pid, 0) && errno == ESRCH;
 }
 
+static void sweep_threads(struct heap_owner *owner)
+{
+	for (struct early_ops **link = &owner->early, *early;
+	     (early = *link);) {
+		if (early->is_stale) {
+			free_early(link);
+			continue;
+		}
+		early->is_stale = has_exited(early->tid);
+		link = &early->next;
+	}
+}
+
 static void sweep_heaps(struct owners *owners, struct pen *pen, bool is_last)
 {
 	for (struct heap_owner **link = &owners->heaps, *owner;
@@ -133,6 +146,7 @@ static void sweep_heaps(struct owners *owners, struct pen *pen, bool is_last)
 			free_owner(owners, owner);
 			continue;
 		}
+		sweep_threads(owner);
 		owner->is_stale = owners_find(owners, owner->key) != owner ||
 				  (owners->by_pid && has_exited(owner->key));
 		link = &owner->next;

@@ -19,6 +19,8 @@ struct early_op {
 struct early_ops {
 	struct early_ops *next;
 	uint32_t tid;
+	bool is_stale;
+	uint64_t dropped_ns; /* the time of the last one that found no room */
 	struct early_op *ops;
 	size_t count, capacity;
 };
@@ -47,7 +49,7 @@ struct owners {
 	bool by_pid;
 	struct named_space *spaces;
 	struct heap_owner *heaps;
-	/* These give pointers, or 1 for what is gone. */
+	/* These give pointers. */
 	struct map space_by_id;
 	struct map newest_by_pid;
 	struct map heap_by_key;

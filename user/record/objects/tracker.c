@@ -38,6 +38,8 @@ struct tracker {
 	size_t nr_late, late_capacity;
 	uint64_t sweep_ns;
 	bool has_long_windows;
+	uint64_t due_ns; /* operations before it are applied for good */
+	bool was_late;
 };
 
 struct tracker *tracker_new(struct scribe *scribe)
@@ -46,6 +48,7 @@ struct tracker *tracker_new(struct scribe *scribe)
 
 	tracker->pen.writer = scribe->writer;
 	tracker->pen.names.files.scribe = scribe;
+	tracker->pen.born_by_ns = UINT64_MAX;
 	tracker->sweep_ns = now_ns() + SWEEP_NS;
 	touches_forget_all(&tracker->touches);
 	return tracker;
@@ -127,8 +130,10 @@ static void keep_for_window(struct tracker *tracker, struct heap_owner *owner,
 		*early = (struct early_ops){ owner->early, .tid = op->op.tid };
 		owner->early = early;
 	}
-	if (by_pid && early->count == EARLY_MAX)
+	if (by_pid && early->count == EARLY_MAX) {
+		early->dropped_ns = early->ops[EARLY_MAX / 2 - 1].op.time_ns;
 		drop_early(early, EARLY_MAX / 2);
+	}
 	early->ops = xgrow(early->ops, &early->capacity, early->count + 1,
 			   sizeof(*op));
 	early->ops[early->count] = *op;
@@ -172,11 +177,16 @@ static void apply_rare(struct tracker *tracker, struct heap_owner *owner,
 static void apply_next(struct tracker *tracker, bool is_due)
 {
 	const struct heap_op *op = &tracker->waiting[tracker->first++];
-	struct heap_owner *owner = owner_of(tracker, op);
 	uint64_t serial = ++tracker->serial;
 	struct pen *pen = &tracker->pen;
+	struct heap_owner *owner;
 	struct live_block block;
 
+	if (op->type == HEAP_DROP_STACK) {
+		origins_drop_stack(&pen->names, op->stack);
+		return;
+	}
+	owner = owner_of(tracker, op);
 	if (owner->heap.nursery && tracker->end - tracker->first > PREFETCH_OPS)
 		nursery_prefetch(owner->heap.nursery, op[PREFETCH_OPS].address);
 	touches_forget_heap(&tracker->touches);
@@ -314,6 +324,26 @@ static void apply_within(struct tracker *tracker, struct named_space *space,
 	}
 }
 
+/* Whether operations since its start can no longer be taken back. */
+static bool is_late(const struct tracker *tracker, struct heap_owner *owner,
+		    const struct mst_window *window)
+{
+	const struct early_ops *early = early_ops_of(owner, window->tid);
+
+	return window->start_ns < tracker->due_ns ||
+	       (early && window->start_ns < early->dropped_ns);
+}
+
+/* The blocks that a late window touched may have successors by now. */
+static void limit_births(struct tracker *tracker, struct heap_owner *owner,
+			 const struct mst_window *window)
+{
+	bool late = is_late(tracker, owner, window);
+
+	tracker->pen.born_by_ns = late ? window->start_ns : window->end_ns;
+	tracker->was_late |= late;
+}
+
 static uint32_t take_window(struct tracker *tracker, struct mst_window *window,
 			    bool is_hashed)
 {
@@ -330,11 +360,16 @@ static uint32_t take_window(struct tracker *tracker, struct mst_window *window,
 	if (!window->count)
 		return count;
 	touches_begin(&tracker->touches, space, window, pen);
+	if (space->owner && tracker->owners.by_pid)
+		limit_births(tracker, space->owner, window);
 	if (space->owner && !is_hashed)
 		replay_early(tracker, space->owner);
 	apply_within(tracker, space, window, is_hashed);
 	owners_match(&tracker->owners, space);
 	touches_advance(&tracker->touches, pen, window->count);
+	if (pen->has_passed_over)
+		touches_forget_heap(&tracker->touches);
+	pen->has_passed_over = false;
 	pen->tid = pen->position = 0;
 	return count - window->count;
 }
@@ -355,7 +390,8 @@ uint32_t tracker_take(struct tracker *tracker, struct item *item)
 		return take_window(tracker, &item->window,
 				   item->type == ITEM_HASHED);
 	if (item->type == ITEM_STACK)
-		origins_add_stack(&tracker->pen.names, &item->stack);
+		origins_add_stack(&tracker->pen.names, item->stack_id,
+				  &item->stack);
 	else if (item->type == ITEM_HEAP && item->heap.count)
 		enqueue(tracker, &item->heap);
 	else if (item->type == ITEM_EVENT &&
@@ -376,14 +412,25 @@ void tracker_rest(struct tracker *tracker, uint64_t known_ns)
 {
 	bool is_timed = tracker->owners.by_pid && tracker->has_long_windows;
 	uint64_t wait_ns = is_timed ? LONG_WAIT_NS : WAIT_NS;
+	size_t first;
 
 	apply_late(tracker);
+	first = tracker->first;
 	if (known_ns > wait_ns)
 		apply_before(tracker, known_ns - wait_ns, 0);
+	if (tracker->first > first)
+		tracker->due_ns =
+			MAX(tracker->due_ns,
+			    tracker->waiting[tracker->first - 1].time_ns);
 	while (tracker->end - tracker->first > WAITING_MAX)
 		apply_next(tracker, false);
 	if (known_ns >= tracker->sweep_ns)
 		sweep(tracker, false);
+}
+
+bool tracker_was_late(const struct tracker *tracker)
+{
+	return tracker->was_late;
 }
 
 void tracker_free(struct tracker *tracker)

@@ -18,6 +18,8 @@ void tracker_share(struct tracker *tracker, uint64_t *user_calls);
 uint32_t tracker_take(struct tracker *tracker, struct item *item);
 /* Call it after each batch, with the time at which that was complete. */
 void tracker_rest(struct tracker *tracker, uint64_t known_ns);
+/* Whether a window has come too late to meet the blocks of its time. */
+bool tracker_was_late(const struct tracker *tracker);
 /* Writes the last totals. */
 void tracker_free(struct tracker *tracker);
 

@@ -2,6 +2,7 @@
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 
+#include "record/objects/stack_set.h"
 #include "record/objects/x86_snapshot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -26,6 +27,7 @@ struct snapshots {
 	Dwfl *files; /* or NULL */
 	uint64_t report_ns; /* the files are not listed again before this */
 	const struct probe_event *event;
+	struct stack_set stacks;
 	struct known_stack found;
 	unsigned int turn;
 	struct known_stack known[NR_BUCKETS][WAYS];
@@ -110,8 +112,11 @@ struct snapshots *snapshots_new(pid_t pid, struct sink *sink)
 
 void snapshots_free(struct snapshots *self)
 {
-	if (self)
-		dwfl_end(self->files);
+	if (!self)
+		return;
+	dwfl_end(self->files);
+	/* Not dropped: operations that have them may still be on their way. */
+	map_clear(&self->stacks.ids);
 	free(self);
 }
 
@@ -161,7 +166,9 @@ uint32_t snapshots_unwind(struct snapshots *self,
 					    .depth = 1 };
 	if (self->files)
 		dwfl_getthread_frames(self->files, self->pid, take_frame, self);
-	self->found.id = sink_add_stack(self->sink, &self->found.stack);
+	self->found.id =
+		stack_set_id(&self->stacks, self->sink,
+			     self->found.stack.returns, self->found.depth);
 	ways[self->turn++ % WAYS] = self->found;
 	return self->found.id;
 }

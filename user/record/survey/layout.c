@@ -229,3 +229,20 @@ void proc_layout_find_stack(struct proc_layout *layout, pid_t tid)
 	else
 		find_thread_stack(layout, tid);
 }
+
+void proc_layout_find_stacks(struct proc_layout *layout)
+{
+	struct proc_ids living = { 0 };
+	struct map threads = { 0 };
+
+	proc_list_threads(layout->pid, &living);
+	for (size_t i = 0; i < living.count; i++) {
+		pid_t tid = living.ids[i];
+
+		proc_layout_find_stack(layout, tid);
+		map_put(&threads, tid, map_get(&layout->threads, tid));
+	}
+	free(living.ids);
+	map_clear(&layout->threads);
+	layout->threads = threads;
+}

@@ -39,5 +39,7 @@ bool mapping_holds_data(const struct proc_mapping *mapping);
 bool proc_layout_lacks_stack(const struct proc_layout *layout, pid_t tid);
 /* Tells the sink of it, if the last refresh shows it. */
 void proc_layout_find_stack(struct proc_layout *layout, pid_t tid);
+/* The same for those that live. The others are forgotten. */
+void proc_layout_find_stacks(struct proc_layout *layout);
 
 #endif

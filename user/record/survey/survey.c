@@ -17,6 +17,7 @@
 /* A pause is also this many times the work before it. */
 #define PAUSE_FACTOR 50
 #define OPEN_TRIES 8
+#define ENDED_REMEMBERED 1024
 #define PROBES_PER_WINDOW 16
 #define SAFE_BELOW_STACK (UINT64_C(1) << 20)
 
@@ -44,6 +45,7 @@ struct survey {
 	struct subject *subjects;
 	/* By space: a subject, or how often it could not be opened. */
 	struct map spaces;
+	size_t spaces_kept; /* when they were last pruned */
 };
 
 static struct subject *open_subject(struct survey *survey, uint32_t space,
@@ -73,6 +75,23 @@ static struct subject *open_subject(struct survey *survey, uint32_t space,
 	return subject;
 }
 
+/* No window is so late that its space is far older than @newest, and gone. */
+static void prune_spaces(struct survey *survey, uint32_t newest)
+{
+	struct map kept = { 0 };
+
+	for (size_t i = 0; i < survey->spaces.capacity; i++) {
+		const struct map_entry *entry = &survey->spaces.entries[i];
+
+		if (entry->value > OPEN_TRIES ||
+		    (entry->value && entry->key + ENDED_REMEMBERED > newest))
+			map_put(&kept, entry->key, entry->value);
+	}
+	map_clear(&survey->spaces);
+	survey->spaces = kept;
+	survey->spaces_kept = kept.count;
+}
+
 /* @address is one that the space has, or 0 if it surely is the current one. */
 static struct subject *get_subject(struct survey *survey, uint32_t space,
 				   pid_t pid, pid_t tid, uint64_t address)
@@ -82,6 +101,8 @@ static struct subject *get_subject(struct survey *survey, uint32_t space,
 
 	if (known >= OPEN_TRIES)
 		return known == OPEN_TRIES ? NULL : (struct subject *)known;
+	if (survey->spaces.count > 2 * survey->spaces_kept + ENDED_REMEMBERED)
+		prune_spaces(survey, space);
 	subject = open_subject(survey, space, pid, tid, address);
 	map_put(&survey->spaces, space,
 		subject ? (uintptr_t)subject : known + 1);
@@ -221,17 +242,17 @@ static void take_residency(struct sink_observer *observer,
 
 static void visit(struct survey *survey, struct subject *subject)
 {
-	struct proc_ids threads = { 0 };
 	uint64_t pause_ns = (now_ns() - subject->first_ns) / 4;
 
 	if (!proc_layout_refresh(&subject->layout)) {
 		drop_subject(survey, subject);
 		return;
 	}
-	proc_list_threads(subject->layout.pid, &threads);
-	for (size_t i = 0; i < threads.count; i++)
-		proc_layout_find_stack(&subject->layout, threads.ids[i]);
-	free(threads.ids);
+	proc_layout_find_stacks(&subject->layout);
+	/* Most are then of mappings that have gone. */
+	if (subject->digests.count >
+	    2 * subject->layout.count + ENDED_REMEMBERED)
+		map_clear(&subject->digests);
 	scan(survey, subject, 0, UINT64_MAX);
 	subject->due_ns = now_ns() + MAX(SHORTEST_PAUSE_NS,
 					 MIN(pause_ns, LONGEST_PAUSE_NS));
