@@ -36,6 +36,9 @@ static void copy_window(const struct mst_reader *reader,
 		if (mst_writer_add_site(writer, &site))
 			errx(1, "cannot write a site");
 	}
+	/* The copy has no code blocks. */
+	window.path = NULL;
+	window.path_length = 0;
 	window.continues = true;
 	window.end = MST_CAUSE_NONE;
 	start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
