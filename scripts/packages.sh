@@ -59,6 +59,7 @@ TEST_PACKAGES=(
 	golang-go:go
 	iproute2:ip
 	jq:jq
+	libclang-rt-dev:/usr/share/doc/libclang-rt-dev/copyright
 	libomp-dev:/usr/share/doc/libomp-dev/copyright
 	lintian:lintian
 	linux-perf:perf
