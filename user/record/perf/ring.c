@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "record/perf/ring.h"
@@ -45,6 +46,12 @@ static const struct perf_event_header *oldest(const struct perf_ring *ring)
 	return (const void *)(ring->data + (ring->tail & (ring->size - 1)));
 }
 
+static void set_tail(struct perf_ring *ring, uint64_t tail)
+{
+	ring->tail = tail;
+	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+}
+
 const struct perf_event_header *perf_ring_peek(struct perf_ring *ring)
 {
 	const struct perf_event_header *header;
@@ -53,6 +60,12 @@ const struct perf_event_header *perf_ring_peek(struct perf_ring *ring)
 	if (ring->tail == ring->head)
 		return NULL;
 	header = oldest(ring);
+	if (!header->size || header->size % sizeof(*header) ||
+	    header->size > MIN(ring->head - ring->tail, ring->size)) {
+		ring->was_damaged = true;
+		set_tail(ring, ring->head);
+		return NULL;
+	}
 	before_end = ring->data + ring->size - (const uint8_t *)header;
 	if (header->size <= before_end)
 		return header;
@@ -66,7 +79,13 @@ const struct perf_event_header *perf_ring_peek(struct perf_ring *ring)
 
 void perf_ring_pop(struct perf_ring *ring)
 {
-	ring->tail += oldest(ring)->size;
-	__atomic_store_n(&ring->control->data_tail, ring->tail,
-			 __ATOMIC_RELEASE);
+	set_tail(ring, ring->tail + oldest(ring)->size);
+}
+
+bool perf_ring_has_dropped(struct perf_ring *ring)
+{
+	bool was_damaged = ring->was_damaged;
+
+	ring->was_damaged = false;
+	return was_damaged;
 }

@@ -190,7 +190,7 @@ static bool drain_ring(struct sideband *sideband, enum feed feed,
 			take_record(sideband, &record);
 		}
 	}
-	return has_gap;
+	return perf_ring_has_dropped(ring) || has_gap;
 }
 
 static bool drain_feed(struct sideband *sideband, enum feed feed)
