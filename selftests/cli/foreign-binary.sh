@@ -122,7 +122,7 @@ check_json "a small cut gzip file gives what it holds" \
 { gzip <long | head -c -8 && le 8 0; } >sum.gz
 check_refusal "gzip's sum is checked" 1 "gzip cannot unpack" "$MSCTL" report sum.gz
 gzip <x86-64 | gzip | gzip | gzip | gzip >onion
-check_refusal "five layers are too many" 1 "not a memsamp trace" "$MSCTL" report onion
+check_refusal "five layers are too many" 1 "more than 4 times" "$MSCTL" report onion
 tar -cf app.tar app.dir
 check_refusal "a tar file" 1 "unpack it" "$MSCTL" report app.tar
 

@@ -20,7 +20,7 @@ for target in "${TARGETS[@]}"; do
 	mkdir "$target"
 	seeds=("$SEEDS/$target"/*)
 	# A list has an order, unlike a folder; and nothing depends on the time.
-	if run_fuzzer blind "$target" "$TMP/$target" -seed=1 -runs=$RUNS -entropic=0 \
+	if run_fuzzer blind "$target" "$TMP/$target" -seed=1 -runs=$RUNS \
 		-use_cmp=0 -use_memmem=0 -artifact_prefix="$BUILD/fuzz/$target-" \
 		-seed_inputs="$(IFS=, && echo "${seeds[*]}")" 2>log &&
 		grep -q "^Done $RUNS runs" log; then

@@ -11,5 +11,5 @@ TARGETS=("${TARGETS[@]##*/}")
 # run_fuzzer guided|blind TARGET FOLDER ARGUMENT...: paths must be absolute.
 run_fuzzer() {
 	FUZZ_TARGET=$2 FUZZ_FOLDER=$3 TMPDIR=$3 "$BUILD/fuzz/$1" \
-		-timeout=60 -len_control=50 -malloc_limit_mb=1100 "${@:4}"
+		-timeout=60 -len_control=50 -entropic=0 -malloc_limit_mb=1100 "${@:4}"
 }

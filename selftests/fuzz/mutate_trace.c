@@ -177,15 +177,12 @@ static void put_changed_chunk(struct buffer *out, struct piece chunk)
 	buffer_free(&raw);
 }
 
-size_t mutate_trace(uint8_t *data, size_t size, size_t max_size,
-		    unsigned int seed)
+static size_t mutate_once(uint8_t *data, size_t size, size_t max_size)
 {
 	struct buffer out = { 0 };
 	struct piece chunk = { 0 };
-	uint64_t way;
+	uint64_t way = roll(64);
 
-	dice = (uint64_t)seed << 32;
-	way = roll(64);
 	if (!way ||
 	    !pick_chunk((struct cursor){ data, data + size, false }, &chunk))
 		return LLVMFuzzerMutate(data, size, max_size);
@@ -197,5 +194,15 @@ size_t mutate_trace(uint8_t *data, size_t size, size_t max_size,
 	size = MIN(out.size, max_size);
 	memcpy(data, out.data, size);
 	buffer_free(&out);
+	return size;
+}
+
+/* A run costs far more than a change, and most changes leave a sound file. */
+size_t mutate_trace(uint8_t *data, size_t size, size_t max_size,
+		    unsigned int seed)
+{
+	dice = (uint64_t)seed << 32;
+	for (int count = 1 << roll(4); count && size; count--)
+		size = mutate_once(data, size, max_size);
 	return size;
 }

@@ -9,7 +9,7 @@
 #include "util/alloc.h"
 #include "util/map.h"
 
-#define ENTRIES_MAX (1U << 24)
+#define ENTRIES_MAX FOREIGN_SITES_MAX
 #define CLASS_CONSTANT_STORE 90
 
 enum field {
@@ -134,6 +134,8 @@ static int read_entries(struct foreign *in, struct binanlys *table,
 				in,
 				"%s: more than %u lines, which no program needs; check that MemGaze wrote it",
 				name, ENTRIES_MAX);
+		if (foreign_error(in))
+			return foreign_error(in);
 	}
 	if (stream->cut)
 		return foreign_fail(in, "%s: cut short; copy it again", name);

@@ -76,7 +76,7 @@ int folder_list(struct folder *folder, const char *path)
 int folder_list_zip(struct folder *folder, struct stream *zip)
 {
 	folder->zip = zip;
-	folder->count = zip_list(zip, &folder->names);
+	folder->count = zip_list(zip, FOLDER_ZIPPED_MAX + 1, &folder->names);
 	sort(folder);
 	return folder->count > FOLDER_ZIPPED_MAX ? -E2BIG : 0;
 }

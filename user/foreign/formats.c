@@ -6,6 +6,8 @@
 #include "trace/format.h"
 #include "util/alloc.h"
 
+#define TOO_DEEP "compressed more than 4 times over; unpack it first"
+
 const struct foreign_format native_format = { .name = "mst" };
 
 const struct foreign_format *const foreign_formats[] = {
@@ -54,6 +56,9 @@ const char *format_refusal(struct stream *stream)
 		  "compressed with lz4, which memsamp does not read; pipe it through 'lz4cat'" },
 		{ 0, "BZh",
 		  "compressed with bzip2, which memsamp does not read; pipe it through 'bzcat'" },
+		{ 0, "\x1f\x8b\x08", TOO_DEEP },
+		{ 0, "\x28\xb5\x2f\xfd", TOO_DEEP },
+		{ 0, "\3757zXZ", TOO_DEEP },
 		{ 257, "ustar", "a tar file; unpack it, and name the folder" },
 		{ 0, "\177ELF",
 		  "a program, and not a trace; record it with 'msctl record -- PROGRAM'" },

@@ -9,8 +9,8 @@
 #include "trace/feed.h"
 #include "util/alloc.h"
 
-/* Far above the code of any program, and about 3 GiB of tables. */
-#define SITES_MAX (1U << 24)
+/* Of all the text that is kept. */
+#define NAMES_MAX (256U << 20)
 
 /* Slots are used again, with the room that they have grown. */
 struct pending {
@@ -44,6 +44,11 @@ int foreign_fail(struct foreign *in, const char *format, ...)
 	va_end(args);
 	intake->error = -EBADMSG;
 	return intake->error;
+}
+
+int foreign_error(struct foreign *in)
+{
+	return intake_of(in)->error;
 }
 
 int foreign_cut(struct foreign *in, const char *format, ...)
@@ -93,12 +98,21 @@ static void *keep(struct foreign *in, const void *bytes, size_t size)
 
 const char *foreign_keep_part(struct foreign *in, const char *text, size_t size)
 {
-	return keep(in, text, size);
+	struct intake *intake = intake_of(in);
+
+	intake->names_size += size;
+	if (intake->names_size <= NAMES_MAX)
+		return keep(in, text, size);
+	foreign_fail(
+		in,
+		"more than %u MiB of names, which no program has; check that it is a trace of this format",
+		NAMES_MAX >> 20);
+	return "";
 }
 
 const char *foreign_keep(struct foreign *in, const char *text)
 {
-	return text ? keep(in, text, strlen(text)) : NULL;
+	return text ? foreign_keep_part(in, text, strlen(text)) : NULL;
 }
 
 uint32_t foreign_add_module(struct foreign *in, const struct mst_module *module,
@@ -181,11 +195,11 @@ uint32_t foreign_add_site(struct foreign *in, const struct foreign_site *site)
 		hash++;
 	if (found)
 		return found - 1;
-	if (intake->site_ids.count == SITES_MAX)
+	if (intake->site_ids.count == FOREIGN_SITES_MAX)
 		foreign_fail(
 			in,
 			"more than %u different instructions, which no program has; check that it is a trace of this format",
-			SITES_MAX);
+			FOREIGN_SITES_MAX);
 	else
 		define_site(in, site);
 	if (intake->error)

@@ -18,6 +18,7 @@ struct intake {
 	void **kept; /* freed with the reader */
 	size_t nr_kept;
 	size_t kept_capacity;
+	size_t names_size;
 
 	const char *file; /* the one of a folder that is being read, or NULL */
 	int error;

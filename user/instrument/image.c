@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "instrument/image.h"
 #include "util/alloc.h"
 
+#define FILE_MAX (INT64_C(8) << 30)
 #define ADDRESS_LIMIT (UINT64_C(1) << 47)
 /* Room for the headers that the output adds. */
 #define HEADERS_MAX (SHN_LORESERVE - 16)
@@ -29,16 +31,13 @@ bool cursor_read(struct cursor *cursor, void *to, size_t size)
 	return !part.failed;
 }
 
-static const char *read_file(struct image *image, int fd)
+/* Reads on until the image has @size bytes. */
+static const char *read_up_to(struct image *image, int fd, size_t size)
 {
-	struct stat status;
-
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return "it is not a regular file; name a program or a shared library";
-	image->bytes = xcalloc(status.st_size, 1);
-	while (image->size < (size_t)status.st_size) {
+	image->bytes = xreallocarray(image->bytes, size, 1);
+	while (image->size < size) {
 		ssize_t got = pread(fd, image->bytes + image->size,
-				    status.st_size - image->size, image->size);
+				    size - image->size, image->size);
 
 		if (got <= 0)
 			return got ? strerror(errno) : damaged;
@@ -72,6 +71,23 @@ static const char *check_identity(struct image *image)
 	if (!header->e_shnum)
 		return "it has no section headers; use a copy that is not packed";
 	return NULL;
+}
+
+/* Only a file that starts well is worth its memory. */
+static const char *read_file(struct image *image, int fd)
+{
+	const char *refusal;
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return "it is not a regular file; name a program or a shared library";
+	refusal = read_up_to(
+		image, fd, MIN((size_t)status.st_size, sizeof(image->header)));
+	if (refusal || (refusal = check_identity(image)))
+		return refusal;
+	if (status.st_size > FILE_MAX)
+		return "it is larger than 8 GiB; move its debug information out with 'objcopy --only-keep-debug' and 'strip'";
+	return read_up_to(image, fd, status.st_size);
 }
 
 static void *copy_headers(const struct image *image, uint64_t offset,
@@ -155,8 +171,7 @@ const char *image_load(struct image *image, int fd)
 	const char *refusal;
 
 	*image = (struct image){ 0 };
-	if ((refusal = read_file(image, fd)) ||
-	    (refusal = check_identity(image)))
+	if ((refusal = read_file(image, fd)))
 		return refusal;
 	image->segments = copy_headers(image, header->e_phoff, header->e_phnum,
 				       sizeof(Elf64_Phdr));

@@ -13,6 +13,7 @@
 #include "util/json_text.h"
 
 #define SCHEMA 1
+#define RESULTS_MAX (32U << 20)
 
 static json_t *processor_name(void)
 {
@@ -156,17 +157,13 @@ void results_add(json_t *results, size_t id, const struct outcome *outcome)
 	json_array_append_new(json_object_get(results, "results"), entry);
 }
 
-static size_t read_some(void *buffer, size_t size, void *stream)
-{
-	return stream_read(stream, buffer, size);
-}
-
 json_t *results_read(const char *path, struct failure *failure)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	json_error_t error;
 	struct stream *in;
-	json_t *results;
+	json_t *results = NULL;
+	size_t size;
 
 	if (fd < 0) {
 		failure_set(failure, "cannot read %s: %s", path,
@@ -176,12 +173,19 @@ json_t *results_read(const char *path, struct failure *failure)
 	in = unpack(stream_open(fd));
 	if (stream_starts_with(in, "\xef\xbb\xbf", 3))
 		in->at += 3;
-	results = json_load_callback(read_some, in, 0, &error);
+	size = stream_peek(in, RESULTS_MAX + 1);
+	if (size <= RESULTS_MAX)
+		results = json_loadb((const char *)in->at, size, 0, &error);
 	stream_close(in);
 	if (json_integer_value(json_object_get(results, "schema")) == SCHEMA &&
 	    json_array_size(json_object_get(results, "results")))
 		return results;
-	if (results)
+	if (size > RESULTS_MAX)
+		failure_set(
+			failure,
+			"%s is longer than %u MiB; plot fewer entries or runs",
+			path, RESULTS_MAX >> 20);
+	else if (results)
 		failure_set(
 			failure,
 			"%s holds no results; write some with 'msctl replay --json', or name a suite with -f",

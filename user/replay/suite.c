@@ -19,6 +19,10 @@
 #include "util/alloc.h"
 
 #define NUMBER_MAX 128
+#define ENTRIES_MAX (1U << 18)
+#define TEXT_MAX (16U << 20)
+/* Of what Jansson parses, for which it may take 80 times as much. */
+#define VALUE_MAX (2U << 20)
 /* So many digits cannot overflow. */
 #define SAFE_DIGITS 18
 
@@ -45,6 +49,13 @@ static void charge(struct suite *suite, const struct pattern *pattern)
 bool suite_set(struct suite *suite, struct config *config,
 	       const struct key *key, const char *text, struct failure *failure)
 {
+	/* Names and generators are kept as text. */
+	suite->text_size += key->type == KEY_NUMBER ? 0 : strlen(text);
+	if (suite->text_size > TEXT_MAX)
+		return refuse(
+			failure,
+			"more than %u MiB of names and generators; split the suite",
+			TEXT_MAX >> 20);
 	if (!config_set(config, key, text, suite->memory, failure))
 		return false;
 	if (key->type == KEY_PATTERN)
@@ -107,7 +118,8 @@ static json_t *read_value(struct parser *parser)
 
 	next(parser);
 	for (size_t window = NUMBER_MAX;;) {
-		size_t ready = stream_peek(parser->in, window);
+		size_t peeked = stream_peek(parser->in, window);
+		size_t ready = MIN(peeked, VALUE_MAX + NUMBER_MAX);
 		json_t *value = json_loadb((const char *)parser->in->at, ready,
 					   flags, &error);
 
@@ -121,7 +133,14 @@ static json_t *read_value(struct parser *parser)
 			return value;
 		}
 		json_decref(value);
-		window = 2 * ready;
+		if (ready > VALUE_MAX && window > VALUE_MAX) {
+			failure_set(
+				parser->failure,
+				"a value is longer than %u MiB; write a long pattern as a list of numbers",
+				VALUE_MAX >> 20);
+			return NULL;
+		}
+		window = MIN(4 * ready, VALUE_MAX + NUMBER_MAX);
 	}
 }
 
@@ -286,6 +305,10 @@ static bool read_entries(struct parser *parser)
 			return refuse(
 				parser->failure,
 				"bad JSON: a comma follows the last entry; remove it");
+		if (suite->count == ENTRIES_MAX)
+			return refuse(parser->failure,
+				      "more than %u entries; split the suite",
+				      ENTRIES_MAX);
 		if (!read_members(parser, suite_add(suite)))
 			return false;
 	} while (is_list && take(parser, ','));

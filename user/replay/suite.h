@@ -10,6 +10,7 @@ struct suite {
 	struct config *configs;
 	size_t count;
 	size_t capacity;
+	size_t text_size;
 	uint64_t memory; /* what the patterns leave */
 };
 

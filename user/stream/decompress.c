@@ -8,6 +8,7 @@
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "stream/unpack.h"
 #include "util/alloc.h"
@@ -15,6 +16,9 @@
 /* The most history that a file may ask for: what `zstd --long=30` needs. */
 #define WINDOW_LOG_MAX 30
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+
+static const char too_much_history[] =
+	"it asks for more history than 1 GiB, or than there is memory for";
 
 struct decompressor {
 	const struct codec *codec;
@@ -89,6 +93,10 @@ static const char *zstd_step(struct decompressor *d, const uint8_t *in,
 	d->nr_in -= input.pos;
 	d->nr_out -= output.pos;
 	d->is_between = !result;
+	if (ZSTD_getErrorCode(result) ==
+		    ZSTD_error_frameParameter_windowTooLarge ||
+	    ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return too_much_history;
 	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
@@ -120,7 +128,7 @@ static const char *xz_step(struct decompressor *d, const uint8_t *in,
 	}
 	d->is_between = result == LZMA_STREAM_END;
 	if (result == LZMA_MEM_ERROR || result == LZMA_MEMLIMIT_ERROR)
-		return "it asks for too much memory";
+		return too_much_history;
 	return result == LZMA_OK || result == LZMA_STREAM_END ||
 			       result == LZMA_BUF_ERROR ?
 		       NULL :
@@ -163,9 +171,11 @@ static size_t fetch(struct stream *stream, uint8_t *bytes, size_t size)
 		wrong = d->codec->step(d, packed->at, bytes);
 		packed->at += ready - d->nr_in;
 		if (wrong)
-			stream_fail(stream,
-				    "%s cannot unpack it (%s); copy it again",
-				    d->codec->name, wrong);
+			stream_fail(stream, "%s cannot unpack it (%s); %s",
+				    d->codec->name, wrong,
+				    wrong == too_much_history ?
+					    "unpack it first" :
+					    "copy it again");
 		stream->cut = !ready && d->nr_out == size && !d->is_between;
 	}
 	return size - d->nr_out;

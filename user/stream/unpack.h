@@ -15,8 +15,8 @@ struct stream *recode(struct stream *stream);
 struct stream *unzip(struct stream *stream);
 
 bool is_zip(struct stream *stream);
-/* Returns how many files it holds. The caller frees the list and each name. */
-size_t zip_list(struct stream *zip, char ***names);
+/* Lists its first @most files. The caller frees the list and each name. */
+size_t zip_list(struct stream *zip, size_t most, char ***names);
 /* @zip stays the caller's, and must outlive the result. */
 struct stream *zip_open(struct stream *zip, const char *name);
 

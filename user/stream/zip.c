@@ -9,7 +9,6 @@
 #include "stream/unpack.h"
 #include "util/alloc.h"
 
-#define MEMBERS_MAX (1U << 20)
 #define INPUT_SIZE 65536
 #define CHUNK_PREFIX "chunk."
 
@@ -174,7 +173,7 @@ static struct stream *open_contents(struct unpacker *unpacker, const char *name)
 	return stream;
 }
 
-size_t zip_list(struct stream *zip, char ***names)
+size_t zip_list(struct stream *zip, size_t most, char ***names)
 {
 	size_t count = 0, capacity = 0;
 	struct unpacker *unpacker;
@@ -184,13 +183,10 @@ size_t zip_list(struct stream *zip, char ***names)
 	if (!stream_make_seekable(zip))
 		return 0;
 	unpacker = unpacker_new(zip);
-	while (count < MEMBERS_MAX && (name = next_member(unpacker))) {
+	while (count < most && (name = next_member(unpacker))) {
 		*names = xgrow(*names, &capacity, count + 1, sizeof(**names));
 		(*names)[count++] = xstrdup(name);
 	}
-	if (count == MEMBERS_MAX)
-		stream_fail(zip, "holds over %u files; unpack the trace first",
-			    MEMBERS_MAX);
 	unpacker_free(unpacker);
 	stream_seek(zip, 0);
 	return count;
@@ -201,17 +197,23 @@ struct stream *zip_open(struct stream *zip, const char *name)
 	return open_contents(unpacker_new(zip), name);
 }
 
+/* It is one file, or nothing but chunks. */
 static bool holds_one_stream(struct stream *zip)
 {
-	char **names;
-	size_t count = zip_list(zip, &names), nr_chunks = 0;
+	size_t count = 0, nr_chunks = 0;
+	struct unpacker *unpacker;
+	const char *name;
 
-	for (size_t i = 0; i < count; i++) {
-		nr_chunks +=
-			!strncmp(names[i], CHUNK_PREFIX, strlen(CHUNK_PREFIX));
-		free(names[i]);
+	if (!stream_make_seekable(zip))
+		return true;
+	unpacker = unpacker_new(zip);
+	while ((count < 2 || count == nr_chunks) &&
+	       (name = next_member(unpacker))) {
+		count++;
+		nr_chunks += !strncmp(name, CHUNK_PREFIX, strlen(CHUNK_PREFIX));
 	}
-	free(names);
+	unpacker_free(unpacker);
+	stream_seek(zip, 0);
 	return count == 1 || count == nr_chunks;
 }
 
