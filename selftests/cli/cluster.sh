@@ -130,6 +130,13 @@ echo "0 echo listed" >../programs
 printf '#!/bin/sh\n: >../is-ready\nexec sleep 1000\n' >../ready && chmod +x ../ready
 check_eq "--multi-prog runs unrecorded" listed "$(as_job_user srun --memsamp --multi-prog ../programs 2>../srun.err)"
 rm ./*.mst
+cp /bin/echo here
+check_eq "a command is found in the working folder, as it is by srun" "found 1" \
+	"$(as_job_user srun --memsamp=mode=timed here found 2>../srun.err) $(find . -name '*.mst' | wc -l)"
+check_eq "--bcast to a folder runs unrecorded" sent \
+	"$(as_job_user srun --memsamp --bcast=/var/tmp/ here sent 2>../srun.err)"
+check "and says why" grep "not recording: --bcast" ../srun.err
+rm -f here ./*.mst
 
 batch=$(as_job_user sbatch --parsable -o ../sbatch.out --memsamp=1/100 --wrap 'srun ../ready')
 wait_until test -e ../is-ready

@@ -3,7 +3,7 @@
 #ifndef SLURM_HANDOVER_H
 #define SLURM_HANDOVER_H
 
-/* The task's own argv[0], whose place memsamp-task has taken. */
+/* The task's own argv[0], if memsamp-task has taken its place. */
 #define HANDOVER_COMMAND "MEMSAMP_TASK_COMMAND"
 #define HANDOVER_MSCTL "MEMSAMP_TASK_MSCTL"
 /* Options of `msctl record` without their dashes, between commas. */

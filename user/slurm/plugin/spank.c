@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * srun --memsamp: starts each task through memsamp-task, which records it. All
- * that is done here runs as the job's user, and every hook reports success.
+ * srun --memsamp: starts each task through memsamp-task, which records it.
+ * slurmstepd has the option copied as root; the rest runs as the job's user.
+ * Every hook reports success, since a failure could end the job.
  */
 #include <ctype.h>
 #include <dlfcn.h>
@@ -106,8 +107,43 @@ static bool is_list(const char *word)
 	return access(word, R_OK) == 0 && access(word, X_OK) != 0;
 }
 
+/* Why memsamp-task could not run the task of @words; or NULL. */
+static const char *find_obstacle(spank_t spank, char **words)
+{
+	char first;
+
+	if (!words || !*words || !**words || is_list(*words))
+		return "the command is no program; with --multi-prog, put 'msctl record' in its lines";
+	/* Slurm adds the name of the copy after this hook. */
+	if ((*words)[strlen(*words) - 1] == '/')
+		return "--bcast names a folder; give it the path of a file";
+	if (spank_getenv(spank, "SLURM_CONTAINER", &first, sizeof(first)) !=
+	    ESPANK_ENV_NOEXIST)
+		return "the task runs in a container; put 'msctl record' in its command";
+	if (!find_task_program())
+		return "cannot run memsamp-task, which belongs beside the plugin";
+	return NULL;
+}
+
+static bool put_task_program_first(spank_t spank, char **words)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
+	const char *first = task_program;
+
+	(void)words;
+	return spank_prepend_task_argv(spank, 1, &first) == ESPANK_SUCCESS;
+#else
+	/* spank.h asks that the words be left alone, but has no other way. */
+	if (spank_setenv(spank, HANDOVER_COMMAND, *words, 1) != ESPANK_SUCCESS)
+		return false;
+	*words = task_program;
+	return true;
+#endif
+}
+
 int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 {
+	const char *obstacle;
 	char **words = NULL;
 	int nr_words = 0;
 	uint32_t step;
@@ -118,18 +154,11 @@ int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 	    step > SLURM_MAX_NORMAL_STEP_ID)
 		return ESPANK_SUCCESS;
 	spank_get_item(spank, S_JOB_ARGV, &nr_words, &words);
-	if (!nr_words || !words || is_list(*words))
-		slurm_error(
-			"memsamp: not recording: the command is no program; with --multi-prog, put 'msctl record' in its lines");
-	else if (!find_task_program())
-		slurm_error(
-			"memsamp: not recording: cannot run memsamp-task, which belongs beside the plugin");
-	else if (!hand_over(spank, step, argc, argv) ||
-		 spank_setenv(spank, HANDOVER_COMMAND, *words, 1) !=
-			 ESPANK_SUCCESS)
-		slurm_error("memsamp: not recording: the options are too long");
-	else
-		/* Before Slurm 23.11 a plugin can change words, but add none. */
-		*words = task_program;
+	obstacle = find_obstacle(spank, words);
+	if (!obstacle && (!hand_over(spank, step, argc, argv) ||
+			  !put_task_program_first(spank, words)))
+		obstacle = "the options are too long";
+	if (obstacle)
+		slurm_error("memsamp: not recording: %s", obstacle);
 	return ESPANK_SUCCESS;
 }

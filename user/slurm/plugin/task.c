@@ -5,11 +5,13 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +28,33 @@ static char *take(const char *name)
 
 	unsetenv(name);
 	return value;
+}
+
+/*
+ * Slurm would have looked in PATH and then, unlike execvp(), in the working
+ * folder. The result lasts until the next call.
+ */
+static char *locate(char *command)
+{
+	const char *folder = *command == '.' ? NULL : getenv("PATH");
+	static char path[PATH_MAX];
+	struct stat status;
+
+	if (*command == '/')
+		return command;
+	while (folder && *(folder += strspn(folder, ":"))) {
+		int length = (int)strcspn(folder, ":");
+
+		snprintf(path, sizeof(path), "%.*s/%s", length, folder,
+			 command);
+		if (!stat(path, &status) && !S_ISDIR(status.st_mode))
+			return path;
+		folder += length;
+	}
+	if (strchr(command, '/'))
+		return command;
+	snprintf(path, sizeof(path), "./%s", command);
+	return path;
 }
 
 /* Returns the end of @words, or NULL. */
@@ -84,14 +113,21 @@ static void record(char *msctl, char *options, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	char *msctl = take(HANDOVER_MSCTL), *options = take(HANDOVER_OPTIONS);
+	char *command = take(HANDOVER_COMMAND);
 	int error;
 
-	*argv = take(HANDOVER_COMMAND);
+	if (command) {
+		*argv = command;
+	} else {
+		argv++;
+		argc--;
+	}
 	if (!*argv || !msctl || !options) {
 		fputs("memsamp-task is started by 'srun --memsamp', not by hand\n",
 		      stderr);
 		return EXIT_CANNOT_RUN;
 	}
+	*argv = locate(*argv);
 	record(msctl, options, argc, argv);
 	fputs("memsamp: the task runs without being recorded\n", stderr);
 	execvp(*argv, argv);
