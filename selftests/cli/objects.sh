@@ -63,6 +63,8 @@ check_c() {
 		"particle.id=1000 particle.inner.mass=4000 particle.x=1000" \
 		"$(fields "$(site array)")"
 	check_eq "$LABEL: a global array" "static 32000 null" "$(facts table)"
+	# shellcheck disable=SC2016
+	check_eq "$LABEL: its declaration" "$(site table)" "$(ask table '$o.site')"
 	check_eq "$LABEL: its fields" \
 		"particle.inner.mass=2000 particle.x=1000" "$(fields table)"
 	check_eq "$LABEL: a list" "heap 40000 1000" "$(facts "$(site links)")"
@@ -77,7 +79,7 @@ check_c() {
 		"$(moved "$(site array)" place), $(moved "$(site array)" weigh)"
 }
 
-for build in "gcc -O0" "gcc -O2" "clang -O2"; do
+for build in "gcc -O0" "gcc -O2" "gcc -O2 -gsplit-dwarf" "clang -O2"; do
 	# shellcheck disable=SC2086
 	study fields.c $build && check_c
 done

@@ -103,6 +103,23 @@ MEMSAMP_DEBUG_DIR=$TMP/root check "a build id" agrees "$TMP/app" whole
 check_eq "another build's debug file is not used" 'exported|??:0' \
 	"$(instructions whole exported | to_offsets whole | ./lookup "$TMP/app" | sort -u)"
 
+# served FILE: what "exported" resolves to if a debuginfod server has FILE for app.
+served() {
+	install -D "$1" "server/buildid/$id/debuginfo"
+	rm -rf cache
+	instructions whole exported | to_offsets whole | head -n 1 |
+		DEBUGINFOD_URLS=file://$TMP/server DEBUGINFOD_CACHE_PATH=$TMP/cache ./lookup "$TMP/app"
+}
+
+if /sbin/ldconfig -p | grep -q libdebuginfod.so; then
+	check_match "a debuginfod server" 'inlined.c:[0-9]+$' \
+		"$(served "root/.build-id/${id:0:2}/${id:2}.debug")"
+	check_eq "another build's file from a server is not used" 'exported|??:0' \
+		"$(served .debug/app.debug)"
+else
+	skip "a debuginfod server" "the client library is not installed"
+fi
+
 build no-id -Wl,--build-id=none
 objcopy --only-keep-debug no-id by-crc.debug
 strip -o by-crc no-id

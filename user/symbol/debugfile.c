@@ -47,15 +47,20 @@ static bool belongs_to(const struct binary *debug, const struct binary *binary)
 	       libdeflate_crc32(0, bytes, size) == crc;
 }
 
-static struct binary *try_path(const struct binary *binary, const char *path)
+/* Takes @fd, which may be -1. */
+static struct binary *try_file(const struct binary *binary, int fd)
 {
-	struct binary *debug =
-		binary_open(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+	struct binary *debug = binary_open(fd);
 
 	if (debug && belongs_to(debug, binary))
 		return debug;
 	binary_close(debug);
 	return NULL;
+}
+
+static struct binary *try_path(const struct binary *binary, const char *path)
+{
+	return try_file(binary, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 static struct binary *find_by_build_id(const struct binary *binary)
@@ -120,7 +125,8 @@ static struct binary *find_on_server(const struct binary *binary,
 						  NULL, 0, &name);
 	free(name);
 	dwfl_end(dwfl);
-	return binary_open(fd);
+	/* The client does not check what a server sends. */
+	return try_file(binary, fd);
 }
 
 struct binary *debugfile_find(const struct binary *binary, const char *path)

@@ -194,9 +194,30 @@ static Dwarf_Die *find_die(struct variables *variables, uint64_t address)
 	return number ? &variables->dies[number - 1] : NULL;
 }
 
+/*
+ * Not dwarf_decl_file(): in elfutils 0.188 it aborts on a split unit, and takes
+ * file 0, which DWARF 5 gave a meaning, for none.
+ */
+static const char *declaring_file(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	if (!dwarf_attr_integrate(die, DW_AT_decl_file, &attribute) ||
+	    dwarf_formudata(&attribute, &index) ||
+	    dwarf_cu_info(attribute.cu, &version, NULL, &unit, NULL, NULL, NULL,
+			  NULL) ||
+	    (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, index, NULL, NULL);
+}
+
 static char *declaration_of(Dwarf_Die *die)
 {
-	const char *file = dwarf_decl_file(die);
+	const char *file = declaring_file(die);
 	char *text;
 	int line;
 

@@ -33,7 +33,7 @@ struct bag {
 	long items[];
 };
 
-struct particle table[N];
+struct particle table[N]; /* table */
 volatile int n = N;
 
 static APART void *allocate(size_t size)
