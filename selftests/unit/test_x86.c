@@ -142,6 +142,26 @@ START_TEST(what_cannot_be_moved_is_unsupported)
 }
 END_TEST
 
+START_TEST(a_mask_picks_memory_only_lane_for_lane)
+{
+	const struct x86_insn whole[] = {
+		ASSEMBLE("vdbpsadbw $0, (%%rax), %%zmm1, %%zmm2%{%%k1%}"),
+		ASSEMBLE("vgf2p8affineqb $0, (%%rax), %%zmm1, %%zmm2%{%%k1%}"),
+		ASSEMBLE("vcvtne2ps2bf16 (%%rax), %%zmm1, %%zmm2%{%%k1%}"),
+		ASSEMBLE("vpermd (%%rax), %%zmm1, %%zmm2%{%%k1%}"),
+	};
+	const struct x86_insn narrowing =
+		ASSEMBLE("vcvtpd2ps (%%rax), %%ymm2%{%%k1%}");
+
+	for (size_t i = 0; i < sizeof(whole) / sizeof(*whole); i++)
+		ck_assert_msg(whole[i].nr_accesses == 1 &&
+				      whole[i].accesses->size == 64,
+			      "number %zu", i);
+	ck_assert_int_eq(narrowing.accesses->form, FORM_MASKED);
+	ck_assert_uint_eq(narrowing.accesses->lanes, 8);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("x86");
@@ -150,5 +170,6 @@ int main(void)
 	tcase_add_loop_test(tests, moved_instructions_keep_their_operand, 0, 6);
 	tcase_add_test(tests, flags_that_may_survive_are_not_written);
 	tcase_add_test(tests, what_cannot_be_moved_is_unsupported);
+	tcase_add_test(tests, a_mask_picks_memory_only_lane_for_lane);
 	return run_tests("x86", tests);
 }

@@ -94,12 +94,33 @@ static bool moves_data(const struct decoded *d)
 	}
 }
 
+/* Zydis classes these as maskable, but their mask's lanes are not memory's. */
+static bool reads_across_lanes(ZydisMnemonic mnemonic)
+{
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_V4FMADDPS:
+	case ZYDIS_MNEMONIC_V4FMADDSS:
+	case ZYDIS_MNEMONIC_V4FNMADDPS:
+	case ZYDIS_MNEMONIC_V4FNMADDSS:
+	case ZYDIS_MNEMONIC_VCVTNE2PS2BF16:
+	case ZYDIS_MNEMONIC_VDBPSADBW:
+	case ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB:
+	case ZYDIS_MNEMONIC_VGF2P8AFFINEQB:
+	case ZYDIS_MNEMONIC_VP4DPWSSD:
+	case ZYDIS_MNEMONIC_VP4DPWSSDS:
+		return true;
+	default:
+		return false;
+	}
+}
+
 /* An opmask keeps lanes from memory only where it also suppresses faults. */
 static bool opmask_selects_memory(const struct decoded *d)
 {
 	if (!reg_between(d->info.avx.mask.reg, ZYDIS_REGISTER_K1,
 			 ZYDIS_REGISTER_K7) ||
-	    d->info.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID)
+	    d->info.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID ||
+	    reads_across_lanes(d->info.mnemonic))
 		return false;
 	switch (d->info.meta.exception_class) {
 	case ZYDIS_EXCEPTION_CLASS_E1:
