@@ -75,3 +75,14 @@ cancels_afterwards() {
 workload late-cancel hazards/late-cancel.cc
 run_natively ./late-cancel
 check "a thread that slept through the end can be unwound" cancels_afterwards
+
+execs_while_attached_to() {
+	./exec-on-attach echo "it ran" >target.out &
+	TARGET=$!
+	wait_until test -e ready && attach && wait_until has_ended "$TARGET" &&
+		same "the new program's output" "it ran" "$(<target.out)" &&
+		wait_until no_session
+}
+
+compile exec-on-attach hazards/exec-on-attach.c
+check "an exec in the middle of attaching goes through" execs_while_attached_to

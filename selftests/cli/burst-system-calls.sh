@@ -17,6 +17,10 @@ for denial in "" ./deny-perf; do
 done
 WRAP=()
 
+workload i386-calls hazards/i386-calls.c
+in_every_mode launched "calls through int 0x80" \
+	"$(saw churn) or $(unseen instruction)" ./i386-calls
+
 workload sleeper hazards/sleeper.c
 for act in limit overlay; do
 	in_every_mode launched "$act, beside a sleeping thread" "$(saw churn)" \

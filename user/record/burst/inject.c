@@ -187,6 +187,8 @@ bool inject_postpone_syscall(struct thread *thread)
 	struct user_regs_struct harmless = entry;
 	struct injection injection;
 
+	if (ptrace_in_i386_call(thread))
+		return false;
 	thread->regs.rip -= X86_SYSCALL_LENGTH;
 	thread->regs.rax = entry.orig_rax;
 	thread->regs.orig_rax = NO_SYSCALL;

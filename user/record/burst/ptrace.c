@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/audit.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,14 +13,6 @@
 long ptrace_call(int request, pid_t tid, uint64_t address, uint64_t data)
 {
 	return syscall(SYS_ptrace, request, tid, address, data);
-}
-
-bool ptrace_seize(pid_t tid)
-{
-	return !ptrace_call(PTRACE_SEIZE, tid, 0,
-			    PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE |
-				    PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-				    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT);
 }
 
 bool ptrace_peek_stop(pid_t tid, struct stop *stop)
@@ -107,6 +100,15 @@ void ptrace_resume(struct thread *thread, bool watch, int signal)
 	thread->in_syscall &= watch;
 	ptrace_call(watch ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0,
 		    signal);
+}
+
+bool ptrace_in_i386_call(const struct thread *thread)
+{
+	struct __ptrace_syscall_info info;
+
+	return ptrace_call(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof(info),
+			   (uintptr_t)&info) > 0 &&
+	       info.arch == AUDIT_ARCH_I386;
 }
 
 unsigned long long *regs_field(struct user_regs_struct *regs, enum x86_reg reg)

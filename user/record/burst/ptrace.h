@@ -31,6 +31,10 @@ struct stop {
 #define STOP_SYSCALL (SIGTRAP | 0x80)
 
 long ptrace_call(int request, pid_t tid, uint64_t address, uint64_t data);
+/*
+ * In seize.c. Fails with EDEADLK if the process is in an exec, which cannot go
+ * on before the stops of the threads that have been seized are handled.
+ */
 bool ptrace_seize(pid_t tid);
 
 /* Of any thread if @tid is 0. Returns false if there is none to wait for. */
@@ -46,6 +50,8 @@ bool ptrace_load_regs(struct thread *thread);
 void ptrace_store_regs(struct thread *thread);
 void ptrace_interrupt(struct thread *thread);
 void ptrace_resume(struct thread *thread, bool watch, int signal);
+/* Whether its system call came by int 0x80, whose numbers mean other calls. */
+bool ptrace_in_i386_call(const struct thread *thread);
 
 unsigned long long *regs_field(struct user_regs_struct *regs, enum x86_reg reg);
 #define SYSCALL_ARGUMENTS 6

@@ -370,7 +370,8 @@ bool repair_may_apply(const struct thread *thread)
 	long result = (long)thread->regs.rax;
 
 	return (result == -EINTR || result > 0) &&
-	       (find_sleeper(number) || number == SYS_getrandom);
+	       (find_sleeper(number) || number == SYS_getrandom) &&
+	       !ptrace_in_i386_call(thread);
 }
 
 bool repair_syscall(struct thread *thread)
