@@ -7,6 +7,7 @@
 #include "record/burst/release.h"
 #include "record/burst/repair.h"
 #include "record/burst/resume.h"
+#include "record/burst/roi.h"
 #include "record/burst/rseq.h"
 #include "record/burst/scan.h"
 #include "record/burst/space.h"
@@ -82,7 +83,7 @@ static void continue_counted(struct thread *thread)
 	enum mst_cause barrier;
 	uint64_t retry_ns;
 
-	space_take_mark(thread);
+	roi_take_mark(thread);
 	/* Its next instruction is a system call, and we stop after that. */
 	if (thread->passes_syscall || regs_will_restart(&thread->regs)) {
 		trigger_arm(thread, RETRY_MAX_NS);

@@ -9,9 +9,9 @@
 #include "record/burst/heap.h"
 #include "record/burst/plan.h"
 #include "record/burst/ptrace.h"
+#include "record/burst/roi.h"
 #include "record/burst/scan.h"
 #include "record/burst/service.h"
-#include "record/burst/space.h"
 #include "record/burst/translate.h"
 #include "util/clock.h"
 
@@ -109,10 +109,10 @@ static uint64_t answer_counted(struct thread *thread, uint32_t reason)
 		return cache_runtime(&thread->space->cache, runtime_leave);
 	if (reason == REASON_MARK) {
 		/* Other threads can only be switched by the tracer. */
-		if (space_mark_stops_others(thread))
+		if (roi_mark_stops_others(thread))
 			return NO_ANSWER;
 		plan_close(thread, MST_CAUSE_GUARD);
-		space_take_mark(thread);
+		roi_take_mark(thread);
 	}
 	if (!thread->plan.active || plan_is_spent(thread))
 		return replan(thread);

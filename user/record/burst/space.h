@@ -32,9 +32,4 @@ void space_vacate(struct space *space);
 bool space_unmap(struct thread *thread);
 void space_report_mappings(struct space *space);
 
-/* Region marks count for all threads of the space, and may nest. */
-bool space_mark_stops_others(const struct thread *thread);
-/* Applies the mark that the thread has passed, if any. Its plan is closed. */
-void space_take_mark(struct thread *thread);
-
 #endif
