@@ -8,6 +8,7 @@
 
 #include "decode/x86_ptwrite_table.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 struct note {
 	Elf *elf;
@@ -170,17 +171,10 @@ void ptwrite_table_free(struct ptwrite_table *table)
 const struct ptwrite_site *ptwrite_table_find(const struct ptwrite_table *table,
 					      uint64_t offset)
 {
-	size_t low = 0, high = table->nr_sites;
+	size_t at = FIRST_WHERE(i, table->nr_sites,
+				table->sites[i].place >= offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->sites[middle].place == offset)
-			return &table->sites[middle];
-		if (table->sites[middle].place < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
+	if (at == table->nr_sites || table->sites[at].place != offset)
+		return NULL;
+	return &table->sites[at];
 }

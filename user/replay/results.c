@@ -11,6 +11,7 @@
 #include "stream/unpack.h"
 #include "util/alloc.h"
 #include "util/json_text.h"
+#include "util/order.h"
 
 #define SCHEMA 1
 #define RESULTS_MAX (32U << 20)
@@ -74,7 +75,7 @@ static int compare_doubles(const void *a, const void *b)
 {
 	double x = *(const double *)a, y = *(const double *)b;
 
-	return (x > y) - (x < y);
+	return COMPARE(x, y);
 }
 
 static json_t *describe_spread(const double *seconds, size_t runs)

@@ -218,14 +218,11 @@ static const char *declaring_file(Dwarf_Die *die)
 static char *declaration_of(Dwarf_Die *die)
 {
 	const char *file = declaring_file(die);
-	char *text;
 	int line;
 
 	if (!file || dwarf_decl_line(die, &line))
 		return NULL;
-	if (asprintf(&text, "%s:%d", basename(file), line) < 0)
-		out_of_memory();
-	return text;
+	return xasprintf("%s:%d", basename(file), line);
 }
 
 static const struct variable *describe(struct variables *variables,

@@ -7,6 +7,7 @@
 
 #include "record/burst/image.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
@@ -228,17 +229,10 @@ bool image_verify(struct image *image)
 /* The first text that ends after @address, or NULL. */
 static struct text *text_from(const struct image *image, uint64_t address)
 {
-	size_t low = 0, high = image->nr_texts;
+	size_t at = FIRST_WHERE(i, image->nr_texts,
+				image->texts[i].mapping.end > address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (image->texts[middle].mapping.end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < image->nr_texts ? &image->texts[low] : NULL;
+	return at < image->nr_texts ? &image->texts[at] : NULL;
 }
 
 struct text *image_text_at(struct image *image, uint64_t pc)

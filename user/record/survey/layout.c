@@ -10,6 +10,7 @@
 #include "record/survey/layout.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/order.h"
 
 #define OUR_MAPPINGS "/memfd:memsamp"
 /* A thread that has only just begun cannot tell yet. */
@@ -78,19 +79,12 @@ bool mapping_holds_data(const struct proc_mapping *mapping)
 const struct proc_mapping *proc_layout_find(const struct proc_layout *layout,
 					    uint64_t address)
 {
-	size_t low = 0, high = layout->count;
+	size_t at = FIRST_WHERE(i, layout->count,
+				layout->mappings[i].end > address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (address < layout->mappings[middle].start)
-			high = middle;
-		else if (address >= layout->mappings[middle].end)
-			low = middle + 1;
-		else
-			return &layout->mappings[middle];
-	}
-	return NULL;
+	if (at == layout->count || layout->mappings[at].start > address)
+		return NULL;
+	return &layout->mappings[at];
 }
 
 static struct mst_event event_of(const struct proc_layout *layout,
