@@ -53,6 +53,18 @@ for trace in full.mst sampled.mst; do
 	check "its text fits" fits --view functions,lines,metrics,time \
 		--by function,line,object,thread,interval $trace
 done
+# Two processes run one program in turn, and each has its own site for a load.
+awk 'BEGIN {
+	print "site load 1 sweep\nagain"
+	for (window = 0; window < 120; window++) {
+		process = int(window / 60)
+		print "window", 1 + process, 1 + process, 1 + 3 * window, 1, "counted 1 0"
+		for (i = 0; i < 512; i++)
+			print process, 8 * swept++
+	}
+}' | ./make-trace >twice.mst
+check_json "another process with the same code is no phase" '.time.phases | length == 1' \
+	--view time twice.mst
 check_json "random changes are no phases" '.time.phases | length == 1' \
 	--view time noise.mst
 check_json "--time zooms in, down to single windows" '

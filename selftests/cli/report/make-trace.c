@@ -7,6 +7,7 @@
  *   site load|store LINE FUNCTION    the rest of the line names the function
  *   proxy IMPLIED_LOADS FUNCTION     a site too
  *   constant LINE FUNCTION           a load that its source knows for constant
+ *   again                            the last site, as another process has it
  *   window SPACE TID MILLISECOND WEIGHT counted|timed|ns|events CONTINUES END
  *   SITE ADDRESS [LATENCY LEVEL]     an access of that window, with WEIGHT
  *   idle NS                          a window with no access
@@ -58,9 +59,14 @@ static bool take_site(const char *line)
 	static uint64_t ip = 0x1000;
 	struct mst_site new = { .module = MST_NO_ID,
 				.file = getenv("SOURCE_FILE") ?: "/src/app.c" };
+	static struct mst_site last;
 	char kind[8] = "load";
 	int rest = 0;
 
+	if (!strcmp(line, "again")) {
+		must(mst_writer_add_site(writer, &last));
+		return true;
+	}
 	if (sscanf(line, "constant %" SCNu32 " %n", &new.line, &rest) == 1)
 		new.static_class = MST_CLASS_CONSTANT;
 	else if (sscanf(line, "site %7s %" SCNu32 " %n", kind, &new.line,
@@ -73,6 +79,9 @@ static bool take_site(const char *line)
 	new.ip = ip++;
 	new.size = 8;
 	must(mst_writer_add_site(writer, &new));
+	free((char *)last.function);
+	last = new;
+	last.function = strdup(new.function);
 	return true;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A period is a point: the square roots of its shares of sites, hashed into a
+ * A period is a point: the square roots of its shares of instructions, hashed into a
  * few dimensions, and of reuse distances. Periods that share no code are then a
  * squared distance of 2 apart. Dynamic programming finds the cuts that leave the
  * least scatter within phases, where each cut has a price.
@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/code/cells.h"
 #include "analysis/metrics/phases.h"
 #include "util/alloc.h"
 
@@ -29,19 +30,38 @@ struct sums {
 	double point[DIMENSIONS];
 };
 
+/* Each process has its own site for an instruction, and they count as one. */
+static void add_instructions(double point[DIMENSIONS],
+			     const struct period *period, const uint64_t *keys)
+{
+	double *weights = xcalloc(period->index.count, sizeof(*weights));
+	struct map leaders = { 0 };
+
+	for (size_t i = 0; i < period->index.count; i++) {
+		uint64_t key = keys[period->sites[i].id];
+
+		if (!map_get(&leaders, key))
+			map_put(&leaders, key, i + 1);
+		weights[map_get(&leaders, key) - 1] += period->sites[i].weight;
+	}
+	for (size_t i = 0; i < period->index.count; i++) {
+		uint64_t hash = mix64(keys[period->sites[i].id]);
+		double root = sqrt(weights[i] / period->activity.weight);
+
+		point[hash % SITE_DIMENSIONS] += hash >> 63 ? root : -root;
+	}
+	map_clear(&leaders);
+	free(weights);
+}
+
 static void add_period(struct sums *sums, const struct period *period,
-		       double whole)
+		       const uint64_t *keys, double whole)
 {
 	double weight = period->activity.weight, point[DIMENSIONS] = { 0 };
 
 	if (!(weight > 0))
 		return;
-	for (size_t i = 0; i < period->index.count; i++) {
-		uint64_t hash = mix64(period->sites[i].id + UINT64_C(1));
-		double root = sqrt(period->sites[i].weight / weight);
-
-		point[hash % SITE_DIMENSIONS] += hash >> 63 ? root : -root;
-	}
+	add_instructions(point, period, keys);
 	/* A first use counts as a far reuse: a loop's first pass is no phase. */
 	for (unsigned int i = 0; i < NR_ACTIVITY_BINS; i++)
 		point[SITE_DIMENSIONS + MIN(i, activity_bin(FETCH_DISTANCE))] +=
@@ -57,17 +77,22 @@ static void add_period(struct sums *sums, const struct period *period,
 
 /* Element i has the sums of the periods before i. */
 static struct sums *running_sums(const struct period *const *periods,
-				 size_t count)
+				 size_t count, const struct context *context)
 {
+	uint64_t *keys = xcalloc(context->sites.count, sizeof(*keys));
 	struct sums *before = xcalloc(count + 1, sizeof(*before));
 	double whole = 0;
 
+	for (size_t id = 0; id < context->sites.count; id++)
+		keys[id] = site_key(context->trace,
+				    mst_get_site(context->trace, id));
 	for (size_t i = 0; i < count; i++)
 		whole += periods[i]->activity.weight;
 	for (size_t i = 0; i < count; i++) {
 		before[i + 1] = before[i];
-		add_period(&before[i + 1], periods[i], whole);
+		add_period(&before[i + 1], periods[i], keys, whole);
 	}
+	free(keys);
 	return before;
 }
 
@@ -180,9 +205,10 @@ static void name_kinds(const struct sums *before, struct phase *phases,
 }
 
 size_t find_phases(const struct period *const *periods, size_t count,
+		   const struct context *context,
 		   struct phase phases[PHASES_MAX])
 {
-	struct sums *before = running_sums(periods, count);
+	struct sums *before = running_sums(periods, count, context);
 	struct phase *found = xcalloc(count, sizeof(*found));
 	double price = price_of_cut(before, count);
 	size_t nr_phases;

@@ -15,6 +15,7 @@ struct phase {
 
 /* Takes one or more periods in order of time. Returns the number of phases. */
 size_t find_phases(const struct period *const *periods, size_t count,
+		   const struct context *context,
 		   struct phase phases[PHASES_MAX]);
 
 #endif

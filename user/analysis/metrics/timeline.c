@@ -257,7 +257,8 @@ static void tell(struct timeline *timeline, struct history *history,
 {
 	struct intervals *windows = &timeline->windows;
 	struct phase phases[PHASES_MAX];
-	size_t nr_phases = find_phases(timeline->periods, count, phases);
+	size_t nr_phases = find_phases(timeline->periods, count,
+				       timeline->context, phases);
 
 	find_bounds(timeline, count);
 	if (windows->count)
