@@ -4,8 +4,21 @@
 # The advice view, on real recordings of programs with a known fault and of their
 # mended twins. The caches are given, so that this machine's do not matter.
 
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=report/lib.sh
+. "$(dirname "$0")/report/lib.sh"
+build_make_trace
+
+# Four threads each miss a line once, and store 4000 times to their own word of it.
+awk 'BEGIN {
+	print "site store 1 count"
+	for (thread = 1; thread <= 4; thread++) {
+		print "window 1", thread, "1 1 counted 0 0"
+		for (i = 0; i < 4000; i++)
+			print 0, 4096 + 8 * thread
+	}
+}' | SHOWS_STORES=1 ./make-trace >four.mst
+check_json "false sharing counts every thread but one" '.advice[0] |
+	.kind == "false-sharing" and (.miss_share.value - 12000 / 12004 | fabs) < 1e-6' --view advice four.mst
 
 needs_burst
 for level in 1 2; do

@@ -93,6 +93,28 @@ static void judge(const struct claims *claims, struct shared_line *line,
 	}
 }
 
+struct tally conflicts_contested(const struct claims *claims,
+				 const struct shared_line *line)
+{
+	const struct claim *heavier = line->falsely.heavier;
+	struct tally contested = { 0 };
+	struct map counted = { 0 };
+
+	map_put(&counted, heavier->thread, 1);
+	for (const struct claim *claim = line->falsely.lighter;
+	     claim < line->claims + line->nr_claims; claim++) {
+		if (map_get(&counted, claim->thread) ||
+		    claim->bytes & heavier->bytes ||
+		    !(writes(claims, claim) || writes(claims, heavier)))
+			continue;
+		map_put(&counted, claim->thread, 1);
+		contested.seen += claim->seen;
+		contested.weight += claim->weight;
+	}
+	map_clear(&counted);
+	return contested;
+}
+
 static int heavier_first(const void *left, const void *right)
 {
 	const struct shared_line *a = left, *b = right;

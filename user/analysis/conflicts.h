@@ -25,6 +25,13 @@ struct shared_line {
 /* Sorts the claims. The heaviest line is first. The caller frees @lines. */
 size_t conflicts_find(struct claims *claims, struct shared_line **lines);
 
+/*
+ * The accesses that may each take a falsely shared line from another thread: of
+ * every thread but the heaviest, the heaviest claim that conflicts with that.
+ */
+struct tally conflicts_contested(const struct claims *claims,
+				 const struct shared_line *line);
+
 static inline double conflict_weight(const struct conflict *conflict)
 {
 	return conflict->lighter ? conflict->lighter->weight : 0;

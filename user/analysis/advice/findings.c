@@ -116,8 +116,10 @@ static void add_streams(struct findings *findings, struct map *ids,
 	}
 }
 
-static void add_line(struct finding *finding, const struct shared_line *line)
+static void add_line(struct finding *finding, const struct claims *claims,
+		     const struct shared_line *line)
 {
+	struct tally contested = conflicts_contested(claims, line);
 	const struct claim *a = line->falsely.heavier;
 	const struct claim *b = line->falsely.lighter;
 	struct contest *contest = &finding->contest;
@@ -132,8 +134,8 @@ static void add_line(struct finding *finding, const struct shared_line *line)
 	}
 	contest->is_concurrent |=
 		a->first_ns <= b->last_ns && b->first_ns <= a->last_ns;
-	finding->misses.seen += b->seen;
-	finding->misses.weight += b->weight;
+	finding->misses.seen += contested.seen;
+	finding->misses.weight += contested.weight;
 	for (size_t i = 0; i < line->nr_claims; i++)
 		contest->accesses += line->claims[i].weight;
 }
@@ -157,7 +159,7 @@ static void add_lines(struct findings *findings, struct map *ids,
 					    FAULT_FALSE_SHARING,
 					    falsely->heavier->site,
 					    falsely->heavier->object)),
-			 line);
+			 &evidence->claims, line);
 	}
 	free(lines);
 }
