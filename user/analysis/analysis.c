@@ -3,12 +3,9 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
-#include "analysis/contacts.h"
 #include "analysis/digest/digester.h"
-#include "analysis/metrics/parts.h"
-#include "analysis/recency.h"
+#include "analysis/stages.h"
 #include "util/alloc.h"
-#include "util/crew.h"
 
 const struct view *const all_views[] = {
 	&summary_view,	    &functions_view, &lines_view,
@@ -20,28 +17,15 @@ const struct view *const all_views[] = {
 };
 
 #define NR_VIEWS (ARRAY_SIZE(all_views) - 1)
-/* A shorter window is done sooner than threads could be woken for it. */
-#define CREW_ACCESSES 16384
 
-/* Tasks that need nothing from each other. */
-struct stage {
-	struct task tasks[NR_VIEWS + 1];
-	size_t count;
-};
-
+/* What decides about each record, in order, before the stages get it. */
 struct analysis {
 	struct context context;
 	struct sieve *sieve;
-	struct recency *recency;
-	unsigned int needs;
+	struct stages *stages;
 	bool had_accesses;
-	void *states[NR_VIEWS]; /* NULL for a view that does not run */
 	view_set summed; /* the views that are shown from a digest instead */
 	struct digester *digester; /* NULL if there are none */
-	struct sample *sample; /* the one at hand */
-	struct stage shared_work;
-	struct stage views;
-	struct crew *crew; /* NULL until a window is long enough */
 };
 
 view_set view_by_name(const char *name)
@@ -132,83 +116,6 @@ static unsigned int needs_of(view_set views,
 	return needs;
 }
 
-static bool wants(const struct analysis *analysis, size_t view,
-		  const struct sample *sample)
-{
-	return analysis->states[view] &&
-	       (sample->count ||
-		((sample->window->count || sample->window->path_length) &&
-		 all_views[view]->needs & NEEDS_DROPPED));
-}
-
-static void share_work(void *shared, size_t need)
-{
-	struct analysis *analysis = shared;
-
-	if (need == NEEDS_SITES)
-		sites_add(&analysis->context.sites, analysis->sample);
-	else if (need == NEEDS_DISTANCES)
-		recency_add(analysis->recency, analysis->sample);
-	else
-		contacts_add(analysis->context.contacts, analysis->sample);
-}
-
-static void feed_view(void *shared, size_t view)
-{
-	struct analysis *analysis = shared;
-
-	if (wants(analysis, view, analysis->sample))
-		all_views[view]->sample(analysis->states[view],
-					analysis->sample);
-}
-
-/* Locality is the longest task, so only the @views that need it wait for it. */
-static void feed_locality(void *shared, size_t views)
-{
-	struct analysis *analysis = shared;
-
-	if (analysis->sample->count)
-		locality_add(analysis->context.locality, analysis->sample);
-	for (; views; views &= views - 1)
-		feed_view(analysis, __builtin_ctzl(views));
-}
-
-static void add_task(struct stage *stage, void (*run)(void *, size_t),
-		     size_t argument)
-{
-	stage->tasks[stage->count++] = (struct task){ run, argument, 0 };
-}
-
-static void plan_stages(struct analysis *analysis)
-{
-	static const enum need shared[] = { NEEDS_SITES, NEEDS_DISTANCES,
-					    NEEDS_CONTACTS };
-	view_set after_locality = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
-		if (analysis->needs & shared[i])
-			add_task(&analysis->shared_work, share_work, shared[i]);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i] && all_views[i]->needs & NEEDS_LOCALITY)
-			after_locality |= 1u << i;
-		else if (analysis->states[i])
-			add_task(&analysis->views, feed_view, i);
-	if (analysis->context.locality)
-		add_task(&analysis->views, feed_locality, after_locality);
-}
-
-static void run_stage(struct analysis *analysis, struct stage *stage)
-{
-	if (analysis->sample->count < CREW_ACCESSES || stage->count < 2) {
-		for (size_t i = 0; i < stage->count; i++)
-			stage->tasks[i].run(analysis, stage->tasks[i].argument);
-		return;
-	}
-	if (!analysis->crew)
-		analysis->crew = crew_new(analysis->views.count + 1);
-	crew_run(analysis->crew, stage->tasks, stage->count, analysis);
-}
-
 /* Returns the views that are left to be fed windows. */
 static view_set begin_digest(struct analysis *analysis, view_set views)
 {
@@ -231,118 +138,102 @@ struct analysis *analysis_begin(const struct mst_reader *trace,
 				view_set views)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+	unsigned int needs;
 
 	analysis->context.trace = trace;
 	analysis->context.options = options;
-	analysis->context.sites.trace = trace;
 	views = begin_digest(analysis, views);
-	analysis->needs = needs_of(views, options);
-	if (analysis->needs & NEEDS_LOCALITY) {
-		analysis->context.locality =
-			locality_new(trace, options->block_shift);
-		analysis->context.parts = part_cache_new();
-	}
-	if (analysis->needs & NEEDS_OBJECTS || options->filter.nr_objects)
+	needs = needs_of(views, options);
+	if (needs & NEEDS_OBJECTS || options->filter.nr_objects)
 		analysis->context.objects = objects_new(trace);
-	if (analysis->needs & NEEDS_CONTACTS)
-		analysis->context.contacts = contacts_new(&analysis->context);
-	if (analysis->needs & NEEDS_DISTANCES)
-		analysis->recency = recency_new(options->block_shift);
 	analysis->sieve =
 		sieve_new(trace, &options->filter, analysis->context.objects);
 	analysis->context.census.filtered = sieve_can_drop(analysis->sieve);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (views & 1u << i && all_views[i]->begin)
-			analysis->states[i] =
-				all_views[i]->begin(&analysis->context);
-	plan_stages(analysis);
+	analysis->stages = stages_new(&analysis->context, views, needs);
 	return analysis;
 }
 
-static void feed_window(struct analysis *analysis,
-			const struct mst_window *window)
+static void feed_accesses(struct analysis *analysis,
+			  const struct mst_record *record)
 {
 	struct context *context = &analysis->context;
-	struct sample sample = { .window = window };
+	struct item item = { .type = ITEM_WINDOW };
+	struct sample *sample = &item.sample;
 
-	analysis->had_accesses |= window->count > 0;
-	if (!filter_takes_thread(&context->options->filter, window->tid))
+	if (record->type == MST_RECORD_HASHED) {
+		item.type = ITEM_HASHED;
+		item.hashed = record->hashed;
+		sample->window = record->hashed->accesses;
+	} else {
+		sample->window = record->window;
+		analysis->had_accesses |= record->window->count > 0;
+	}
+	if (!filter_takes_thread(&context->options->filter,
+				 sample->window->tid))
 		return;
-	sieve_apply(analysis->sieve, &sample);
-	census_add_window(&context->census, &sample);
-	analysis->sample = &sample;
-	if (sample.count)
-		run_stage(analysis, &analysis->shared_work);
-	run_stage(analysis, &analysis->views);
-	analysis->sample = NULL;
+	sieve_apply(analysis->sieve, sample,
+		    stages_make_room(analysis->stages, record));
+	if (item.type == ITEM_HASHED)
+		census_identify(&context->census, sample);
+	else
+		census_add_window(&context->census, sample);
+	stages_feed(analysis->stages, &item);
 }
 
-static void feed_hashed(struct analysis *analysis,
-			const struct mst_hashed *hashed)
+static void feed_event(struct analysis *analysis,
+		       const struct mst_record *record)
 {
+	const struct mst_event *event = record->event;
+	struct item item = { .type = ITEM_EVENT, .event = event };
 	struct context *context = &analysis->context;
-	struct sample sample = { .window = hashed->accesses };
-
-	if (!filter_takes_thread(&context->options->filter, sample.window->tid))
-		return;
-	sieve_apply(analysis->sieve, &sample);
-	census_identify(&context->census, &sample);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (wants(analysis, i, &sample) && all_views[i]->hashed)
-			all_views[i]->hashed(analysis->states[i], hashed,
-					     &sample);
-}
-
-static void feed_event(struct analysis *analysis, const struct mst_event *event)
-{
-	struct context *context = &analysis->context;
-	uint32_t space;
+	struct placement placement;
 
 	/* What could not be seen may hide any thread, so only totals drop out. */
 	if (event->type == MST_EVENT_TOTALS &&
 	    !filter_takes_thread(&context->options->filter, event->tid))
 		return;
 	census_add_event(&context->census, event);
-	space = census_space(&context->census, event->host, event->space);
-	if (context->objects)
-		objects_add_event(context->objects, event);
-	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i] && all_views[i]->event)
-			all_views[i]->event(analysis->states[i], event, space);
+	item.sample.space =
+		census_space(&context->census, event->host, event->space);
+	if (context->objects &&
+	    objects_add_event(context->objects, event, &placement)) {
+		item.type = ITEM_PLACEMENT;
+		item.placement = &placement;
+	} else if (event->type != MST_EVENT_MAPPING &&
+		   event->type != MST_EVENT_RESIDENT) {
+		return;
+	}
+	stages_make_room(analysis->stages, record);
+	stages_feed(analysis->stages, &item);
 }
 
 void analysis_feed(struct analysis *analysis, const struct mst_record *record)
 {
 	if (analysis->digester)
 		digester_feed(analysis->digester, record);
-	if (record->type == MST_RECORD_WINDOW)
-		feed_window(analysis, record->window);
-	else if (record->type == MST_RECORD_HASHED)
-		feed_hashed(analysis, record->hashed);
+	if (record->type == MST_RECORD_WINDOW ||
+	    record->type == MST_RECORD_HASHED)
+		feed_accesses(analysis, record);
 	else if (record->type == MST_RECORD_EVENT)
-		feed_event(analysis, record->event);
+		feed_event(analysis, record);
 	else if (record->type == MST_RECORD_TABLE)
 		machine_add_table(&analysis->context.machine, record->table);
 }
 
-static void settle(struct context *context)
+static void settle(struct analysis *analysis)
 {
+	struct context *context = &analysis->context;
+
+	stages_drain(analysis->stages);
 	context->census.complete = mst_is_complete(context->trace);
 	context->sites.are_points = census_has_only_points(&context->census);
 }
 
 static void analysis_free(struct analysis *analysis)
 {
-	struct context *context = &analysis->context;
-
-	census_free(&context->census);
-	sites_free(&context->sites);
-	contacts_free(context->contacts);
-	objects_free(context->objects);
-	locality_free(context->locality);
-	part_cache_free(context->parts);
-	crew_free(analysis->crew);
-	recency_free(analysis->recency);
+	stages_free(analysis->stages);
+	census_free(&analysis->context.census);
+	objects_free(analysis->context.objects);
 	sieve_free(analysis->sieve);
 	free(analysis);
 }
@@ -368,17 +259,19 @@ bool analysis_finish(struct analysis *analysis, struct result *result)
 	bool matched = context->census.kept.seen || !analysis->had_accesses;
 	struct digest *digest = NULL;
 
-	settle(context);
+	settle(analysis);
 	if (analysis->digester)
 		digest = finish_digest(analysis);
+	stages_share_context(analysis->stages);
 	result->idle_share = census_idle_share(&context->census);
 	result->notice = is_from_model(context->trace) ? MODEL_NOTICE : NULL;
 	if (context->census.all.seen &&
 	    context->census.unit != MST_UNIT_ACCESSES)
 		result->share_of = census_share_of(&context->census);
 	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i])
-			all_views[i]->finish(analysis->states[i], result);
+		if (stages_state(analysis->stages, i))
+			all_views[i]->finish(stages_state(analysis->stages, i),
+					     result);
 		else if (analysis->summed & 1u << i)
 			all_views[i]->show(digest, context, result);
 	if (digest)
@@ -391,10 +284,12 @@ void analysis_digest(struct analysis *analysis, const struct machine *machine,
 		     struct digest *digest)
 {
 	analysis->context.machine = *machine;
-	settle(&analysis->context);
+	settle(analysis);
+	stages_share_context(analysis->stages);
 	digest_add_census(digest, &analysis->context.census);
 	for (size_t i = 0; i < NR_VIEWS; i++)
-		if (analysis->states[i])
-			all_views[i]->sum(analysis->states[i], digest);
+		if (stages_state(analysis->stages, i))
+			all_views[i]->sum(stages_state(analysis->stages, i),
+					  digest);
 	analysis_free(analysis);
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #include "analysis/blocks.h"
 #include "analysis/levels.h"
@@ -121,17 +120,6 @@ static void see(struct map *space, uint64_t block, union sighting now)
 	map_put(space, block, now.bits);
 }
 
-/* The first access from @i on that may be its block's first, or @count. */
-static uint32_t next_cold(const uint32_t *distance, uint32_t i, uint32_t count)
-{
-	const wchar_t *all = (const wchar_t *)distance, *found;
-
-	if (!distance)
-		return i;
-	found = wmemchr(all + i, (wchar_t)DISTANCE_COLD, count - i);
-	return found ? found - all : count;
-}
-
 void blocks_add(struct blocks *blocks, const struct sample *sample)
 {
 	struct map *space = &space_of(blocks, sample->space)->sightings;
@@ -156,11 +144,16 @@ void blocks_add(struct blocks *blocks, const struct sample *sample)
 			fmax(blocks->window_weight_max,
 			     sample->weight * sample->count);
 	}
-	for (uint32_t i = 0;
-	     (i = next_cold(distance, i, sample->count)) < sample->count; i++) {
-		uint64_t block = sample->addr[i] >> blocks->shift;
-		struct recent *recent = &blocks->recent[block % NR_RECENT];
+	for (uint32_t i = 0; i < sample->count; i++) {
+		struct recent *recent;
+		uint64_t block;
 
+		if (distance)
+			i = next_cold(distance, i, sample->count);
+		if (i == sample->count)
+			break;
+		block = sample->addr[i] >> blocks->shift;
+		recent = &blocks->recent[block % NR_RECENT];
 		if (recent->block == block && recent->window == window)
 			continue;
 		*recent = (struct recent){ block, window };
@@ -192,28 +185,36 @@ void blocks_add_event(struct blocks *blocks, const struct mst_event *event,
 		      blocks->shift);
 }
 
-bool blocks_add_hashed(struct blocks *blocks, const struct mst_hashed *hashed,
+bool blocks_can_use(const struct mst_hashed *hashed, unsigned int block_shift)
+{
+	double weight = 1 / hashed->rate;
+
+	return hashed->hash == MST_HASH_CRC32C_LOW &&
+	       hashed->block_size == UINT64_C(1) << block_shift &&
+	       weight >= 1 && weight <= 0x1p32;
+}
+
+void blocks_add_hashed(struct blocks *blocks, const struct mst_hashed *hashed,
 		       const struct sample *sample)
 {
 	struct map *known = &space_of(blocks, sample->space)->hashed;
 	double weight = 1 / hashed->rate;
 	size_t before = known->count;
 
-	if (hashed->hash != MST_HASH_CRC32C_LOW ||
-	    hashed->block_size != UINT64_C(1) << blocks->shift ||
-	    !(weight >= 1 && weight <= 0x1p32))
-		return false;
+	if (!blocks_can_use(hashed, blocks->shift))
+		return;
 	for (uint32_t i = 0; i < sample->count; i++)
 		map_put(known, sample->addr[i] >> blocks->shift, 1);
 	blocks->hashed += (double)(known->count - before) * weight;
 	blocks->hashed_variance +=
 		(double)(known->count - before) * weight * (weight - 1);
 	blocks->hashed_weight_max = fmax(blocks->hashed_weight_max, weight);
-	return true;
 }
 
 void blocks_free(struct blocks *blocks)
 {
+	if (!blocks)
+		return;
 	for (size_t i = 0; i < blocks->nr_spaces; i++) {
 		map_clear(&blocks->spaces[i].sightings);
 		map_clear(&blocks->spaces[i].hashed);

@@ -14,9 +14,11 @@ struct blocks *blocks_new(const struct context *context);
 void blocks_add(struct blocks *blocks, const struct sample *sample);
 void blocks_add_event(struct blocks *blocks, const struct mst_event *event,
 		      uint32_t space);
-/* Returns false for a stream that is of no use at this block size. */
-bool blocks_add_hashed(struct blocks *blocks, const struct mst_hashed *hashed,
+/* False for a stream that is of no use at this block size. */
+bool blocks_can_use(const struct mst_hashed *hashed, unsigned int block_shift);
+void blocks_add_hashed(struct blocks *blocks, const struct mst_hashed *hashed,
 		       const struct sample *sample);
+/* @blocks may be NULL. */
 void blocks_free(struct blocks *blocks);
 
 /* In windows. */

@@ -64,15 +64,14 @@ static void remember(struct contacts *contacts, struct contact_memo *memo,
 {
 	struct contact contact = { .site = sample->site[i],
 				   .object = sample->object[i] };
-	const struct object *object =
-		objects_get(contacts->context->objects, contact.object);
+	const struct mst_field *layout = placements_fields(
+		&contacts->context->placements, contact.object);
 
 	contact.field = fields_find(&contacts->fields, sample, i);
 	memo->contact = find_contact(contacts, memo->key, contact);
-	memo->by_address = object->nr_fields;
+	memo->by_address = layout;
 	memo->address = sample->addr[i];
-	memo->element_size =
-		memo->by_address ? object->fields->element_size : 0;
+	memo->element_size = layout ? layout->element_size : 0;
 }
 
 static bool keeps_field(struct contact_memo *memo, const struct sample *sample,

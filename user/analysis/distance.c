@@ -183,15 +183,18 @@ static void make_room(struct lru_stack *stack, size_t count)
 	new_timeline(stack);
 }
 
-/* Looks up @count of the @available addresses; the others are prefetched. */
+/*
+ * Looks up @count of the @available addresses; the others are prefetched. The
+ * new times count from @base: in order, or else by @rank.
+ */
 static ALWAYS_INLINE void swap_times(struct lru_stack *stack,
 				     const uint64_t *addr, size_t count,
-				     size_t available, uint64_t *then)
+				     size_t available, uint64_t base,
+				     const uint32_t *rank, uint64_t *then)
 {
 	unsigned int shift = stack->block_shift;
 	size_t nr_slots = stack->nr_slots;
 	struct slot *slots = stack->slots;
-	uint64_t now = stack->now;
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t block = addr[i] >> shift;
@@ -201,7 +204,7 @@ static ALWAYS_INLINE void swap_times(struct lru_stack *stack,
 			__builtin_prefetch(&slots[home_of(
 				addr[i + PREFETCH_AHEAD] >> shift, nr_slots)]);
 		then[i] = slot->time;
-		*slot = (struct slot){ block, now + i };
+		*slot = (struct slot){ block, base + (rank ? rank[i] : i) };
 	}
 }
 
@@ -241,6 +244,17 @@ static ALWAYS_INLINE void measure(struct lru_stack *stack, const uint64_t *then,
 		seal(stack, stack->now);
 }
 
+static ALWAYS_INLINE void measure_batch(struct lru_stack *stack,
+					const uint64_t *then, size_t count,
+					uint32_t *distance)
+{
+	for (size_t done = 0, step; done < count; done += step) {
+		step = WORD_BITS - stack->now % WORD_BITS;
+		step = step < count - done ? step : count - done;
+		measure(stack, then + done, step, distance + done);
+	}
+}
+
 FOR_EACH_CPU static void touch_batch(struct lru_stack *stack,
 				     const uint64_t *addr, size_t count,
 				     size_t available, uint32_t *distance)
@@ -249,14 +263,11 @@ FOR_EACH_CPU static void touch_batch(struct lru_stack *stack,
 
 	/* In two loops, so that a wrong branch in one spares the other's work. */
 	if (stack->nr_slots > SLOTS_IN_CACHE)
-		swap_times(stack, addr, count, available, then);
+		swap_times(stack, addr, count, available, stack->now, NULL,
+			   then);
 	else
-		swap_times(stack, addr, count, 0, then);
-	for (size_t done = 0, step; done < count; done += step) {
-		step = WORD_BITS - stack->now % WORD_BITS;
-		step = step < count - done ? step : count - done;
-		measure(stack, then + done, step, distance + done);
-	}
+		swap_times(stack, addr, count, 0, stack->now, NULL, then);
+	measure_batch(stack, then, count, distance);
 }
 
 void lru_stack_touch(struct lru_stack *stack, const uint64_t *addr,
@@ -268,6 +279,51 @@ void lru_stack_touch(struct lru_stack *stack, const uint64_t *addr,
 
 		make_room(stack, batch);
 		touch_batch(stack, addr + done, batch, left, distance + done);
+	}
+}
+
+/* The run's blocks get the same times as by touching them, in another order. */
+FOR_EACH_CPU static void touch_ranked(struct lru_stack *stack,
+				      const uint64_t *addr,
+				      const uint32_t *rank, size_t count,
+				      uint32_t *distance)
+{
+	uint64_t then[BATCH], base = stack->now;
+
+	for (size_t done = 0; done < count; done += BATCH) {
+		size_t left = count - done;
+		size_t batch = left < BATCH ? left : BATCH;
+
+		swap_times(stack, addr + done, batch, left, base, rank + done,
+			   then);
+		measure_batch(stack, then, batch, distance + done);
+	}
+}
+
+void lru_stack_touch_firsts(struct lru_stack *stack, const uint64_t *addr,
+			    const uint32_t *rank, size_t count,
+			    uint32_t *distance)
+{
+	make_room(stack, count);
+	touch_ranked(stack, addr, rank, count, distance);
+}
+
+size_t lru_stack_count(const struct lru_stack *stack)
+{
+	return stack->nr_blocks;
+}
+
+void lru_stack_rank(struct lru_stack *stack, const uint64_t *addr, size_t count,
+		    uint32_t *rank)
+{
+	pack_times(stack);
+	new_timeline(stack);
+	for (size_t i = 0; i < count; i++) {
+		const struct slot *slot =
+			find_slot(stack->slots, stack->nr_slots,
+				  addr[i] >> stack->block_shift);
+
+		rank[i] = slot->time - FIRST_TIME;
 	}
 }
 

@@ -22,7 +22,7 @@ static uint32_t find_in_layout(struct fields *fields, uint32_t object,
 			       struct member_query query)
 {
 	const struct mst_field *layout =
-		objects_get(fields->context->objects, object)->fields;
+		placements_fields(&fields->context->placements, object);
 	struct member_path path;
 	uint64_t key, id;
 	char *name;
@@ -43,18 +43,18 @@ static uint32_t find_in_layout(struct fields *fields, uint32_t object,
 uint32_t fields_find(struct fields *fields, const struct sample *sample,
 		     uint32_t i)
 {
-	const struct objects *objects = fields->context->objects;
+	const struct placements *placements = &fields->context->placements;
 	const struct mst_site *site =
 		mst_get_site(fields->context->trace, sample->site[i]);
 	uint32_t object = sample->object[i];
 	/* By address, as a name's hash would cost more than all the rest. */
 	uint64_t key = (uintptr_t)site->field, id;
 
-	if (objects_get(objects, object)->nr_fields) {
+	if (placements_fields(placements, object)) {
 		struct member_query query = {
-			.offset =
-				sample->addr[i] -
-				objects_start(objects, object, sample->window),
+			.offset = sample->addr[i] -
+				  placements_start(placements, object,
+						   sample->window),
 			.size = (sample->size ? sample->size[i] : site->size) ?:
 										1,
 		};

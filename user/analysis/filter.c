@@ -168,7 +168,22 @@ static uint64_t count_implied(const struct sieve *sieve, const uint32_t *site,
 	return implied;
 }
 
-void sieve_apply(struct sieve *sieve, struct sample *sample)
+static void find_objects(struct objects *objects, struct sample *sample,
+			 struct pile *pile)
+{
+	uint32_t *located;
+
+	if (!sample->count) {
+		objects_skip(objects);
+		return;
+	}
+	located = pile_take(pile, sample->count * sizeof(*located));
+	objects_locate(objects, sample->window, located);
+	sample->object = located;
+	sample->nr_objects = objects_count(objects);
+}
+
+void sieve_apply(struct sieve *sieve, struct sample *sample, struct pile *pile)
 {
 	const struct mst_window *window = sample->window;
 	bool in_time = takes_time(sieve, window->start_ns);
@@ -177,16 +192,9 @@ void sieve_apply(struct sieve *sieve, struct sample *sample)
 			  window->unit == MST_UNIT_NANOSECONDS &&
 			  !looks_at_accesses(sieve->filter);
 	sample->count = in_time ? window->count : 0;
-	sample->site = window->site;
-	sample->addr = window->addr;
-	sample->latency = window->latency;
-	sample->level = window->level;
-	sample->outcome = window->outcome;
-	sample->size = window->size;
-	if (sieve->objects && sample->count)
-		sample->object = objects_locate(sieve->objects, window);
-	else if (sieve->objects)
-		objects_skip(sieve->objects);
+	sample_take_columns(sample);
+	if (sieve->objects)
+		find_objects(sieve->objects, sample, pile);
 	judge_new_sites(sieve);
 	if (looks_at_accesses(sieve->filter))
 		keep_accesses(sieve, sample);

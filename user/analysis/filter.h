@@ -9,6 +9,7 @@
 
 #include "analysis/objects.h"
 #include "analysis/sample.h"
+#include "util/pile.h"
 
 /* All zero takes everything. */
 struct filter {
@@ -33,8 +34,11 @@ bool filter_takes_function(const struct filter *filter, const char *name);
 struct sieve *sieve_new(const struct mst_reader *trace,
 			const struct filter *filter, struct objects *objects);
 bool sieve_can_drop(const struct sieve *sieve);
-/* Sets the count and columns of @sample, which last until the next call. */
-void sieve_apply(struct sieve *sieve, struct sample *sample);
+/*
+ * Sets the count and columns of @sample. With an index, they last until the next
+ * call. Without, they are the window's, and any objects lie in @pile.
+ */
+void sieve_apply(struct sieve *sieve, struct sample *sample, struct pile *pile);
 void sieve_free(struct sieve *sieve);
 
 #endif

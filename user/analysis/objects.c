@@ -31,7 +31,6 @@ struct arrival {
 struct objects {
 	struct roster roster;
 	struct map lands; /* by host and space */
-	struct map starts; /* of variables with fields, by start_key() */
 
 	struct arrival *arrivals;
 	size_t nr_arrivals;
@@ -46,18 +45,11 @@ struct objects {
 	uint64_t until_ns;
 	struct memo by_site[SITE_MEMOS];
 	struct memo by_page[PAGE_MEMOS];
-
-	uint32_t located[MST_WINDOW_MAX];
 };
 
 static uint64_t space_key(uint32_t host, uint32_t space)
 {
 	return (uint64_t)host << 32 | space;
-}
-
-static uint64_t start_key(uint32_t id, uint32_t host, uint32_t space)
-{
-	return mix64(space_key(host, space)) + id;
 }
 
 static void new_epoch(struct objects *objects)
@@ -164,8 +156,9 @@ static bool is_allocated(const struct mst_allocation *block)
 	       (block->storage == MST_STORAGE_MMAP && block->site != MST_NO_ID);
 }
 
-static void add_allocation(struct objects *objects,
-			   const struct mst_event *event)
+/* Returns the object. */
+static uint32_t add_allocation(struct objects *objects,
+			       const struct mst_event *event)
 {
 	const struct mst_allocation *block = &event->allocation;
 	uint32_t id = roster_allocation(&objects->roster, event);
@@ -184,13 +177,9 @@ static void add_allocation(struct objects *objects,
 
 	if (!arrival.is_allocated)
 		object->span = MAX(object->span, block->bytes);
-	if (object->nr_fields)
-		map_put(&objects->starts,
-			start_key(id, event->host, event->space),
-			~block->start);
 	if (!block->first_access) {
 		arrive(objects, &arrival);
-		return;
+		return id;
 	}
 	if (event->tid != objects->arrivals_tid)
 		objects_skip(objects);
@@ -198,6 +187,7 @@ static void add_allocation(struct objects *objects,
 	objects->arrivals = xgrow(objects->arrivals, &objects->capacity,
 				  objects->nr_arrivals + 1, sizeof(arrival));
 	objects->arrivals[objects->nr_arrivals++] = arrival;
+	return id;
 }
 
 static void add_totals(struct objects *objects,
@@ -210,14 +200,22 @@ static void add_totals(struct objects *objects,
 	objects->roster.all[id].allocated_bytes += totals->bytes;
 }
 
-void objects_add_event(struct objects *objects, const struct mst_event *event)
+bool objects_add_event(struct objects *objects, const struct mst_event *event,
+		       struct placement *placement)
 {
+	uint32_t id;
+
 	if (event->type == MST_EVENT_MAPPING)
 		add_mapping(objects, event);
-	else if (event->type == MST_EVENT_ALLOCATION)
-		add_allocation(objects, event);
-	else if (event->type == MST_EVENT_ALLOCATION_TOTALS)
+	if (event->type == MST_EVENT_ALLOCATION_TOTALS)
 		add_totals(objects, &event->allocation_totals);
+	if (event->type != MST_EVENT_ALLOCATION)
+		return false;
+	id = add_allocation(objects, event);
+	*placement = (struct placement){ id, event->host, event->space,
+					 event->allocation.start,
+					 objects->roster.all[id].fields };
+	return placement->fields;
 }
 
 static bool memo_holds(const struct memo *memo, uint64_t address,
@@ -251,7 +249,7 @@ static const struct memo *look_up(struct objects *objects, uint64_t address,
 
 static void locate_part(struct objects *objects,
 			const struct mst_window *window, uint32_t from,
-			uint32_t to)
+			uint32_t to, uint32_t *located)
 {
 	const uint64_t *addr = window->addr;
 	const uint32_t *site = window->site;
@@ -262,12 +260,12 @@ static void locate_part(struct objects *objects,
 
 		if (!memo_holds(memo, addr[i], epoch))
 			*memo = *look_up(objects, addr[i], window->start_ns);
-		objects->located[i] = memo->object;
+		located[i] = memo->object;
 	}
 }
 
-const uint32_t *objects_locate(struct objects *objects,
-			       const struct mst_window *window)
+void objects_locate(struct objects *objects, const struct mst_window *window,
+		    uint32_t *located)
 {
 	uint32_t done = 0;
 
@@ -281,13 +279,12 @@ const uint32_t *objects_locate(struct objects *objects,
 		const struct arrival *arrival = &objects->arrivals[i];
 		uint32_t first = MIN(arrival->first_access, window->count);
 
-		locate_part(objects, window, done, first);
+		locate_part(objects, window, done, first, located);
 		done = MAX(done, first);
 		arrive(objects, arrival);
 	}
 	objects->nr_arrivals = 0;
-	locate_part(objects, window, done, window->count);
-	return objects->located;
+	locate_part(objects, window, done, window->count, located);
 }
 
 size_t objects_count(const struct objects *objects)
@@ -300,13 +297,6 @@ const struct object *objects_get(const struct objects *objects, uint32_t id)
 	return &objects->roster.all[id];
 }
 
-uint64_t objects_start(const struct objects *objects, uint32_t id,
-		       const struct mst_window *window)
-{
-	return ~map_get(&objects->starts,
-			start_key(id, window->host, window->space));
-}
-
 void objects_free(struct objects *objects)
 {
 	if (!objects)
@@ -315,7 +305,6 @@ void objects_free(struct objects *objects)
 		if (objects->lands.entries[i].value)
 			land_free((void *)objects->lands.entries[i].value);
 	map_free_values(&objects->lands);
-	map_clear(&objects->starts);
 	roster_free(&objects->roster);
 	free(objects->arrivals);
 	free(objects);

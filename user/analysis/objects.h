@@ -7,6 +7,8 @@
 
 #include <memsamp/trace.h>
 
+#include "analysis/placements.h"
+
 /* Objects count from 0, which holds the addresses that nothing names. */
 #define OBJECT_UNKNOWN 0
 
@@ -49,18 +51,17 @@ struct object {
 };
 
 struct objects *objects_new(const struct mst_reader *trace);
-void objects_add_event(struct objects *objects, const struct mst_event *event);
-/* The object of each access of @window, until the next call. */
-const uint32_t *objects_locate(struct objects *objects,
-			       const struct mst_window *window);
+/* Returns true, and sets @placement, for a variable that has fields. */
+bool objects_add_event(struct objects *objects, const struct mst_event *event,
+		       struct placement *placement);
+/* Fills @located with the object of each access of @window. */
+void objects_locate(struct objects *objects, const struct mst_window *window,
+		    uint32_t *located);
 /* In place of that, for a window that is left out. */
 void objects_skip(struct objects *objects);
 size_t objects_count(const struct objects *objects);
 /* Lasts until the next event or window. */
 const struct object *objects_get(const struct objects *objects, uint32_t id);
-/* Where a variable with fields starts in the address space of @window. */
-uint64_t objects_start(const struct objects *objects, uint32_t id,
-		       const struct mst_window *window);
 /* @objects may be NULL. */
 void objects_free(struct objects *objects);
 

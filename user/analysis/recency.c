@@ -37,47 +37,70 @@ static struct thread *thread_of(struct recency *recency,
 	return &recency->threads[sample->thread];
 }
 
-static void begin_stretch(struct recency *recency, struct thread *thread)
+/* The thread's stack, as it is just before @sample. */
+static struct lru_stack *stack_for(struct recency *recency,
+				   struct thread *thread,
+				   const struct sample *sample)
 {
+	bool continues = thread->stretch == sample->stretch;
+	uint32_t cold;
+
 	if (!thread->stack)
 		thread->stack = lru_stack_new(recency->block_shift);
-	else
+	else if (!continues || thread->has_point)
 		lru_stack_clear(thread->stack);
+	if (continues && thread->has_point)
+		lru_stack_touch(thread->stack, &thread->point, 1, &cold);
+	thread->has_point = false;
+	return thread->stack;
 }
 
-static void measure(struct recency *recency, struct thread *thread,
-		    const struct sample *sample)
+static void end_sample(struct thread *thread, const struct sample *sample)
 {
-	if (thread->stretch != sample->stretch) {
-		begin_stretch(recency, thread);
-	} else if (thread->has_point) {
-		begin_stretch(recency, thread);
-		lru_stack_touch(thread->stack, &thread->point, 1,
-				recency->distance);
-	}
-	lru_stack_touch(thread->stack, sample->addr, sample->count,
-			recency->distance);
-}
-
-void recency_add(struct recency *recency, struct sample *sample)
-{
-	struct thread *thread = thread_of(recency, sample);
-	/* It is a first use, and needs no stack unless more follows. */
-	bool is_point =
-		sample->count == 1 && thread->stretch != sample->stretch;
-
-	if (is_point) {
-		thread->point = *sample->addr;
-		*recency->distance = DISTANCE_COLD;
-	} else {
-		measure(recency, thread, sample);
-	}
-	sample->distance = recency->distance;
-	thread->has_point = is_point;
 	thread->stretch = sample->stretch;
 	if (sample->window->end == MST_CAUSE_EXIT) {
 		lru_stack_free(thread->stack);
 		*thread = (struct thread){ 0 };
+	}
+}
+
+void recency_measure(struct recency *recency, struct sample *sample,
+		     uint32_t *distance)
+{
+	struct thread *thread = thread_of(recency, sample);
+
+	/* It is a first use, and needs no stack unless more follows. */
+	if (sample->count == 1 && thread->stretch != sample->stretch) {
+		thread->has_point = true;
+		thread->point = *sample->addr;
+		*distance = DISTANCE_COLD;
+	} else {
+		lru_stack_touch(stack_for(recency, thread, sample),
+				sample->addr, sample->count, distance);
+	}
+	sample->distance = distance;
+	end_sample(thread, sample);
+}
+
+void recency_add(struct recency *recency, struct sample *sample)
+{
+	recency_measure(recency, sample, recency->distance);
+}
+
+void recency_join(struct recency *recency, const struct piece *piece)
+{
+	for (; piece; piece = piece->next) {
+		const struct sample *sample = piece->last_sample;
+		struct thread *thread = thread_of(recency, sample);
+
+		if (!piece->is_latest && thread->stretch != sample->stretch)
+			continue;
+		lru_stack_touch_firsts(stack_for(recency, thread, sample),
+				       piece->addr, piece->rank, piece->count,
+				       piece->distance);
+		for (uint32_t i = 0; i < piece->count; i++)
+			*piece->place[i] = piece->distance[i];
+		end_sample(thread, sample);
 	}
 }
 

@@ -9,6 +9,8 @@ struct site_use {
 	uint32_t site;
 	uint32_t count;
 	uint64_t implied;
+	/* With NEEDS_LOCALITY: by the accesses so far, with some delay. */
+	enum mst_class class;
 };
 
 struct sample {
@@ -27,6 +29,7 @@ struct sample {
 	const uint32_t *size; /* NULL: the site's */
 	const uint32_t *index; /* in the window; NULL if all were kept */
 	const uint32_t *object; /* only for views that ask for objects */
+	uint32_t nr_objects; /* that are known so far */
 	const uint32_t *distance; /* likewise; DISTANCE_COLD at a first use */
 
 	/* The constant loads that proxies imply: of those, and of the window. */
@@ -48,5 +51,18 @@ struct sample {
 	uint32_t nr_uses;
 	const struct site_use *uses;
 };
+
+/* As for a window of which no access is dropped. */
+static inline void sample_take_columns(struct sample *sample)
+{
+	const struct mst_window *window = sample->window;
+
+	sample->site = window->site;
+	sample->addr = window->addr;
+	sample->latency = window->latency;
+	sample->level = window->level;
+	sample->outcome = window->outcome;
+	sample->size = window->size;
+}
 
 #endif

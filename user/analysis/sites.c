@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/sites.h"
 #include "util/alloc.h"
@@ -18,8 +19,6 @@ static void admit_new_sites(struct sites *sites)
 				     sites->count + 1, sizeof(*sites->stats));
 		sites->stats[sites->count++] = (struct site_stats){ 0 };
 	}
-	if (!sites->uses)
-		sites->uses = xcalloc(MST_WINDOW_MAX, sizeof(*sites->uses));
 }
 
 static void add_move(struct site_stats *stats, uint64_t step)
@@ -80,45 +79,61 @@ static void add_far_step(struct site_stats *stats, const struct sample *sample)
 	stats->far_strides += stats->strode ? 1 - near : 0;
 }
 
-void sites_add(struct sites *sites, struct sample *sample)
+static void end_use(struct sites *sites, struct site_use *use,
+		    const struct sample *sample)
 {
+	struct site_stats *stats = &sites->stats[use->site];
+	uint64_t before = stats->seen;
+
+	use->count = stats->in_sample;
+	use->implied = 0;
+	if (sample->implied)
+		use->implied =
+			(uint64_t)use->count *
+			mst_get_site(sites->trace, use->site)->implied_loads;
+	stats->implied_weight += (double)use->implied * sample->weight;
+	stats->seen += stats->in_sample;
+	stats->weight += stats->in_sample * sample->weight;
+	stats->sampled |= sample->unsampled > 0;
+	if (stats->entered && sample->unsampled > 0)
+		add_far_step(stats, sample);
+	stats->in_sample = 0;
+	/* A class is slow to change: some ten times while the count doubles. */
+	if (sites->classifies_uses && (stats->seen ^ before) > stats->seen / 16)
+		stats->class = sites_classify(sites, use->site);
+	use->class = stats->class;
+}
+
+void sites_add(struct sites *sites, struct sample *sample, struct pile *pile)
+{
+	const uint32_t *site = sample->site, count = sample->count;
+	const uint64_t *addr = sample->addr;
+	struct site_stats *all;
+	struct site_use *uses;
 	uint32_t nr_uses = 0;
 
 	admit_new_sites(sites);
-	for (uint32_t i = 0; i < sample->count; i++) {
-		struct site_stats *stats = &sites->stats[sample->site[i]];
+	all = sites->stats;
+	uses = pile_take(pile, MIN(count, sites->count) * sizeof(*uses));
+	for (uint32_t i = 0; i < count; i++) {
+		struct site_stats *stats = &all[site[i]];
+		uint64_t address = addr[i];
 
 		if (!stats->in_sample++) {
-			sites->uses[nr_uses++].site = sample->site[i];
+			uses[nr_uses++].site = site[i];
 			stats->first = i;
 			stats->entered = stats->stretch != sample->stretch;
 			if (stats->entered)
-				cross_gap(stats, sample->addr[i], sample);
+				cross_gap(stats, address, sample);
 		}
-		if (sample->addr[i] != stats->address)
-			add_move(stats, sample->addr[i] - stats->address);
-		stats->address = sample->addr[i];
+		if (address != stats->address)
+			add_move(stats, address - stats->address);
+		stats->address = address;
 		stats->last = i;
 	}
-	for (uint32_t i = 0; i < nr_uses; i++) {
-		struct site_use *use = &sites->uses[i];
-		struct site_stats *stats = &sites->stats[use->site];
-
-		use->count = stats->in_sample;
-		use->implied = 0;
-		if (sample->implied)
-			use->implied = (uint64_t)use->count *
-				       mst_get_site(sites->trace, use->site)
-					       ->implied_loads;
-		stats->implied_weight += (double)use->implied * sample->weight;
-		stats->seen += stats->in_sample;
-		stats->weight += stats->in_sample * sample->weight;
-		stats->sampled |= sample->unsampled > 0;
-		if (stats->entered && sample->unsampled > 0)
-			add_far_step(stats, sample);
-		stats->in_sample = 0;
-	}
-	sample->uses = sites->uses;
+	for (uint32_t i = 0; i < nr_uses; i++)
+		end_use(sites, &uses[i], sample);
+	sample->uses = uses;
 	sample->nr_uses = nr_uses;
 }
 
@@ -159,7 +174,6 @@ enum mst_class sites_classify(const struct sites *sites, uint32_t id)
 void sites_free(struct sites *sites)
 {
 	free(sites->stats);
-	free(sites->uses);
 }
 
 const char *class_name(enum mst_class class)

@@ -8,6 +8,7 @@
 #include <memsamp/trace.h>
 
 #include "analysis/sample.h"
+#include "util/pile.h"
 
 #define NR_CLASSES (MST_CLASS_IRREGULAR + 1)
 
@@ -27,6 +28,7 @@ struct site_stats {
 	bool strode; /* but some strides further on */
 	bool wanders; /* it moved while out of view */
 	bool sampled; /* it may have run out of view */
+	uint8_t class; /* that its uses were last given */
 
 	uint64_t gaps; /* accesses with no step, as the first of a stretch */
 	double far_steps; /* those of them that no window could have held */
@@ -43,12 +45,12 @@ struct sites {
 	struct site_stats *stats; /* by id */
 	size_t count;
 	size_t capacity;
-	struct site_use *uses;
+	bool classifies_uses;
 	bool are_points; /* to be set before any is classified */
 };
 
-/* Also sets the uses of @sample, which last until the next call. */
-void sites_add(struct sites *sites, struct sample *sample);
+/* Also sets the uses of @sample, in memory from @pile. */
+void sites_add(struct sites *sites, struct sample *sample, struct pile *pile);
 enum mst_class sites_classify(const struct sites *sites, uint32_t id);
 void sites_free(struct sites *sites);
 

@@ -42,21 +42,31 @@ struct analysis_options {
 	view_set named; /* the views that the user asked for by name */
 	const double *noise_caches; /* see analysis/noise.h; or NULL */
 	struct given_setting settings[SETTINGS_MAX];
+
+	/* These change no result. */
+	struct crew *crew; /* or NULL */
+	struct costs *costs; /* to be filled in, or NULL */
+	bool is_of_rank; /* others like it run at the same time */
 };
 
 /* What the user gave for @setting, or NULL. */
 const char *setting_text(const struct analysis_options *options,
 			 const struct setting *setting);
 
-/* What views share. The census and the sites are final only at finish(). */
+/*
+ * What views share. Until finish(), a view sees no objects, of the sites only
+ * their count, and of the census only the unit and whether it is filtered.
+ */
 struct context {
 	const struct mst_reader *trace; /* for its definitions alone */
 	const struct analysis_options *options;
 	struct census census;
 	struct sites sites;
 	struct machine machine;
+	struct placements placements;
 	struct objects *objects; /* NULL unless a view or a filter needs them */
 	struct contacts *contacts; /* NULL unless a view needs them */
+	struct blocks *blocks; /* likewise */
 	struct locality *locality; /* NULL unless a view needs it */
 	struct part_cache *parts; /* likewise */
 };
@@ -71,6 +81,15 @@ enum need {
 	/* context->locality and parts_of(); brings sites and distances. */
 	NEEDS_LOCALITY = 1 << 4,
 	NEEDS_CONTACTS = 1 << 5, /* context->contacts, and so objects */
+	NEEDS_BLOCKS = 1 << 6, /* context->blocks, for finish() */
+};
+
+/* A part of a view's work that shares nothing with the rest until finish(). */
+struct strand {
+	const char *name;
+	/* Optional, after the view's. The strand keeps to this @context. */
+	void (*begin)(void *state, const struct context *context);
+	void (*sample)(void *state, const struct sample *sample);
 };
 
 struct digest;
@@ -85,7 +104,8 @@ struct view {
 	void *(*begin)(const struct context *context);
 	/* Runs beside those of other views, so it changes only @state. */
 	void (*sample)(void *state, const struct sample *sample);
-	/* Optional. @space is numbered as in samples. */
+	const struct strand *strands; /* NULL, or ending in one with no name */
+	/* Optional: mappings and resident sizes. @space is numbered as in samples. */
 	void (*event)(void *state, const struct mst_event *event,
 		      uint32_t space);
 	/* Optional. Its accesses are filtered, but have no distances or uses. */

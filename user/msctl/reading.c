@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,10 +10,15 @@
 #include "merge/join.h"
 #include "msctl/commands.h"
 #include "msctl/reading.h"
+#include "trace/threads.h"
+#include "util/alloc.h"
 #include "util/clock.h"
+#include "util/crew.h"
 #include "util/words.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
+/* So many decode faster than any analysis takes them. Each needs about 15 MB. */
+#define CHUNKS_AHEAD_MAX 8
 
 static void erase_progress(struct reading *reading)
 {
@@ -103,6 +109,56 @@ bool reading_open_all(struct reading *reading, char *const *paths, size_t count)
 {
 	return count == 1 ? open_one(reading, *paths, NULL, false) :
 			    reading_open_merge(reading, paths, count);
+}
+
+struct errand {
+	struct job job;
+	void (*run)(void *argument);
+	void *argument;
+	uint64_t cpu_ns;
+};
+
+static void run_errand(void *argument)
+{
+	struct errand *errand = argument;
+	uint64_t start_ns = thread_cpu_ns();
+
+	errand->run(errand->argument);
+	errand->cpu_ns = thread_cpu_ns() - start_ns;
+}
+
+static void *start_errand(void *reading, void (*run)(void *), void *argument)
+{
+	struct errand *errand = xcalloc(1, sizeof(*errand));
+
+	*errand = (struct errand){
+		.job = { .run = run_errand, .argument = errand },
+		.run = run,
+		.argument = argument,
+	};
+	crew_post(((struct reading *)reading)->crew, &errand->job);
+	return errand;
+}
+
+static void finish_errand(void *state, void *ticket)
+{
+	struct reading *reading = state;
+	struct errand *errand = ticket;
+
+	crew_wait(reading->crew, &errand->job);
+	reading->decoding_ns += errand->cpu_ns;
+	free(errand);
+}
+
+void reading_share(struct reading *reading, struct crew *crew)
+{
+	reading->crew = crew;
+	if (crew)
+		mst_read_ahead(reading->reader,
+			       &(struct mst_helpers){ start_errand,
+						      finish_errand, reading,
+						      MIN(crew_size(crew),
+							  CHUNKS_AHEAD_MAX) });
 }
 
 static void show_progress(struct reading *reading)

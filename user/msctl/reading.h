@@ -12,6 +12,8 @@ struct reading {
 	uint64_t size; /* 0 where no progress is shown */
 	uint64_t next_progress_ns;
 	bool progress_shown;
+	struct crew *crew;
+	uint64_t decoding_ns; /* CPU time of the crew's */
 };
 
 /*
@@ -27,6 +29,8 @@ bool reading_open_merge(struct reading *reading, char *const *paths,
 /* The same, but one file is read as it is. */
 bool reading_open_all(struct reading *reading, char *const *paths,
 		      size_t count);
+/* @crew, which may be NULL, decodes ahead. It must outlast the reading. */
+void reading_share(struct reading *reading, struct crew *crew);
 /* NULL at the end, having said so if that was a cut or a failure. */
 const struct mst_record *reading_next(struct reading *reading);
 void reading_close(struct reading *reading);

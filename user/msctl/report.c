@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/stages.h"
 #include "msctl/commands.h"
 #include "msctl/page.h"
 #include "msctl/reading.h"
 #include "msctl/selection.h"
+#include "msctl/sizes.h"
 #include "report/report.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 #define DEFAULT_VIEWS "summary,functions,lines,reuse,ranks"
 #define JSON_VIEWS "summary,functions"
@@ -33,6 +37,7 @@ struct request {
 	view_set views;
 	struct page_request page;
 	struct analysis_options options;
+	size_t nr_threads; /* 0: one for each CPU */
 	bool help;
 };
 
@@ -45,6 +50,7 @@ static const struct option own_options[] = {
 	{ "csv", no_argument, NULL, 'c' },
 	{ "html", required_argument, NULL, 'H' },
 	{ "with-source", no_argument, NULL, 'S' },
+	{ "threads", required_argument, NULL, 'P' },
 	SELECTION_OPTIONS,
 	{ "help", no_argument, NULL, 'h' },
 };
@@ -60,7 +66,8 @@ static void print_help(const struct analysis_options *options)
 	      "                   and in text also advice)\n"
 	      "  --json, --csv    for programs and for spreadsheets\n"
 	      "  --html OUT       write one page with all views and their plots, which opens offline\n"
-	      "  --with-source    put the source text around hot lines into that page\n" SELECTION_HELP
+	      "  --with-source    put the source text around hot lines into that page\n"
+	      "  --threads N      work with N threads (default: one for each CPU); the output is the same\n" SELECTION_HELP
 	      "\nViews:\n",
 	      stdout);
 	for (const struct view *const *view = all_views; *view; view++)
@@ -111,6 +118,16 @@ static int set_format(struct request *request, enum format format)
 	return 0;
 }
 
+static int set_threads(struct request *request, const char *text)
+{
+	request->nr_threads = parse_size(text);
+	if (request->nr_threads && request->nr_threads <= CREW_MAX)
+		return 0;
+	return usage_error("report",
+			   "--threads needs a number from 1 to %d, not '%s'",
+			   CREW_MAX, text);
+}
+
 static int take_setting(struct given_setting *given, const char *text)
 {
 	const char *needed = given->setting->check(text);
@@ -139,6 +156,8 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'S':
 		request->page.with_source = true;
 		return 0;
+	case 'P':
+		return set_threads(request, optarg);
 	case 'h':
 		request->help = true;
 		return 0;
@@ -256,33 +275,61 @@ static view_set views_for(const struct request *request,
 	return request->views;
 }
 
-static int report(const struct request *request)
+static int report_tables(const struct request *request, struct reading *reading)
 {
+	struct analysis *analysis =
+		analysis_begin(reading->reader, &request->options,
+			       views_for(request, reading));
 	const struct mst_record *record;
 	struct result result = { 0 };
-	struct analysis *analysis;
-	struct reading reading;
 	int status = EXIT_FAILURE;
+
+	while ((record = reading_next(reading)))
+		analysis_feed(analysis, record);
+	if (!analysis_finish(analysis, &result) && !reading->failed)
+		message(NOTHING_PASSES);
+	if (!reading->failed)
+		status = show(&result, request->format);
+	result_free(&result);
+	return status;
+}
+
+/* No number of threads is done sooner than the longest serial part. */
+static void tell_costs(const struct reading *reading, const struct costs *costs)
+{
+	message("stats: serial main %" PRIu64 " ns",
+		thread_cpu_ns() - crew_waited_ns(reading->crew));
+	message("stats: parallel decoding %" PRIu64 " ns",
+		reading->decoding_ns);
+	for (size_t i = 0; i < costs->count; i++)
+		message("stats: %s %s %" PRIu64 " ns",
+			costs->stages[i].is_serial ? "serial" : "parallel",
+			costs->stages[i].name, costs->stages[i].cpu_ns);
+}
+
+static int report(struct request *request)
+{
+	struct analysis_options *options = &request->options;
+	struct costs costs = { 0 };
+	struct reading reading;
+	int status;
 
 	if (!open_files(&reading, request))
 		return EXIT_FAILURE;
-	if (request->page.name) {
+	options->crew = crew_new(request->nr_threads);
+	options->costs = &costs;
+	reading_share(&reading, options->crew);
+	if (request->page.name)
 		status = report_page(&request->page, request->paths,
-				     request->nr_paths, &reading,
-				     &request->options, request->views);
-		reading_close(&reading);
-		return status;
-	}
-	analysis = analysis_begin(reading.reader, &request->options,
-				  views_for(request, &reading));
-	while ((record = reading_next(&reading)))
-		analysis_feed(analysis, record);
-	if (!analysis_finish(analysis, &result) && !reading.failed)
-		message(NOTHING_PASSES);
-	if (!reading.failed)
-		status = show(&result, request->format);
-	result_free(&result);
+				     request->nr_paths, &reading, options,
+				     request->views);
+	else
+		status = report_tables(request, &reading);
+	if (options->crew && getenv("MEMSAMP_STATS"))
+		tell_costs(&reading, &costs);
 	reading_close(&reading);
+	crew_free(options->crew);
+	options->costs = NULL;
 	return status;
 }
 

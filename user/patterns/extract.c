@@ -301,7 +301,7 @@ static void feed_window(struct extraction *extraction,
 
 	if (!filter_takes_thread(&extraction->options->filter, window->tid))
 		return;
-	sieve_apply(extraction->sieve, &sample);
+	sieve_apply(extraction->sieve, &sample, NULL);
 	census_add_window(&extraction->census, &sample);
 	if (!sample.count)
 		return;

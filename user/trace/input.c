@@ -82,18 +82,18 @@ int input_next_header(struct input *input)
 	return input->header.type == CHUNK_END ? expect_no_more(input) : 0;
 }
 
-static int read_stored(struct input *input)
+int input_read_chunk(struct input *input, struct buffer *stored)
 {
 	size_t size = input->header.stored_size;
-	uint8_t *stored = buffer_reserve(&input->stored, size);
-	ssize_t got = stored ? read_bytes(input, stored, size) : -ENOMEM;
+	uint8_t *room = buffer_reserve(stored, size);
+	ssize_t got = room ? read_bytes(input, room, size) : -ENOMEM;
 
 	return got < 0 ? (int)got : 0;
 }
 
 int input_load_chunk(struct input *input)
 {
-	int error = read_stored(input);
+	int error = input_read_chunk(input, &input->stored);
 
 	if (error || input->ended)
 		return error;
@@ -104,7 +104,7 @@ int input_load_chunk(struct input *input)
 int input_skip_chunk(struct input *input)
 {
 	if (lseek(input->fd, input->header.stored_size, SEEK_CUR) < 0)
-		return read_stored(input);
+		return input_read_chunk(input, &input->stored);
 	input->position += input->header.stored_size;
 	return 0;
 }

@@ -32,8 +32,9 @@ struct input {
  */
 int input_open(struct input *input);
 int input_next_header(struct input *input);
-/* One of these two follows each header. */
+/* One of these follows each header. */
 int input_load_chunk(struct input *input);
+int input_read_chunk(struct input *input, struct buffer *stored);
 int input_skip_chunk(struct input *input);
 
 /* Loads the index into @index, leaving @input where it is. -ENOENT: none. */

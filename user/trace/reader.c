@@ -8,8 +8,9 @@
 
 #include <memsamp/trace.h>
 
-#include "trace/accesses.h"
+#include "trace/catalogue.h"
 #include "trace/input.h"
+#include "trace/parcel.h"
 #include "trace/records.h"
 
 struct mst_reader {
@@ -22,25 +23,15 @@ struct mst_reader {
 	char message[256];
 	struct buffer unwanted; /* offsets of chunks to pass over, ascending */
 
-	/* These last as long as the reader. */
-	struct pool lasting;
-	struct mst_info info;
-	struct id_counts defined;
-	struct buffer modules; /* of pointers, like the next two */
-	struct buffer sites;
-	struct buffer code_blocks;
+	struct catalogue catalogue; /* as far as the input has come */
+	struct mst_snapshot shown; /* as far as the records have */
 
-	/* These last until the next record. */
-	struct pool passing;
-	struct mst_record record;
-	struct mst_window window;
-	struct mst_hashed hashed;
-	struct mst_event event;
-	struct mst_table table;
-
-	struct predictor predictor;
-	uint32_t site_column[MST_WINDOW_MAX];
-	uint64_t addr_column[MST_WINDOW_MAX];
+	struct parcel *parcel; /* that records come from */
+	struct parcel *queue;
+	unsigned int nr_queued;
+	int input_error; /* comes after those */
+	struct parcel *spares;
+	struct mst_helpers helpers; /* all zero if there are none */
 };
 
 static void describe(struct mst_reader *reader, int error)
@@ -97,125 +88,29 @@ static int fail(struct mst_reader *reader, int error)
 	return reader->error;
 }
 
-/* Sets @coder to read the next record of @sections, and returns its tag. */
-static uint64_t begin_record(struct mst_reader *reader,
-			     struct cursor sections[NR_SECTIONS],
-			     struct pool *pool, struct coder *coder)
+static int show_all(struct mst_reader *reader, int error)
 {
-	struct cursor *records = &sections[SECTION_RECORDS];
-	uint64_t tag = cursor_varint(records);
-	uint64_t size = cursor_varint(records);
-
-	*coder = (struct coder){
-		.defined = &reader->defined,
-		.in = cursor_take(records, size),
-		.text_in = sections[SECTION_TEXT],
-		.pool = pool,
-	};
-	code_require(coder, !records->failed && size <= RECORD_MAX);
-	return coder->error ? 0 : tag;
-}
-
-static bool has_records(const struct input *input)
-{
-	return cursor_left(&input->sections[SECTION_RECORDS]);
-}
-
-/* Gives the next id of @list to a copy of @value. */
-static int define(struct mst_reader *reader, struct buffer *list,
-		  uint32_t *count, const void *value, size_t size)
-{
-	void *copy;
-
-	if (*count >= IDS_MAX)
-		return -EBADMSG;
-	copy = pool_alloc(&reader->lasting, size);
-	if (!copy)
-		return -ENOMEM;
-	memcpy(copy, value, size);
-	buffer_put(list, &copy, sizeof(copy));
-	if (list->failed)
-		return -ENOMEM;
-	++*count;
-	return 0;
+	reader->shown = reader->catalogue.known;
+	return error;
 }
 
 int mst_define_module(struct mst_reader *reader,
 		      const struct mst_module *module)
 {
-	return define(reader, &reader->modules, &reader->defined.modules,
-		      module, sizeof(*module));
+	return show_all(reader,
+			catalogue_add_module(&reader->catalogue, module));
 }
 
 int mst_define_site(struct mst_reader *reader, const struct mst_site *site)
 {
-	return define(reader, &reader->sites, &reader->defined.sites, site,
-		      sizeof(*site));
+	return show_all(reader, catalogue_add_site(&reader->catalogue, site));
 }
 
 int mst_define_code_block(struct mst_reader *reader,
 			  const struct mst_code_block *block)
 {
-	return define(reader, &reader->code_blocks,
-		      &reader->defined.code_blocks, block, sizeof(*block));
-}
-
-static const void *look_up(const struct buffer *list, uint32_t id)
-{
-	const void *const *items = (const void *const *)list->data;
-
-	return id < list->size / sizeof(*items) ? items[id] : NULL;
-}
-
-static int read_definition(struct mst_reader *reader, struct mst_site *last)
-{
-	struct mst_code_block block = { 0 };
-	struct mst_module module = { 0 };
-	struct mst_site site = { 0 };
-	struct coder coder;
-
-	switch (begin_record(reader, reader->input.sections, &reader->lasting,
-			     &coder)) {
-	case TAG_INFO:
-		code_info(&coder, &reader->info);
-		break;
-	case TAG_MODULE:
-		code_module(&coder, &module);
-		if (coder.error)
-			break;
-		return mst_define_module(reader, &module);
-	case TAG_SITE:
-		code_site(&coder, &site, last);
-		if (coder.error)
-			break;
-		*last = site;
-		return mst_define_site(reader, &site);
-	case TAG_CODE_BLOCK:
-		code_code_block(&coder, &block);
-		if (coder.error)
-			break;
-		return mst_define_code_block(reader, &block);
-	default:
-		break;
-	}
-	return coder.error;
-}
-
-static int read_definitions(struct mst_reader *reader)
-{
-	struct cursor *text = &reader->input.sections[SECTION_TEXT];
-	size_t size = cursor_left(text);
-	uint8_t *kept = pool_alloc(&reader->lasting, size);
-	struct mst_site last = { 0 };
-	int error = 0;
-
-	if (!kept)
-		return -ENOMEM;
-	memcpy(kept, text->at, size);
-	*text = (struct cursor){ kept, kept + size, false };
-	while (!error && has_records(&reader->input))
-		error = read_definition(reader, &last);
-	return error;
+	return show_all(reader,
+			catalogue_add_code_block(&reader->catalogue, block));
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -239,6 +134,37 @@ static bool chunk_is_wanted(const struct mst_reader *reader)
 	       input->header.type == CHUNK_DEFINITIONS;
 }
 
+static int queue_chunk(struct mst_reader *reader)
+{
+	const struct mst_helpers *helpers = &reader->helpers;
+	struct parcel *parcel = reader->spares ?: parcel_new(helpers->start);
+	struct parcel **end = &reader->queue;
+	struct input *input = &reader->input;
+	int error;
+
+	if (!parcel)
+		return -ENOMEM;
+	reader->spares = parcel;
+	error = input_read_chunk(input, &parcel->stored);
+	if (error || input->ended)
+		return error;
+	reader->spares = parcel->next;
+	parcel->next = NULL;
+	parcel->spares = &reader->spares;
+	parcel->offset = input->chunk_offset;
+	parcel->header = input->header;
+	parcel->snapshot = reader->catalogue.known;
+	mst_hold(parcel);
+	while (*end)
+		end = &(*end)->next;
+	*end = parcel;
+	reader->nr_queued++;
+	if (helpers->start)
+		parcel->ticket =
+			helpers->start(helpers->state, parcel_open, parcel);
+	return 0;
+}
+
 static int read_chunk(struct mst_reader *reader)
 {
 	struct input *input = &reader->input;
@@ -248,72 +174,43 @@ static int read_chunk(struct mst_reader *reader)
 		return error;
 	if (!chunk_is_wanted(reader))
 		return input_skip_chunk(input);
+	if (input->header.type == CHUNK_DATA)
+		return queue_chunk(reader);
 	error = input_load_chunk(input);
 	if (error || input->ended)
 		return error;
-	if (input->header.type != CHUNK_DATA)
-		return read_definitions(reader);
-	reader->window = (struct mst_window){ 0 };
-	memset(&reader->predictor, 0, sizeof(reader->predictor));
-	return 0;
+	return catalogue_read(&reader->catalogue, input->sections);
 }
 
-static void read_window(struct mst_reader *reader, struct coder *coder)
+/* Makes the first of the queue the one that records come from, if there is one. */
+static void take_parcel(struct mst_reader *reader)
 {
-	struct mst_window window = {
-		.site = reader->site_column,
-		.addr = reader->addr_column,
-	};
+	struct parcel *parcel = reader->queue;
 
-	code_window(coder, &window, &reader->window);
-	reader->window = window;
-	code_require(coder, !coder->error &&
-				    accesses_decode(&reader->predictor,
-						    reader->input.sections,
-						    reader->site_column,
-						    reader->addr_column,
-						    window.count) &&
-				    sites_are_below(window.site, window.count,
-						    reader->defined.sites));
+	reader->parcel = parcel;
+	if (!parcel)
+		return;
+	reader->queue = parcel->next;
+	reader->nr_queued--;
+	if (parcel->ticket)
+		reader->helpers.finish(reader->helpers.state, parcel->ticket);
+	else
+		parcel_open(parcel);
+	parcel->ticket = NULL;
 }
 
-/* Returns 1, 0 for a record that this version does not know, or an error. */
-static int read_data(struct mst_reader *reader)
+/* Returns false at the end of the input, or at its error. */
+static bool next_parcel(struct mst_reader *reader)
 {
-	struct mst_record *record = &reader->record;
-	struct coder coder;
-	bool known = true;
-
-	pool_free(&reader->passing);
-	switch (begin_record(reader, reader->input.sections, &reader->passing,
-			     &coder)) {
-	case TAG_WINDOW:
-		read_window(reader, &coder);
-		record->type = MST_RECORD_WINDOW;
-		record->window = &reader->window;
-		break;
-	case TAG_HASHED:
-		code_hashed(&coder, &reader->hashed);
-		read_window(reader, &coder);
-		reader->hashed.accesses = &reader->window;
-		record->type = MST_RECORD_HASHED;
-		record->hashed = &reader->hashed;
-		break;
-	case TAG_EVENT:
-		memset(&reader->event, 0, sizeof(reader->event));
-		known = code_event(&coder, &reader->event);
-		record->type = MST_RECORD_EVENT;
-		record->event = &reader->event;
-		break;
-	case TAG_TABLE:
-		code_table(&coder, &reader->table);
-		record->type = MST_RECORD_TABLE;
-		record->table = &reader->table;
-		break;
-	default:
-		known = false;
-	}
-	return coder.error ? coder.error : known;
+	if (reader->parcel)
+		mst_release(reader->parcel);
+	while (reader->nr_queued <= reader->helpers.nr_chunks &&
+	       !reader->input.ended && !reader->input_error)
+		reader->input_error = read_chunk(reader);
+	take_parcel(reader);
+	reader->shown = reader->parcel ? reader->parcel->snapshot :
+					 reader->catalogue.known;
+	return reader->parcel;
 }
 
 int mst_next(struct mst_reader *reader, const struct mst_record **record)
@@ -323,23 +220,42 @@ int mst_next(struct mst_reader *reader, const struct mst_record **record)
 	*record = NULL;
 	if (reader->feed)
 		return reader->feed->next(reader->feed_state, record);
-	while (!reader->error && !input->ended) {
-		int result = has_records(input) ? read_data(reader) :
-						  read_chunk(reader);
+	if (reader->error)
+		return reader->error;
+	do {
+		int result = reader->parcel ?
+				     parcel_next(reader->parcel, record) :
+				     0;
 
-		if (result > 0) {
-			*record = &reader->record;
+		if (result > 0)
 			return 1;
+		if (result < 0) {
+			input->chunk_offset = reader->parcel->offset;
+			input->complete = false;
+			return fail(reader, result);
 		}
-		fail(reader, result);
-	}
-	if (!reader->error && !input->complete)
+	} while (next_parcel(reader));
+	if (!reader->input_error && !input->complete)
 		snprintf(
 			reader->message, sizeof(reader->message),
 			"cut short after %" PRIu64
 			" bytes, so the end of the run is missing; stop the recording if it still runs, or else copy or record it again",
 			input->chunk_offset);
-	return reader->error;
+	return fail(reader, reader->input_error);
+}
+
+void mst_read_ahead(struct mst_reader *reader,
+		    const struct mst_helpers *helpers)
+{
+	reader->helpers = *helpers;
+}
+
+struct parcel *mst_parcel_of(const struct mst_reader *reader,
+			     const struct mst_record *record)
+{
+	struct parcel *parcel = reader->parcel;
+
+	return parcel && parcel_keeps(parcel, record) ? parcel : NULL;
 }
 
 static int start(struct mst_reader *reader, int fd)
@@ -350,7 +266,7 @@ static int start(struct mst_reader *reader, int fd)
 	error = input_open(&reader->input);
 	if (!error && !reader->input.ended)
 		error = read_chunk(reader);
-	return fail(reader, error);
+	return fail(reader, show_all(reader, error));
 }
 
 static struct mst_reader *reader_new(void)
@@ -360,6 +276,16 @@ static struct mst_reader *reader_new(void)
 	if (reader)
 		reader->own_fd = reader->input.fd = -1;
 	return reader;
+}
+
+struct mst_reader *mst_open_mirror(void)
+{
+	return reader_new();
+}
+
+void mst_show(struct mst_reader *mirror, const struct mst_snapshot *snapshot)
+{
+	mirror->shown = *snapshot;
 }
 
 struct mst_reader *mst_open_feed(const struct feed *feed, void *state)
@@ -405,6 +331,20 @@ int mst_open(const char *path, struct mst_reader **reader)
 	return start(*reader, (*reader)->own_fd);
 }
 
+static void free_parcels(struct mst_reader *reader)
+{
+	if (reader->parcel)
+		mst_release(reader->parcel);
+	for (take_parcel(reader); reader->parcel; take_parcel(reader))
+		mst_release(reader->parcel);
+	while (reader->spares) {
+		struct parcel *parcel = reader->spares;
+
+		reader->spares = parcel->next;
+		parcel_free(parcel);
+	}
+}
+
 void mst_close(struct mst_reader *reader)
 {
 	if (!reader)
@@ -415,11 +355,8 @@ void mst_close(struct mst_reader *reader)
 		close(reader->own_fd);
 	input_free(&reader->input);
 	buffer_free(&reader->unwanted);
-	buffer_free(&reader->modules);
-	buffer_free(&reader->sites);
-	buffer_free(&reader->code_blocks);
-	pool_free(&reader->lasting);
-	pool_free(&reader->passing);
+	free_parcels(reader);
+	catalogue_free(&reader->catalogue);
 	free(reader);
 }
 
@@ -429,11 +366,11 @@ int mst_select_time(struct mst_reader *reader, uint64_t from_ns, uint64_t to_ns)
 	int error = input_load_index(&reader->input, &index);
 
 	reader->unwanted.size = 0;
-	while (!error && has_records(&index)) {
+	while (!error && cursor_left(&index.sections[SECTION_RECORDS])) {
 		struct index_entry entry = { 0 };
 		struct coder coder;
 
-		if (begin_record(reader, index.sections, NULL, &coder) ==
+		if (open_record(&coder, index.sections, NULL, NULL) ==
 		    TAG_INDEX_ENTRY)
 			code_index_entry(&coder, &entry);
 		if (coder.error)
@@ -451,7 +388,7 @@ static struct feed_status status_of(const struct mst_reader *reader)
 	if (reader->feed)
 		return reader->feed->status(reader->feed_state);
 	return (struct feed_status){
-		.info = &reader->info,
+		.info = &reader->shown.info,
 		.message = reader->message[0] ? reader->message : NULL,
 		.position = reader->input.position,
 		.complete = reader->input.complete,
@@ -480,20 +417,40 @@ const struct mst_info *mst_get_info(const struct mst_reader *reader)
 	return status_of(reader).info;
 }
 
+bool mst_update_snapshot(const struct mst_reader *reader,
+			 struct mst_snapshot *snapshot)
+{
+	const struct mst_info *info = mst_get_info(reader);
+
+	/* Padding that differs costs only a copy. */
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+	if (!memcmp(&snapshot->info, info, sizeof(*info)) &&
+	    !memcmp(&snapshot->defined, &reader->shown.defined,
+		    sizeof(snapshot->defined)))
+		return false;
+	*snapshot = reader->shown;
+	memcpy(&snapshot->info, info, sizeof(*info));
+	return true;
+}
+
 const struct mst_module *mst_get_module(const struct mst_reader *reader,
 					uint32_t id)
 {
-	return look_up(&reader->modules, id);
+	return id < reader->shown.defined.modules ? reader->shown.modules[id] :
+						    NULL;
 }
 
 const struct mst_site *mst_get_site(const struct mst_reader *reader,
 				    uint32_t id)
 {
-	return look_up(&reader->sites, id);
+	return id < reader->shown.defined.sites ? reader->shown.sites[id] :
+						  NULL;
 }
 
 const struct mst_code_block *mst_get_code_block(const struct mst_reader *reader,
 						uint32_t id)
 {
-	return look_up(&reader->code_blocks, id);
+	return id < reader->shown.defined.code_blocks ?
+		       reader->shown.code_blocks[id] :
+		       NULL;
 }

@@ -5,6 +5,23 @@
 /* No run makes this many accesses, and sums of such weights stay finite. */
 #define WEIGHT_MAX 1e30
 
+uint64_t open_record(struct coder *coder, struct cursor sections[NR_SECTIONS],
+		     const struct id_counts *defined, struct pool *pool)
+{
+	struct cursor *records = &sections[SECTION_RECORDS];
+	uint64_t tag = cursor_varint(records);
+	uint64_t size = cursor_varint(records);
+
+	*coder = (struct coder){
+		.defined = defined,
+		.in = cursor_take(records, size),
+		.text_in = sections[SECTION_TEXT],
+		.pool = pool,
+	};
+	code_require(coder, !records->failed && size <= RECORD_MAX);
+	return coder->error ? 0 : tag;
+}
+
 static void code_share(struct coder *coder, double *share, double base)
 {
 	code_real(coder, share, base);

@@ -8,6 +8,10 @@
 #include "trace/coder.h"
 #include "trace/format.h"
 
+/* Sets @coder to read the next record of @sections. Returns its tag, or 0. */
+uint64_t open_record(struct coder *coder, struct cursor sections[NR_SECTIONS],
+		     const struct id_counts *defined, struct pool *pool);
+
 void code_info(struct coder *coder, struct mst_info *info);
 void code_module(struct coder *coder, struct mst_module *module);
 void code_code_block(struct coder *coder, struct mst_code_block *block);

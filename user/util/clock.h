@@ -22,6 +22,11 @@ static inline uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+static inline uint64_t thread_cpu_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static inline struct timespec ns_to_timespec(uint64_t ns)
 {
 	return (struct timespec){ (time_t)(ns / NS_PER_S),

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
@@ -11,32 +10,34 @@
 struct crew {
 	pthread_mutex_t lock;
 	pthread_cond_t has_work;
-	pthread_cond_t is_done;
+	pthread_cond_t has_news; /* for the thread that waits */
+	size_t size;
 	pthread_t *threads;
 	size_t nr_threads;
+	size_t nr_idle;
 	bool dismissed;
 
-	struct task *tasks;
-	void *shared;
-	size_t count;
-	size_t taken;
-	size_t done;
+	struct job *first;
+	struct job **end;
+	size_t nr_queued;
+	const struct job *awaited;
+	uint64_t waited_ns;
 };
 
-/* The lock is held, but for the time of each task. */
-static void take_tasks(struct crew *crew)
+/* The lock is held, but for the time of the job. */
+static void take_job(struct crew *crew)
 {
-	while (crew->taken < crew->count) {
-		struct task *task = &crew->tasks[crew->taken++];
-		uint64_t start_ns = now_ns();
+	struct job *job = crew->first;
 
-		pthread_mutex_unlock(&crew->lock);
-		task->run(crew->shared, task->argument);
-		task->last_ns = now_ns() - start_ns;
-		pthread_mutex_lock(&crew->lock);
-		if (++crew->done == crew->count)
-			pthread_cond_signal(&crew->is_done);
-	}
+	crew->first = job->next;
+	if (!--crew->nr_queued)
+		crew->end = &crew->first;
+	pthread_mutex_unlock(&crew->lock);
+	job->run(job->argument);
+	pthread_mutex_lock(&crew->lock);
+	job->is_done = true;
+	if (job == crew->awaited)
+		pthread_cond_signal(&crew->has_news);
 }
 
 static void *work(void *argument)
@@ -44,54 +45,92 @@ static void *work(void *argument)
 	struct crew *crew = argument;
 
 	pthread_mutex_lock(&crew->lock);
-	for (take_tasks(crew); !crew->dismissed; take_tasks(crew))
-		pthread_cond_wait(&crew->has_work, &crew->lock);
+	while (!crew->dismissed) {
+		if (!crew->first) {
+			pthread_cond_wait(&crew->has_work, &crew->lock);
+			continue;
+		}
+		crew->nr_idle--;
+		take_job(crew);
+		crew->nr_idle++;
+	}
 	pthread_mutex_unlock(&crew->lock);
 	return NULL;
 }
 
-struct crew *crew_new(size_t most)
+static size_t count_cpus(void)
 {
-	struct crew *crew = xcalloc(1, sizeof(*crew));
 	cpu_set_t cpus;
 
 	/* That fails only where CPUs are too many to list. */
-	if (!sched_getaffinity(0, sizeof(cpus), &cpus) &&
-	    (size_t)CPU_COUNT(&cpus) < most)
-		most = CPU_COUNT(&cpus);
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? CREW_MAX :
+							   CPU_COUNT(&cpus);
+}
+
+struct crew *crew_new(size_t size)
+{
+	struct crew *crew;
+
+	size = size ?: count_cpus();
+	if (size < 2)
+		return NULL;
+	crew = xcalloc(1, sizeof(*crew));
 	pthread_mutex_init(&crew->lock, NULL);
 	pthread_cond_init(&crew->has_work, NULL);
-	pthread_cond_init(&crew->is_done, NULL);
-	crew->threads = xcalloc(most, sizeof(*crew->threads));
-	while (crew->nr_threads + 1 < most &&
-	       !pthread_create(&crew->threads[crew->nr_threads], NULL, work,
-			       crew))
-		crew->nr_threads++;
+	pthread_cond_init(&crew->has_news, NULL);
+	crew->size = size;
+	crew->threads = xcalloc(size, sizeof(*crew->threads));
+	crew->end = &crew->first;
 	return crew;
 }
 
-static int longer_first(const void *a, const void *b)
+size_t crew_size(const struct crew *crew)
 {
-	const struct task *left = a, *right = b;
-
-	return (left->last_ns < right->last_ns) -
-	       (left->last_ns > right->last_ns);
+	return crew->size;
 }
 
-void crew_run(struct crew *crew, struct task *tasks, size_t count, void *shared)
+static bool hire(struct crew *crew)
 {
-	qsort(tasks, count, sizeof(*tasks), longer_first);
+	if (crew->nr_threads + 1 == crew->size ||
+	    pthread_create(&crew->threads[crew->nr_threads], NULL, work, crew))
+		return false;
+	crew->nr_threads++;
+	crew->nr_idle++;
+	return true;
+}
+
+void crew_post(struct crew *crew, struct job *job)
+{
 	pthread_mutex_lock(&crew->lock);
-	crew->tasks = tasks;
-	crew->shared = shared;
-	crew->count = count;
-	crew->taken = crew->done = 0;
-	for (size_t i = 1; i < count && i <= crew->nr_threads; i++)
+	*crew->end = job;
+	crew->end = &job->next;
+	if (++crew->nr_queued <= crew->nr_idle)
 		pthread_cond_signal(&crew->has_work);
-	take_tasks(crew);
-	while (crew->done < count)
-		pthread_cond_wait(&crew->is_done, &crew->lock);
+	else if (!hire(crew))
+		pthread_cond_signal(&crew->has_news);
 	pthread_mutex_unlock(&crew->lock);
+}
+
+void crew_wait(struct crew *crew, const struct job *job)
+{
+	uint64_t start_ns = thread_cpu_ns();
+
+	pthread_mutex_lock(&crew->lock);
+	crew->awaited = job;
+	/* All others wait for this thread's work, so it takes only what is over. */
+	while (!job->is_done)
+		if (crew->nr_queued > crew->nr_idle)
+			take_job(crew);
+		else
+			pthread_cond_wait(&crew->has_news, &crew->lock);
+	crew->awaited = NULL;
+	pthread_mutex_unlock(&crew->lock);
+	crew->waited_ns += thread_cpu_ns() - start_ns;
+}
+
+uint64_t crew_waited_ns(const struct crew *crew)
+{
+	return crew->waited_ns;
 }
 
 void crew_free(struct crew *crew)

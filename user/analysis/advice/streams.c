@@ -282,8 +282,7 @@ void streams_add(struct streams *streams, const struct sample *sample)
 	watch = streams->watch;
 	watch->last_miss =
 		xextend(watch->last_miss, &watch->nr_objects,
-			objects_count(streams->fields.context->objects),
-			sizeof(*watch->last_miss));
+			sample->nr_objects, sizeof(*watch->last_miss));
 	if (sample_is_point(sample))
 		add_point(streams, sample);
 	else

@@ -35,6 +35,8 @@ struct router {
 	struct lapper lapper;
 	struct open_lap *open; /* by thread */
 	size_t nr_threads;
+	bool *is_kept; /* by site: the filters have passed an access of it */
+	size_t nr_sites;
 
 	struct map kind_ids, edge_ids, fork_ids, route_ids; /* plus 1 */
 	size_t kind_capacity, edge_capacity, fork_capacity, route_capacity;
@@ -156,10 +158,10 @@ static uint32_t find_route(struct router *router, const uint32_t *blocks,
 	return id;
 }
 
-static bool wants_block(const struct context *context,
+static bool wants_block(const struct router *router,
 			const struct mst_code_block *block)
 {
-	const struct filter *filter = &context->options->filter;
+	const struct filter *filter = &router->context->options->filter;
 
 	if (!filter->nr_objects &&
 	    (!filter->nr_functions ||
@@ -167,7 +169,8 @@ static bool wants_block(const struct context *context,
 	     filter_takes_function(filter, block->last.function)))
 		return true;
 	for (uint32_t i = 0; i < block->nr_sites; i++)
-		if (context->sites.stats[block->sites[i]].seen)
+		if (block->sites[i] < router->nr_sites &&
+		    router->is_kept[block->sites[i]])
 			return true;
 	return false;
 }
@@ -176,7 +179,7 @@ static bool wants_any(const struct router *router, const uint32_t *blocks,
 		      size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (wants_block(router->context, block_at(router, blocks[i])))
+		if (wants_block(router, block_at(router, blocks[i])))
 			return true;
 	return false;
 }
@@ -386,6 +389,14 @@ static double weight_of(const struct router *router,
 	return nr_instructions > 0 ? window->weight / nr_instructions : 0;
 }
 
+static void note_kept_sites(struct router *router, const struct sample *sample)
+{
+	router->is_kept = xextend(router->is_kept, &router->nr_sites,
+				  router->context->sites.count, sizeof(bool));
+	for (uint32_t i = 0; i < sample->nr_uses; i++)
+		router->is_kept[sample->uses[i].site] = true;
+}
+
 void router_add(struct router *router, const struct sample *sample)
 {
 	const struct mst_window *window = sample->window;
@@ -394,6 +405,7 @@ void router_add(struct router *router, const struct sample *sample)
 	struct sample weighed = *sample;
 	struct open_lap *open;
 
+	note_kept_sites(router, sample);
 	router->found.has_paths |= window->path_length > 0;
 	if (!router->found.has_paths)
 		return;
@@ -434,6 +446,7 @@ void router_free(struct router *router)
 	free(router->found.forks);
 	free(router->found.routes);
 	free(router->open);
+	free(router->is_kept);
 	free(router->kinds);
 	free(router->lap_edges.at);
 	free(router->kinds_met.at);

@@ -40,6 +40,8 @@ struct digester *digester_begin(const struct mst_reader *trace,
 
 	digester->trace = trace;
 	digester->options = *options;
+	digester->options.is_of_rank = true;
+	digester->options.costs = NULL;
 	digester->options.named &= views & ~ranks;
 	digester->compares_ranks = views & ranks;
 	digester->views = (views & ~ranks) | view_by_name("summary");

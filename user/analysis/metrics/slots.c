@@ -84,22 +84,12 @@ static void make_room(struct slots *slots)
 	regroup(slots);
 }
 
-/* A class that rests on many accesses is slow to change. */
 static void update_classes(struct slots *slots, const struct sample *sample)
 {
-	const struct sites *sites = &slots->context->sites;
-
-	slots->class_of =
-		xgrow(slots->class_of, &slots->class_capacity, sites->count, 1);
-	for (uint32_t i = 0; i < sample->nr_uses; i++) {
-		const struct site_use *use = &sample->uses[i];
-		uint64_t seen = sites->stats[use->site].seen;
-
-		/* Some ten times while the count doubles. */
-		if ((seen ^ (seen - use->count)) > seen / 16)
-			slots->class_of[use->site] =
-				sites_classify(sites, use->site);
-	}
+	slots->class_of = xgrow(slots->class_of, &slots->class_capacity,
+				slots->context->sites.count, 1);
+	for (uint32_t i = 0; i < sample->nr_uses; i++)
+		slots->class_of[sample->uses[i].site] = sample->uses[i].class;
 }
 
 void slots_add(struct slots *slots, const struct sample *sample)

@@ -31,7 +31,7 @@ struct misses {
 	double hashed_period; /* 1 / its lowest rate, or 0 */
 	double window_weight_max;
 
-	struct blocks *blocks;
+	struct blocks *blocks; /* the context's, unless it has a recency */
 	struct subset *subset;
 	struct recency
 		*recency; /* only where the shared distances will not do */

@@ -6,6 +6,7 @@
  */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/levels.h"
 #include "analysis/predict/gaps.h"
@@ -13,6 +14,7 @@
 #include "util/map.h"
 
 #define NR_RECENT 1024
+#define AHEAD 16
 #define Z 2.5
 
 struct octave {
@@ -26,11 +28,8 @@ struct stretch {
 	double weight;
 	double squares;
 	struct octave octaves[NR_LENGTHS + 1];
-	/* From block to its number, from 1, and from that to its last use. */
-	struct map numbers;
-	uint64_t *last_use;
-	size_t capacity;
-	struct map_entry recent[NR_RECENT]; /* of the numbers */
+	struct map last_uses; /* by block */
+	struct map_entry *recent[NR_RECENT]; /* in that map, or NULL */
 };
 
 struct thread {
@@ -88,8 +87,12 @@ static void end_stretch(struct gaps *gaps, struct thread *thread)
 
 	if (!stretch)
 		return;
-	for (size_t i = 1; i <= stretch->numbers.count; i++)
-		count_gap(stretch, stretch->now + 1 - stretch->last_use[i]);
+	for (size_t i = 0; i < stretch->last_uses.capacity; i++) {
+		uint64_t last_use = stretch->last_uses.entries[i].value;
+
+		if (last_use)
+			count_gap(stretch, stretch->now + 1 - last_use);
+	}
 	for (int order = NR_LENGTHS - 1; order >= 0; order--) {
 		uint64_t length = UINT64_C(1) << order;
 		double absent;
@@ -101,43 +104,49 @@ static void end_stretch(struct gaps *gaps, struct thread *thread)
 		absent = (double)(longer.sum - longer.count * length) /
 			 (double)(stretch->now - length + 1);
 		add_length(&gaps->lengths[order], stretch,
-			   (double)stretch->numbers.count - absent);
+			   (double)stretch->last_uses.count - absent);
 	}
-	map_clear(&stretch->numbers);
-	free(stretch->last_use);
+	map_clear(&stretch->last_uses);
 	free(stretch);
 	thread->stretch = NULL;
 }
 
-static uint64_t number_of(struct stretch *stretch, uint64_t block)
+static void add_block(struct stretch *stretch, uint64_t block, uint64_t now)
 {
-	uint64_t number = map_get(&stretch->numbers, block);
+	size_t capacity = stretch->last_uses.capacity;
 
-	if (number)
-		return number;
-	number = stretch->numbers.count + 1;
-	map_put(&stretch->numbers, block, number);
-	stretch->last_use = xgrow(stretch->last_use, &stretch->capacity,
-				  number + 1, sizeof(*stretch->last_use));
-	stretch->last_use[number] = 0;
-	return number;
+	count_gap(stretch, now);
+	map_put(&stretch->last_uses, block, now);
+	if (stretch->last_uses.capacity != capacity)
+		memset(stretch->recent, 0, sizeof(stretch->recent));
 }
 
 static void touch(struct stretch *stretch, const struct sample *sample,
 		  unsigned int shift)
 {
+	const uint32_t count = sample->count;
+	const struct map *last_uses = &stretch->last_uses;
+	const uint64_t *addr = sample->addr;
 	uint64_t now = stretch->now;
 
-	for (uint32_t i = 0; i < sample->count; i++) {
-		uint64_t block = sample->addr[i] >> shift;
-		struct map_entry *recent =
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t block = addr[i] >> shift;
+		struct map_entry **recent =
 			&stretch->recent[(block ^ block >> 10) % NR_RECENT];
 
-		if (recent->key != block || !recent->value)
-			*recent = (struct map_entry){ block, number_of(stretch,
-								       block) };
-		count_gap(stretch, ++now - stretch->last_use[recent->value]);
-		stretch->last_use[recent->value] = now;
+		now++;
+		if (!*recent || (*recent)->key != block) {
+			if (i + AHEAD < count)
+				map_prefetch(last_uses,
+					     addr[i + AHEAD] >> shift);
+			if (!map_get(last_uses, block)) {
+				add_block(stretch, block, now);
+				continue;
+			}
+			*recent = map_probe(last_uses, block);
+		}
+		count_gap(stretch, now - (*recent)->value);
+		(*recent)->value = now;
 	}
 	stretch->now = now;
 }

@@ -36,10 +36,12 @@ struct misses *misses_new(const struct context *context,
 	if (scope == MISSES_ALONE || !misses->distance_min)
 		misses->distance_min = 1;
 	misses->tail = tail_new();
-	misses->blocks = blocks_new(context);
+	misses->blocks = context->blocks;
 	misses->subset = subset_new(misses->shift);
-	if (scope == MISSES_IN_CONTEXT && context->census.filtered)
+	if (scope == MISSES_IN_CONTEXT && context->census.filtered) {
 		misses->recency = recency_new(misses->shift);
+		misses->blocks = blocks_new(context);
+	}
 	return misses;
 }
 
@@ -215,8 +217,8 @@ void misses_add(struct misses *misses, const struct sample *sample)
 		batch.sample = unfiltered(sample);
 		batch.sample.stretch = stretch->id;
 		recency_add(misses->recency, &batch.sample);
+		blocks_add(misses->blocks, &batch.sample);
 	}
-	blocks_add(misses->blocks, &batch.sample);
 	if (sample_is_point(sample)) {
 		if (sample->count)
 			add_point(misses, sample);
@@ -236,7 +238,8 @@ void misses_add(struct misses *misses, const struct sample *sample)
 void misses_add_event(struct misses *misses, const struct mst_event *event,
 		      uint32_t space)
 {
-	blocks_add_event(misses->blocks, event, space);
+	if (misses->recency)
+		blocks_add_event(misses->blocks, event, space);
 }
 
 void misses_add_hashed(struct misses *misses, const struct mst_hashed *hashed,
@@ -246,8 +249,10 @@ void misses_add_hashed(struct misses *misses, const struct mst_hashed *hashed,
 	double period = 1 / hashed->rate;
 	const uint32_t *distance;
 
-	if (!blocks_add_hashed(misses->blocks, hashed, &used))
+	if (!blocks_can_use(hashed, misses->shift))
 		return;
+	if (misses->recency)
+		blocks_add_hashed(misses->blocks, hashed, &used);
 	misses->hashed_period = fmax(misses->hashed_period, period);
 	distance = subset_measure(misses->subset, hashed, &used);
 	find_parts(misses, sample, misses->recency);
@@ -307,7 +312,8 @@ void misses_free(struct misses *misses)
 	ledger_free(&misses->hashed);
 	ledger_free(&misses->levels);
 	tail_free(misses->tail);
-	blocks_free(misses->blocks);
+	if (misses->recency)
+		blocks_free(misses->blocks);
 	subset_free(misses->subset);
 	recency_free(misses->recency);
 	free(misses->stretches);

@@ -12,7 +12,7 @@
 
 #include "analysis/view.h"
 
-#define MISSES_NEEDS (NEEDS_DISTANCES | NEEDS_DROPPED)
+#define MISSES_NEEDS (NEEDS_DISTANCES | NEEDS_BLOCKS | NEEDS_DROPPED)
 
 enum misses_scope {
 	/* The kept accesses, in a cache that they share with the dropped ones. */

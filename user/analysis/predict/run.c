@@ -51,7 +51,7 @@ static void feed_window(struct run_reader *reader,
 {
 	struct sample sample = { .window = window };
 
-	sieve_apply(reader->sieve, &sample);
+	sieve_apply(reader->sieve, &sample, NULL);
 	census_add_window(&reader->context.census, &sample);
 	if (!sample.count)
 		return;

@@ -21,10 +21,16 @@
 #define HALVINGS_MAX 4
 #define WINDOWS_FEW 8
 
-struct advice {
-	struct evidence evidence;
+/* Chooses the windows to study. Every copy of it makes the same choice. */
+struct study {
 	uint64_t nr_windows;
 	uint64_t nr_studied; /* accesses */
+};
+
+struct advice {
+	struct evidence evidence;
+	struct study of_streams;
+	struct study of_feeds;
 	bool has_paths;
 };
 
@@ -81,40 +87,73 @@ static void *begin(const struct context *context)
 	struct evidence *evidence = &advice->evidence;
 
 	evidence->context = context;
-	evidence->streams.fields.context = context;
 	evidence->claims.fields.context = context;
-	evidence->feeds = feeds_new(context);
 	return advice;
 }
 
-/* A fault that matters shows in a part of a long trace as well as in all of it. */
-static void study(struct advice *advice, struct sample sample)
+static void add_claims(void *state, const struct sample *sample)
+{
+	struct evidence *evidence = &((struct advice *)state)->evidence;
+
+	if (blocks_are_lines(evidence->context) && sample->count)
+		claims_add(&evidence->claims, sample);
+}
+
+/*
+ * A fault that matters shows in a part of a long trace as well as in all of it.
+ * Returns whether @sample is in that part, and weighs it for the others.
+ */
+static bool chooses(const struct advice *advice, struct study *study,
+		    struct sample *sample)
 {
 	unsigned int period =
-		1u << MIN(advice->nr_studied / STUDY_QUOTA, HALVINGS_MAX);
+		1u << MIN(study->nr_studied / STUDY_QUOTA, HALVINGS_MAX);
 
-	if (mix64(++advice->nr_windows) % period)
-		return;
-	sample.weight *= period;
-	sample.unsampled = period == 1 ? sample.unsampled :
-					 1 - (1 - sample.unsampled) / period;
-	advice->nr_studied += sample.count;
-	advice->has_paths |= sample.window->path_length > 0;
-	feeds_add(advice->evidence.feeds, &sample);
-	if (sample.count)
-		streams_add(&advice->evidence.streams, &sample);
+	if (!blocks_are_lines(advice->evidence.context) ||
+	    mix64(++study->nr_windows) % period)
+		return false;
+	sample->weight *= period;
+	if (period > 1)
+		sample->unsampled = 1 - (1 - sample->unsampled) / period;
+	study->nr_studied += sample->count;
+	return true;
 }
 
-static void add_sample(void *state, const struct sample *sample)
+static void begin_streams(void *state, const struct context *context)
+{
+	((struct advice *)state)->evidence.streams.fields.context = context;
+}
+
+static void add_streams(void *state, const struct sample *sample)
 {
 	struct advice *advice = state;
+	struct sample chosen = *sample;
 
-	if (!blocks_are_lines(advice->evidence.context))
-		return;
-	if (sample->count)
-		claims_add(&advice->evidence.claims, sample);
-	study(advice, *sample);
+	if (chooses(advice, &advice->of_streams, &chosen) && chosen.count)
+		streams_add(&advice->evidence.streams, &chosen);
 }
+
+static void begin_feeds(void *state, const struct context *context)
+{
+	((struct advice *)state)->evidence.feeds = feeds_new(context);
+}
+
+static void add_feeds(void *state, const struct sample *sample)
+{
+	struct advice *advice = state;
+	struct sample chosen = *sample;
+
+	if (!chooses(advice, &advice->of_feeds, &chosen))
+		return;
+	advice->has_paths |= chosen.window->path_length > 0;
+	feeds_add(advice->evidence.feeds, &chosen);
+}
+
+static const struct strand strands[] = {
+	{ "streams", begin_streams, add_streams },
+	{ "feeds", begin_feeds, add_feeds },
+	{ 0 },
+};
 
 /* What the trace cannot show, or NULL. */
 static const char *caveat_of(const struct advice *advice)
@@ -310,6 +349,7 @@ const struct view advice_view = {
 	.needs = NEEDS_SITES | NEEDS_DISTANCES | NEEDS_OBJECTS | NEEDS_DROPPED,
 	.settings = settings,
 	.begin = begin,
-	.sample = add_sample,
+	.sample = add_claims,
+	.strands = strands,
 	.finish = finish,
 };

@@ -67,16 +67,12 @@ static void *begin(const struct context *context)
 
 static void add_sample(void *state, const struct sample *sample)
 {
-	struct footprint *footprint = state;
-
-	gaps_add(footprint->gaps, sample);
-	misses_add(footprint->misses, sample);
+	misses_add(((struct footprint *)state)->misses, sample);
 }
 
-static void add_event(void *state, const struct mst_event *event,
-		      uint32_t space)
+static void add_gaps(void *state, const struct sample *sample)
 {
-	misses_add_event(((struct footprint *)state)->misses, event, space);
+	gaps_add(((struct footprint *)state)->gaps, sample);
 }
 
 static void add_hashed(void *state, const struct mst_hashed *hashed,
@@ -298,10 +294,10 @@ static void finish(void *state, struct result *result)
 const struct view footprint_view = {
 	.name = "footprint",
 	.purpose = "the data touched in windows of each length",
-	.needs = NEEDS_DISTANCES,
+	.needs = NEEDS_DISTANCES | NEEDS_BLOCKS,
 	.begin = begin,
 	.sample = add_sample,
-	.event = add_event,
+	.strands = (const struct strand[]){ { "gaps", NULL, add_gaps }, { 0 } },
 	.hashed = add_hashed,
 	.finish = finish,
 };

@@ -15,7 +15,6 @@
 
 struct summary {
 	const struct context *context;
-	struct blocks *blocks;
 	struct levels levels;
 };
 
@@ -129,7 +128,6 @@ static void *begin(const struct context *context)
 	struct summary *summary = xcalloc(1, sizeof(*summary));
 
 	summary->context = context;
-	summary->blocks = blocks_new(context);
 	return summary;
 }
 
@@ -137,20 +135,7 @@ static void add_sample(void *state, const struct sample *sample)
 {
 	struct summary *summary = state;
 
-	blocks_add(summary->blocks, sample);
 	levels_add(&summary->levels, sample);
-}
-
-static void add_event(void *state, const struct mst_event *event,
-		      uint32_t space)
-{
-	blocks_add_event(((struct summary *)state)->blocks, event, space);
-}
-
-static void add_hashed(void *state, const struct mst_hashed *hashed,
-		       const struct sample *sample)
-{
-	blocks_add_hashed(((struct summary *)state)->blocks, hashed, sample);
 }
 
 static double seconds(uint64_t ns)
@@ -202,9 +187,9 @@ static struct totals_row totals_of(struct summary *summary)
 	const struct census *census = &context->census;
 	const struct sites *sites = &context->sites;
 	struct totals_row totals = {
-		.blocks = blocks_seen(summary->blocks),
+		.blocks = blocks_seen(context->blocks),
 		.accesses = census_accesses(census),
-		.data_size = blocks_data_size(summary->blocks, census),
+		.data_size = blocks_data_size(context->blocks, census),
 		.levels = summary->levels,
 	};
 
@@ -218,7 +203,6 @@ static struct totals_row totals_of(struct summary *summary)
 		totals.class_weight[sites_classify(sites, id)] +=
 			sites->stats[id].weight;
 	}
-	blocks_free(summary->blocks);
 	free(summary);
 	return totals;
 }
@@ -332,13 +316,11 @@ static void show(const struct digest *digest, const struct context *context,
 const struct view summary_view = {
 	.name = "summary",
 	.purpose = "totals, the ratio, and what could not be seen",
-	.needs = NEEDS_SITES,
+	.needs = NEEDS_SITES | NEEDS_BLOCKS,
 	.settings =
 		(const struct setting *const[]){ &size_method_setting, NULL },
 	.begin = begin,
 	.sample = add_sample,
-	.event = add_event,
-	.hashed = add_hashed,
 	.finish = finish,
 	.sum = sum,
 	.show = show,

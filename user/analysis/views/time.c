@@ -114,7 +114,6 @@ static void *begin(const struct context *context)
 
 	state->context = context;
 	state->timeline = timeline_new(context);
-	state->lengths = lengths_new(context);
 	return state;
 }
 
@@ -123,8 +122,22 @@ static void add_sample(void *opaque, const struct sample *sample)
 	struct time_state *state = opaque;
 
 	timeline_add(state->timeline, sample);
-	lengths_add(state->lengths, sample);
 }
+
+static void begin_lengths(void *state, const struct context *context)
+{
+	((struct time_state *)state)->lengths = lengths_new(context);
+}
+
+static void add_lengths(void *state, const struct sample *sample)
+{
+	lengths_add(((struct time_state *)state)->lengths, sample);
+}
+
+static const struct strand strands[] = {
+	{ "lengths", begin_lengths, add_lengths },
+	{ 0 },
+};
 
 static void add_hottest(struct table *table, const struct context *context,
 			const struct interval *interval)
@@ -261,5 +274,6 @@ const struct view time_view = {
 	.settings = settings,
 	.begin = begin,
 	.sample = add_sample,
+	.strands = strands,
 	.finish = finish,
 };
