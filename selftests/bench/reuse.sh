@@ -49,7 +49,7 @@ compile reuse-input -I"$ROOT/include" -I"$ROOT/user" "$BENCH/reuse-input.c" \
 writer_ns=$(./reuse-input "$TRACE" 4 longer.mst)
 accesses=$(($(stat -c %s blocks) / 8))
 
-fastest "$MSCTL" report --view reuse --csv once.mst
+fastest "$MSCTL" report --threads 1 --view reuse --csv once.mst
 ours=$CPU
 mv stdout histogram
 echo "reuse distance of $accesses accesses, reading included:" \
@@ -68,9 +68,9 @@ else
 	echo "Skipping distUtil, which is not in PEERS."
 fi
 
-measure "$MSCTL" report once.mst
+measure "$MSCTL" report --threads 2 once.mst
 once_kb=$RESIDENT_KB
-measure "$MSCTL" report longer.mst
+measure "$MSCTL" report --threads 2 longer.mst
 echo "report memory: $once_kb KiB, and $RESIDENT_KB KiB for four times the" \
 	"accesses: $(verdict "$RESIDENT_KB <= 1.1 * $once_kb + 1024")"
 echo "trace writer: $writer_ns ns an access"

@@ -8,7 +8,8 @@
 report_memory() {
 	COMMAND=(./stencil "$1" "$2")
 	measure_recording --mode full
-	measure "$MSCTL" report --json --view summary,reuse trace.mst
+	# More threads have more buffers, which the base is too short to fill.
+	measure "$MSCTL" report --threads 2 --json --view summary,reuse trace.mst
 	FIELDS=("$(jq '.seen.loads + .seen.stores' stdout)"
 		"$(jq .seen.blocks stdout)" "$RESIDENT_KB")
 }

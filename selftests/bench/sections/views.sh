@@ -10,36 +10,39 @@ all_views() {
 }
 
 time_views() {
-	fastest "$MSCTL" report --view "$1" "$2"
+	fastest "$MSCTL" report --threads 1 --view "$1" "$2"
 	echo "$CPU"
 }
 
-# elapsed VIEWS FILE: the least of three runs by the clock. Views run side by side.
-elapsed() {
-	local _ start
-	for _ in 1 2 3; do
-		start=$EPOCHREALTIME
-		measure "$MSCTL" report --view "$1" "$2"
-		calculate '%f\n' "$EPOCHREALTIME - $start"
-	done | sort -g | sed -n 1p
+# The CPU time of each stage of the last report, in ns for each of ACCESSES.
+stage_costs() {
+	awk -v accesses="$1" '$2 == "stats:" { printf "%s %.0f\n", $4, $5 / accesses }' stderr
 }
 
 views_against_reuse() {
-	local case reuse all clock
+	local case program accesses reuse measured=() fields
 
-	table "all views against the reuse pass, on full traces" \
-		program "  accesses" "reuse, s" "all, s" "times (5)" "" "by the clock (5)" ""
+	table "all views against the reuse pass, on full traces, with one thread" \
+		program "  accesses" "reuse, s" "all, s" "times (5)" ""
 	for case in xz:100000 sqlite3:1500 hash:2000000; do
-		among "${case%:*}" "${PROGRAMS[@]}" || continue
-		prepare "${case%:*}" "${case#*:}"
+		program=${case%:*}
+		among "$program" "${PROGRAMS[@]}" || continue
+		prepare "$program" "${case#*:}"
 		measure_recording --mode full
+		accesses=$(report .seen.accesses)
 		reuse=$(time_views reuse trace.mst)
-		all=$(time_views "$(all_views)" trace.mst)
-		clock=$(calculate %.1f "$(elapsed "$(all_views)" trace.mst) / $(elapsed reuse trace.mst)")
-		row "${case%:*}" "$(report .seen.accesses)" \
-			"$(calculate %.2f "$reuse")" "$(calculate %.2f "$all")" \
-			"$(calculate %.1f "$all / $reuse")" \
-			"$(verdict "$all <= 5 * $reuse")" "$clock" "$(verdict "$clock <= 5")"
+		measure "$MSCTL" report --threads 1 --view "$(all_views)" trace.mst
+		row "$program" "$accesses" "$(calculate %.2f "$reuse")" "$(calculate %.2f "$CPU")" \
+			"$(calculate %.1f "$CPU / $reuse")" "$(verdict "$CPU <= 5 * $reuse")"
+		MEMSAMP_STATS=1 measure "$MSCTL" report --threads 2 --view "$(all_views)" trace.mst
+		stage_costs "$accesses" >"costs.$program"
+		measured+=("$program")
+	done
+	((${#measured[@]})) || return 0
+	table "the cost of each stage, in ns an access" "stage       " "${measured[@]}"
+	paste "${measured[@]/#/costs.}" | while read -ra fields; do
+		# shellcheck disable=SC2046 # numbers
+		row "$(printf %-12s "${fields[0]}")" $(printf '%s\n' "${fields[@]}" | sed -n '2~2p')
 	done
 }
 
