@@ -44,6 +44,7 @@ static const struct refusal {
 	{ "skylake-tsx", "TSX", "update" },
 	{ "no-baseline", "no data address", "--source burst" },
 	{ "no-pebs", "switched off", "firmware" },
+	{ "no-pmu", "switched off", "firmware" },
 };
 
 /* Half of the loads hit in L1. */

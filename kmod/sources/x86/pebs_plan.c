@@ -40,11 +40,12 @@ static const struct core_traits {
 
 static bool has_pebs(void)
 {
+	u64 features = hw_rdmsr(MSR_IA32_MISC_ENABLE);
 	struct hw_cpuid id = hw_cpuid(1, 0);
 
 	return id.edx & CPUID_1_EDX_DS && id.ecx & CPUID_1_ECX_DTES64 &&
-	       !(hw_rdmsr(MSR_IA32_MISC_ENABLE) &
-		 MSR_IA32_MISC_ENABLE_PEBS_UNAVAIL);
+	       features & MSR_IA32_MISC_ENABLE_EMON &&
+	       !(features & MSR_IA32_MISC_ENABLE_PEBS_UNAVAIL);
 }
 
 static int check_machine(const struct perfmon_id *id, const char **why)

@@ -114,7 +114,8 @@ static bool pmu_read(u32 msr, u64 *value)
 			 !core->lacks_full_width << 13 |
 			 core->is_adaptive << 14;
 	else if (msr == MSR_IA32_MISC_ENABLE)
-		*value = BIT(7) | model_profile->pebs_is_off << 12;
+		*value = !model_profile->pmu_is_off << 7 |
+			 model_profile->pebs_is_off << 12;
 	else
 		*value = *find_register(msr, &legal, &counter);
 	return true;

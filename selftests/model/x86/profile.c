@@ -124,6 +124,7 @@ const struct model_profile model_profiles[] = {
 	{ "skylake-tsx", 0x55, &skylake, .has_tsx_erratum = true },
 	{ "no-baseline", 0x6a, &basic_sunny_cove },
 	{ "no-pebs", 0x8f, &golden_cove, PTWRITE, .pebs_is_off = true },
+	{ "no-pmu", 0x8f, &golden_cove, PTWRITE, .pmu_is_off = true },
 	{},
 };
 

@@ -42,6 +42,7 @@ struct model_profile {
 	bool is_amd;
 	bool has_tsx_erratum;
 	bool pebs_is_off; /* by the firmware */
+	bool pmu_is_off; /* likewise */
 };
 
 extern const struct model_profile model_profiles[]; /* the default is first */
