@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The choice of events, from made-up sysfs trees; and the filters after it. */
+#include <errno.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "record/perf/points.h"
+#include "record/perf/refusal.h"
 #include "record/perf/sysfs.h"
 #include "scratch_trace.h"
 
@@ -227,6 +229,8 @@ START_TEST(amd_counts_operations)
 	ck_assert(!attr->exclude_kernel && !attr->exclude_hv);
 	ck_assert_int_eq(recipe.unit, MST_UNIT_EVENTS);
 	ck_assert(!recipe_for_totals(root, &request, &totals));
+	expect_refusal(perf_refuse(&request, &recipe.events, EINVAL, &why),
+		       "--cgroup");
 	expect_refusal(choose(EVENT_ACCESSES, true, 0.1), "--ratio");
 
 	put("ibs_op", "format/swfilt", "config2:0");

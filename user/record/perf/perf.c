@@ -47,16 +47,21 @@ static bool probe(struct source_reason *why)
 	const struct source_request own = { .loads = true, .stores = true };
 	const struct source_request slow = { .event = EVENT_LATENCY,
 					     .loads = true };
+	const struct source_request all = { .target = TARGET_ALL };
 	struct source_reason unused;
 	struct recipe recipe;
+	bool follows_tasks;
 
 	if (!recipe_for_samples(PMU_ROOT, &own, &recipe, why) &&
 	    !recipe_for_samples(PMU_ROOT, &slow, &recipe, &unused))
 		return false;
-	if (!perf_events_try(&own, &recipe.events, why))
+	/* Linux 6.1 has IBS only for whole CPUs. */
+	follows_tasks = perf_events_try(&own, &recipe.events, why);
+	if (!follows_tasks && !perf_events_try(&all, &recipe.events, &unused))
 		return false;
 	snprintf(why->text, sizeof(why->text),
-		 "single accesses from %s, without a module", recipe.hardware);
+		 "single accesses from %s, without a module%s", recipe.hardware,
+		 follows_tasks ? "" : "; only for --all and --cgroup");
 	return true;
 }
 

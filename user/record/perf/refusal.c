@@ -78,6 +78,12 @@ bool perf_refuse(const struct source_request *request,
 			why,
 			"cannot open a perf event: %s; the kernel needs CONFIG_PERF_EVENTS",
 			strerror(error));
+	/* Only IBS is ever opened with the kernel left in. */
+	if (error == EINVAL && request->target == TARGET_PROCESS &&
+	    !specs->specs[0].attr.exclude_kernel)
+		return source_refuse(
+			why,
+			"AMD IBS is refused for a process, as it always is by Linux 6.1: use --cgroup or --all, or a newer kernel");
 	return source_refuse(
 		why,
 		"the PMU's driver refuses the event: %s; another profiler may hold it, or the kernel is too old for it",
