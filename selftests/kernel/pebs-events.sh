@@ -11,7 +11,6 @@
 . "$WORK/plant.sh"
 
 SOURCE=pebs
-ALL="0 1 2 3 4 5"
 
 become() {
 	echo "$1" >/sys/module/memsamp/parameters/model_cpu
@@ -48,6 +47,14 @@ record guarded --ratio 1/5 --function store_line -- plant 50
 check_eq "--function keeps to its code" "$(planted store 0 "$ALL")" "$(accesses guarded)"
 check_match "and is estimated from the weights" '^3[56][0-9][0-9]([.]|$)' \
 	"$(value guarded.json accesses value)"
+
+hold_plant 100
+attach wide --source pebs --all --ratio 1/5
+release_plant wide
+check "a whole machine is not sampled that densely" grep -q '1/128 at most' wide.err
+# Each period lies between a half and one and a half times the mean.
+check "but at the limit" awk \
+	"BEGIN { n = 1 / $(value wide.json ratio actual); print n; exit n < 60 || n > 220 }"
 
 become pti
 check_refusal "a refusal reaches the user" 125 'isolation.*nopti' \

@@ -11,7 +11,6 @@
 . "$WORK/plant.sh"
 
 SOURCE=pebs
-ALL="0 1 2 3 4 5"
 
 # Both are over before the first interrupt.
 record first --ratio 1/1 --event stores -- plant 1
@@ -22,21 +21,13 @@ check_eq "each counts what it was asked for" "72 216" \
 	"$(value first.json accesses value) $(value second.json accesses value)"
 check "their code has its name" grep -q '"name": "load_line"' second.json
 check "a ratio that is out of reach is told" grep -q 'the ratio is 1/3' first.err
+check "and so is what a dense one may cost" grep -q 'denser than 1/128 may slow' second.err
 check "the report says that it is from a model" grep -q 'software model' second.json
 
-mkfifo go
-plant 50 threads <go &
-target=$!
-exec 3>go
-wait_until grep -q 10000000- /proc/$target/maps
-msctl start --pid $target --source pebs --event latency --ratio 1/5 -o late.mst >/dev/null 2>&1 3>&-
-check_refusal "a second recording is refused" 125 'another session' \
-	msctl record --source pebs -o no.mst -- true
-echo >&3
-wait $target
-msctl stop --all 2>/dev/null
-wait_until sh -c 'msctl report --json late.mst | grep -q "\"complete\": true"'
-show late
+hold_plant 50
+attach late --pid $target --source pebs --event latency --ratio 1/5
+check_exclusive
+release_plant late
 check_eq "threads that start after attaching appear, on every CPU" \
 	"$(planted load "0 1" "$ALL") 2" "$(accesses late) $(value late.json seen threads)"
 check_levels "with the planted levels and latencies" late

@@ -12,7 +12,6 @@ SOURCE=power8
 # shellcheck source=lib/plant.sh
 . "$WORK/plant.sh"
 
-ALL="0 1 2 3 4 5"
 KNOBS=/sys/module/memsamp/parameters
 TRUTH=/sys/kernel/debug/memsamp
 
@@ -56,22 +55,13 @@ record llc --event llc-miss --ratio 1/5 -- plant 100
 check_eq "misses of L3" "$(expected load 0 "4 5")" "$(accesses llc)"
 check "are weighed as events" grep -q '"weight_unit": "events"' llc.json
 
-mkfifo go
-plant 100 threads <go &
-target=$!
-exec 3>go
-wait_until grep -q 10000000- /proc/$target/maps
+hold_plant 100
 echo 0 >/sys/devices/system/cpu/cpu1/online
-msctl start --pid $target --event latency --ratio 1/20 -o late.mst >/dev/null 2>late.err 3>&-
+attach late --pid $target --event latency --ratio 1/20
 echo 1 >/sys/devices/system/cpu/cpu1/online
 check "auto takes it" grep -q 'source power8' late.err
-check_refusal "a second recording is refused" 125 'another session' \
-	msctl record --source power8 -o no.mst -- true
-echo >&3
-wait $target
-msctl stop --all 2>/dev/null
-wait_until sh -c 'msctl report --json late.mst | grep -q "complete.: true"'
-show late
+check_exclusive
+release_plant late
 check_eq "threads that start after attaching appear, also on a CPU that was offline" \
 	"$(expected load "0 1" "$ALL") 2" "$(accesses late) $(value late.json seen threads)"
 check_levels "with the planted levels and latencies" late

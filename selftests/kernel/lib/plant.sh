@@ -3,6 +3,9 @@
 #
 # What msctl must show of plant. Needs lib.sh, and a source in $SOURCE.
 
+# shellcheck disable=SC2034 # The levels, for the tests.
+ALL="0 1 2 3 4 5"
+
 # value FILE KEY...: the number at the first KEY, then the next below it, and so
 # on, in a report's JSON.
 value() {
@@ -18,6 +21,41 @@ record() {
 	shift
 	msctl record --source "$SOURCE" -o "$name.mst" "$@" </dev/null 2>"$name.err"
 	show "$name"
+}
+
+# hold_plant ROUNDS: starts it as $target, which waits for release_plant.
+hold_plant() {
+	rm -f go
+	mkfifo go
+	plant "$1" threads <go &
+	target=$!
+	exec 3>go
+	wait_until grep -q 10000000- /proc/$target/maps
+}
+
+# attach NAME ARGUMENT...: starts a session, for which release_plant waits.
+attach() {
+	local name=$1
+	shift
+	msctl start -o "$name.mst" "$@" >/dev/null 2>"$name.err" 3>&-
+}
+
+is_complete() {
+	msctl report --json --view summary "$1.mst" | grep -q '"complete": true'
+}
+
+# release_plant NAME: leaves what record does.
+release_plant() {
+	echo >&3
+	wait "$target"
+	msctl stop --all 2>/dev/null
+	wait_until is_complete "$1"
+	show "$1"
+}
+
+check_exclusive() {
+	check_refusal "a second recording is refused" 125 'another session' \
+		msctl record --source "$SOURCE" -o no.mst -- true
 }
 
 show() {

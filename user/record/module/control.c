@@ -136,56 +136,50 @@ static uint32_t get_u32(const struct nlattr *attribute)
 	return attribute ? nla_get_u32(attribute) : 0;
 }
 
-struct capabilities_query {
-	enum memsamp_source_id source;
-	struct module_capabilities *capabilities;
-};
-
 static void read_source(struct nlattr *nest,
-			const struct capabilities_query *query)
+			struct module_capabilities *capabilities)
 {
-	struct module_capabilities *capabilities = query->capabilities;
 	struct nlattr *found[MEMSAMP_SOURCE_A_MAX + 1];
+	struct source_offer *offer;
 
 	if (nla_parse_nested(found, MEMSAMP_SOURCE_A_MAX, nest, NULL) ||
-	    get_u32(found[MEMSAMP_SOURCE_A_ID]) != query->source)
+	    get_u32(found[MEMSAMP_SOURCE_A_ID]) >= NR_MODULE_SOURCES)
 		return;
-	capabilities->is_usable = found[MEMSAMP_SOURCE_A_USABLE];
-	capabilities->events = get_u32(found[MEMSAMP_SOURCE_A_EVENTS]);
-	capabilities->max_window = get_u32(found[MEMSAMP_SOURCE_A_MAX_WINDOW]);
+	offer = &capabilities->sources[get_u32(found[MEMSAMP_SOURCE_A_ID])];
+	offer->is_usable = found[MEMSAMP_SOURCE_A_USABLE];
+	offer->events = get_u32(found[MEMSAMP_SOURCE_A_EVENTS]);
+	offer->max_window = get_u32(found[MEMSAMP_SOURCE_A_MAX_WINDOW]);
 	if (found[MEMSAMP_SOURCE_A_REASON])
-		nla_strlcpy(capabilities->reason.text,
-			    found[MEMSAMP_SOURCE_A_REASON],
-			    sizeof(capabilities->reason.text));
+		nla_strlcpy(offer->reason.text, found[MEMSAMP_SOURCE_A_REASON],
+			    sizeof(offer->reason.text));
 }
 
 static void read_capabilities(struct nlmsghdr *reply, void *result)
 {
-	const struct capabilities_query *query = result;
+	struct module_capabilities *capabilities = result;
 	struct nlattr *attribute;
 	int left;
 
 	nlmsg_for_each_attr(attribute, reply, GENL_HDRLEN, left) {
 		if (nla_type(attribute) == MEMSAMP_A_SOURCE_INFO)
-			read_source(attribute, query);
+			read_source(attribute, capabilities);
 		else if (nla_type(attribute) == MEMSAMP_A_MODEL)
-			query->capabilities->is_model = true;
+			capabilities->is_model = true;
 	}
 }
 
 bool control_get_capabilities(struct control *control,
-			      enum memsamp_source_id source,
 			      struct module_capabilities *capabilities,
 			      struct source_reason *why)
 {
-	struct capabilities_query query = { source, capabilities };
-
-	*capabilities = (struct module_capabilities){
-		.reason = { "the module has no such source on this architecture" },
-	};
+	*capabilities = (struct module_capabilities){ 0 };
+	for (size_t i = 0; i < NR_MODULE_SOURCES; i++)
+		source_refuse(
+			&capabilities->sources[i].reason,
+			"the module has no such source on this architecture");
 	return transact(control, new_request(control, MEMSAMP_CMD_CAPABILITIES),
 			(struct exchange){ .read_reply = read_capabilities,
-					   .result = &query,
+					   .result = capabilities,
 					   .why = why });
 }
 

@@ -8,16 +8,20 @@
 #include "record/source.h"
 
 #define MODULE_ABSENT "memsamp.ko is not loaded; as root, modprobe or insmod it"
+#define NR_MODULE_SOURCES (MEMSAMP_SOURCE_POWER8 + 1)
 
 struct control;
 
-struct module_capabilities {
-	bool is_model;
-	/* Of the source that was asked about. */
+struct source_offer {
 	bool is_usable;
 	struct source_reason reason;
 	uint32_t events; /* a bit for each enum memsamp_event */
 	uint32_t max_window;
+};
+
+struct module_capabilities {
+	bool is_model;
+	struct source_offer sources[NR_MODULE_SOURCES];
 };
 
 /* Zero leaves a value to the module. */
@@ -45,7 +49,6 @@ struct control *control_open(struct source_reason *why);
 void control_close(struct control *control);
 
 bool control_get_capabilities(struct control *control,
-			      enum memsamp_source_id source,
 			      struct module_capabilities *capabilities,
 			      struct source_reason *why);
 

@@ -19,8 +19,12 @@ struct module_feed {
 
 struct module_driver {
 	enum memsamp_source_id id;
-	/* It leaves the PMU free, so perf may count the target's accesses. */
-	bool counts_through_perf;
+	/*
+	 * It takes the PMU, for which a test build of the module has a model.
+	 * Otherwise perf may count the target's accesses.
+	 */
+	bool is_hardware;
+	bool sees_registers; /* which needs CAP_SYS_PTRACE */
 	/* It keeps to a budget: that is what falls as the file grows. */
 	bool has_budget;
 
@@ -31,6 +35,11 @@ struct module_driver {
 	 */
 	void (*configure)(const struct source_request *request,
 			  struct module_settings *settings);
+	/*
+	 * Optional, where the module sets no limit to the overhead: the N of the
+	 * densest ratio at which the target does more work than the hardware.
+	 */
+	uint32_t (*densest_ratio)(const struct module_settings *settings);
 	/* @feed lasts until close(). These run on one thread. */
 	void *(*open)(const struct module_feed *feed);
 	/* Windows that were held back or lost are already accounted for. */

@@ -25,21 +25,36 @@ int module_open_device(struct source_reason *why)
 	return -1;
 }
 
-static bool ask(enum memsamp_source_id source,
-		struct module_capabilities *capabilities,
-		struct source_reason *why)
+/*
+ * NULL on failure. It asks once, since the module interrupts every CPU to answer,
+ * and checks again when a session starts.
+ */
+static const struct module_capabilities *ask(struct source_reason *why)
 {
+	static struct module_capabilities capabilities;
+	static bool is_known;
 	struct control *control;
-	bool answered;
 
+	if (is_known)
+		return &capabilities;
 	/* Asking netlink for a family that is absent would run modprobe. */
-	if (access(MEMSAMP_DEVICE, F_OK))
-		return source_refuse(why, MODULE_ABSENT);
+	if (access(MEMSAMP_DEVICE, F_OK)) {
+		source_refuse(why, MODULE_ABSENT);
+		return NULL;
+	}
 	control = control_open(why);
-	answered = control &&
-		   control_get_capabilities(control, source, capabilities, why);
+	is_known = control &&
+		   control_get_capabilities(control, &capabilities, why);
 	control_close(control);
-	return answered;
+	return is_known ? &capabilities : NULL;
+}
+
+static const struct source_offer *offer_for(const struct module_driver *driver,
+					    struct source_reason *why)
+{
+	const struct module_capabilities *capabilities = ask(why);
+
+	return capabilities ? &capabilities->sources[driver->id] : NULL;
 }
 
 static bool may_trace_others(void)
@@ -56,26 +71,26 @@ static bool may_trace_others(void)
 
 bool module_probe(const struct module_driver *driver, struct source_reason *why)
 {
-	struct module_capabilities capabilities = { 0 };
+	const struct source_offer *offer = offer_for(driver, why);
 	int device;
 
-	if (!ask(driver->id, &capabilities, why))
+	if (!offer)
 		return false;
-	if (driver->id == MEMSAMP_SOURCE_STEP && !may_trace_others())
+	if (driver->sees_registers && !may_trace_others())
 		return source_refuse(
 			why,
 			"it sees registers, so it needs root, or CAP_PERFMON and CAP_SYS_PTRACE");
-	*why = capabilities.reason;
-	if (!capabilities.is_usable)
+	*why = offer->reason;
+	if (!offer->is_usable)
 		return false;
 	device = module_open_device(why);
 	if (device < 0)
 		return false;
 	close(device);
-	if (capabilities.is_model && driver->id != MEMSAMP_SOURCE_STEP)
+	if (driver->is_hardware && module_is_model())
 		source_refuse(why,
 			      "on a software model of the hardware: %.400s",
-			      capabilities.reason.text);
+			      offer->reason.text);
 	return true;
 }
 
@@ -100,18 +115,18 @@ bool module_honours(const struct module_driver *driver,
 		    const struct source_request *request,
 		    struct source_reason *why)
 {
-	struct module_capabilities capabilities = { 0 };
+	const struct source_offer *offer = offer_for(driver, why);
 
-	if (!ask(driver->id, &capabilities, why))
+	if (!offer)
 		return false;
-	if (!(capabilities.events >> module_event_of(request) & 1))
+	if (!(offer->events >> module_event_of(request) & 1))
 		return source_refuse(
 			why,
 			"this CPU cannot sample that --event with this source; try --event loads");
-	if (request->window > capabilities.max_window)
+	if (request->window > offer->max_window)
 		return source_refuse(why,
 				     "this source's --window is at most %u",
-				     capabilities.max_window);
+				     offer->max_window);
 	if (request->target != TARGET_PROCESS && !may_trace_others())
 		return source_refuse(
 			why, "--cgroup and --all need root or CAP_SYS_PTRACE");
@@ -120,11 +135,10 @@ bool module_honours(const struct module_driver *driver,
 
 bool module_is_model(void)
 {
-	struct module_capabilities capabilities = { 0 };
-	struct source_reason why;
+	struct source_reason unused;
+	const struct module_capabilities *capabilities = ask(&unused);
 
-	return ask(MEMSAMP_SOURCE_STEP, &capabilities, &why) &&
-	       capabilities.is_model;
+	return capabilities && capabilities->is_model;
 }
 
 void module_describe(const struct source_request *request,

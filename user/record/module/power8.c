@@ -102,6 +102,7 @@ static void decode(void *decoder, const struct module_record *record)
 
 static const struct module_driver driver = {
 	.id = MEMSAMP_SOURCE_POWER8,
+	.is_hardware = true,
 	.configure = configure,
 	.open = open_decoder,
 	.decode = decode,

@@ -271,6 +271,32 @@ static struct module_settings settings_of(const struct module_driver *driver,
 	return settings;
 }
 
+/* Only a process whose user has asked for it is slowed down without limit. */
+static void limit_density(struct source_run *run)
+{
+	const struct source_request *request = run->feed.request;
+	struct module_settings *settings = &run->session.settings;
+	uint32_t densest = run->driver->densest_ratio ?
+				   run->driver->densest_ratio(settings) :
+				   0;
+
+	if (settings->ratio >= densest)
+		return;
+	if (request->ratio && request->target == TARGET_PROCESS) {
+		sink_warn(
+			run->feed.sink,
+			"a --ratio denser than 1/%u may slow the target down many times over",
+			densest);
+		return;
+	}
+	if (request->ratio)
+		sink_warn(
+			run->feed.sink,
+			"a cgroup or a machine is sampled at 1/%u at most, so as not to bring it to a halt; use --pid for more",
+			densest);
+	settings->ratio = densest;
+}
+
 static void free_run(struct source_run *run)
 {
 	counter_close(run->counter);
@@ -304,7 +330,7 @@ static bool begin(struct source_run *run, struct source_reason *why)
 	run->rings = rings_map(run->device, &run->session, why);
 	if (!run->rings)
 		return false;
-	if (run->driver->counts_through_perf)
+	if (!run->driver->is_hardware)
 		run->counter = counter_open(request, run->feed.sink);
 	run->stop_fd = eventfd(0, EFD_CLOEXEC);
 	return (run->stop_fd >= 0 &&
@@ -327,6 +353,7 @@ struct source_run *module_start(const struct module_driver *driver,
 		.session.settings = settings_of(driver, request),
 		.code_changes = UINT64_MAX,
 	};
+	limit_density(run);
 	if (begin(run, why))
 		return run;
 	free_run(run);

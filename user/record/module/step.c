@@ -178,7 +178,7 @@ static void decode(void *decoder, const struct module_record *record)
 
 static const struct module_driver driver = {
 	.id = MEMSAMP_SOURCE_STEP,
-	.counts_through_perf = true,
+	.sees_registers = true,
 	.has_budget = true,
 	.configure = configure,
 	.open = open_decoder,

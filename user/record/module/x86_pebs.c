@@ -15,6 +15,8 @@
 #define ATTACHED_RATIO 4096
 /* Without --ratio, for events that are far rarer than accesses. */
 #define FILTERED_DENSITY 8
+/* A guess: a record stalls the CPU for as long as so many accesses take. */
+#define ACCESSES_PER_STALL 128
 #define MAX_LATENCY UINT16_MAX
 #define NR_TALLIES 256
 
@@ -63,6 +65,13 @@ static void configure(const struct source_request *request,
 		settings->ratio = ATTACHED_RATIO;
 	if (request->event != EVENT_ACCESSES)
 		settings->ratio /= FILTERED_DENSITY;
+}
+
+static uint32_t densest_ratio(const struct module_settings *settings)
+{
+	return settings->event <= MEMSAMP_EVENT_STORES ?
+		       ACCESSES_PER_STALL :
+		       ACCESSES_PER_STALL / FILTERED_DENSITY;
 }
 
 static void *open_decoder(const struct module_feed *feed)
@@ -253,7 +262,9 @@ static void decode(void *decoder, const struct module_record *record)
 
 static const struct module_driver driver = {
 	.id = MEMSAMP_SOURCE_PEBS,
+	.is_hardware = true,
 	.configure = configure,
+	.densest_ratio = densest_ratio,
 	.open = open_decoder,
 	.decode = decode,
 	.close = close_decoder,

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "decode/x86_ptwrite_program.h"
@@ -22,6 +23,9 @@
 #define CPUID_PT_LEAF 0x14
 #define MIN_AUX_SIZE (4 << 20)
 #define WINDOWS_PER_AUX 8
+#define DEFAULT_WINDOW 1024
+/* A guess: a window's interrupts take as long as so many accesses do. */
+#define ACCESSES_PER_STALL 16384
 #define MAX_GUARD_SIZE 1024
 #define SHELL_BREAKS " \t\n;&|()<>'\""
 
@@ -102,15 +106,23 @@ static bool lacks_stores(const struct survey *survey)
 static void configure(const struct source_request *request,
 		      struct module_settings *settings)
 {
+	settings->window = settings->window ?: DEFAULT_WINDOW;
 	settings->aux_size = MIN_AUX_SIZE;
 	while (settings->aux_size <
 	       WINDOWS_PER_AUX * MEMSAMP_PT_ACCESS_SIZE * request->window)
 		settings->aux_size *= 2;
 }
 
+static uint32_t densest_ratio(const struct module_settings *settings)
+{
+	return howmany(ACCESSES_PER_STALL, settings->window);
+}
+
 static const struct module_driver driver = {
 	.id = MEMSAMP_SOURCE_PT,
+	.is_hardware = true,
 	.configure = configure,
+	.densest_ratio = densest_ratio,
 	.open = pt_windows_open,
 	.decode = pt_windows_decode,
 	.close = pt_windows_close,
