@@ -204,7 +204,7 @@ bool attach_honours(const struct source_request *request,
 }
 
 /* Returns how many it found. One that a seized thread makes is traced anyway. */
-static int seize_new_threads(struct space *space, bool *missed)
+static int seize_new_threads(struct space *space, enum mst_cause *missed)
 {
 	struct proc_ids threads = { 0 };
 	struct proc_status status;
@@ -213,16 +213,20 @@ static int seize_new_threads(struct space *space, bool *missed)
 	proc_list_threads(space->pid, &threads);
 	for (size_t i = 0; i < threads.count; i++) {
 		pid_t tid = threads.ids[i];
+		enum mst_cause cause;
 
 		if (thread_find(space->burst, tid))
 			continue;
 		if (ptrace_seize(tid)) {
 			thread_create(space, space->pid, tid, false);
 			found++;
-		} else if (proc_status(tid, &status) && status.has_memory &&
-			   status.tracer != gettid()) {
-			*missed = true;
+			continue;
 		}
+		cause = errno == EDEADLK ? MST_CAUSE_ATTACH :
+					   MST_CAUSE_DEBUGGER;
+		if (proc_status(tid, &status) && status.has_memory &&
+		    status.tracer != gettid())
+			*missed = cause;
 	}
 	free(threads.ids);
 	return found;
@@ -230,13 +234,13 @@ static int seize_new_threads(struct space *space, bool *missed)
 
 static void begin_threads(struct space *space)
 {
+	enum mst_cause missed = MST_CAUSE_NONE;
 	struct thread *thread;
-	bool missed = false;
 
 	while (seize_new_threads(space, &missed))
 		;
 	if (missed)
-		space_refuse(space, MST_CAUSE_DEBUGGER);
+		space_refuse(space, missed);
 	for_each_thread_in(thread, space) {
 		if (!is_timed(space->burst))
 			unseen_begin(thread, MST_CAUSE_ATTACH);

@@ -66,6 +66,8 @@ static const char *explanation(enum mst_cause cause)
 		return "runs a setuid program, which would lose its privilege if traced; record as root to see it";
 	case MST_CAUSE_SIGNAL:
 		return "gets signals faster than a traced process can take them; slow its timer down to record it";
+	case MST_CAUSE_ATTACH:
+		return "called exec while its threads were being attached to; start again";
 	case MST_CAUSE_DEBUGGER:
 		return "uses ptrace itself, as debuggers and leak checkers do, and a thread can have only one tracer";
 	default:
