@@ -96,6 +96,9 @@ preloaded() {
 		names_family "${FAULTS[@]}" -- ./family
 	check "and after exec and spawn" \
 		names_family "${FAULTS[@]}" -- sh -c 'env A=1 ./family; true'
+	gcc -O2 -g -pthread -Wl,-z,noseparate-code -o code-first "$SOURCES/family.c"
+	check "and where the code is the first segment, as on POWER and Arm" \
+		names_family "${FAULTS[@]}" -- ./code-first
 	if have gfortran; then
 		check "so is Fortran's allocate" names_fortran "${FAULTS[@]}"
 	else

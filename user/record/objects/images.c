@@ -41,9 +41,15 @@ bool images_map(struct code_images *images, const struct mst_event *event)
 		if (old->code.start >= mapping->end ||
 		    old->code.end <= mapping->start)
 			continue;
+		changed = true;
+		/* Where code comes first, a loader maps the whole file as code. */
+		if (old->code.start < mapping->start &&
+		    !strcmp(old->code.path, mapping->path)) {
+			old->code.end = mapping->start;
+			continue;
+		}
 		free((char *)old->code.path);
 		*old = images->all[--images->count];
-		changed = true;
 	}
 	if (!(mapping->protection & MST_PROT_EXEC) || *mapping->path != '/')
 		return changed;
