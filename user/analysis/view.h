@@ -141,6 +141,10 @@ extern const struct view flow_view;
 extern const struct view ranks_view;
 extern const struct view advice_view;
 
+/* The set of that one view, or the empty set if there is none. */
+view_set view_by_name(const char *name);
+/* The views that a summary gives. */
+view_set summed_views(void);
 bool view_is_named(const struct analysis_options *options,
 		   const struct view *view);
 

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "analysis/analysis.h"
 #include "analysis/digest/digester.h"
 #include "analysis/digest/ranks.h"
+#include "analysis/pass.h"
+#include "analysis/provenance.h"
 #include "merge/format/excerpt.h"
 #include "util/alloc.h"
 
 /* The processes of one recording that have one rank, or none. */
 struct share {
 	struct rank_name name;
-	struct analysis *analysis;
+	struct pass *pass;
 };
 
 struct digester {
@@ -81,9 +82,9 @@ static struct share *enrol(struct digester *digester, uint32_t host,
 			texts_keep(&digester->texts,
 				   name.host ?: mst_get_info(recording)->host);
 		digester->shares[found - 1] =
-			(struct share){ name, analysis_begin(recording,
-							     &digester->options,
-							     digester->views) };
+			(struct share){ name, pass_begin(recording,
+							 &digester->options,
+							 digester->views) };
 	}
 	map_put(&digester->by_space, pair_of(host, name.space), found);
 	return &digester->shares[found - 1];
@@ -131,7 +132,7 @@ static void end_recording(struct digester *digester)
 		struct digest *own = digest_new(digester->trace);
 		const struct share *share = &digester->shares[i];
 
-		analysis_digest(share->analysis, &digester->machine, own);
+		pass_digest(share->pass, &digester->machine, own);
 		if (digester->compares_ranks)
 			digest_add_rank(own, share->name);
 		digest_add_digest(digester->digest, own);
@@ -193,7 +194,7 @@ void digester_feed(struct digester *digester, const struct mst_record *record)
 				 window->pid);
 	}
 	if (share)
-		analysis_feed(share->analysis, record);
+		pass_feed(share->pass, record);
 }
 
 struct digest *digester_finish(struct digester *digester)
