@@ -209,8 +209,8 @@ lint-format:
 lint-shell:
 	$(Q)shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
-lint-structure:
-	$(Q)scripts/check-structure
+lint-structure: $(OBJECTS)
+	$(Q)scripts/check-structure $^
 
 # How far the analyzer follows each function. Its own 225000 takes 5 times as long.
 TIDY_NODES ?= 25000
