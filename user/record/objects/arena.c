@@ -23,6 +23,12 @@ struct clock_pair {
 	uint64_t ns;
 };
 
+struct busy_chunk {
+	uint64_t ticks; /* of its first record */
+	unsigned int index;
+	bool is_finished;
+};
+
 struct arena_feed {
 	struct heap_feed feed;
 	struct arena *arena;
@@ -135,23 +141,48 @@ static bool is_orphan(const struct arena_chunk *chunk)
 	       errno == ESRCH;
 }
 
-static void read_chunks(struct arena_feed *self, bool reclaims)
+static int by_ticks(const void *a, const void *b)
 {
-	uint8_t *states = self->arena->states;
+	const struct busy_chunk *left = a, *right = b;
+
+	return (left->ticks > right->ticks) - (left->ticks < right->ticks);
+}
+
+/* In the order of their start, which leaves a lone thread nothing to merge. */
+static size_t list_chunks(const struct arena *arena, bool reclaims,
+			  struct busy_chunk *list)
+{
+	size_t count = 0;
 
 	for (unsigned int i = 0; i < NR_CHUNKS; i++) {
-		uint8_t state = __atomic_load_n(&states[i], __ATOMIC_ACQUIRE);
+		uint8_t state =
+			__atomic_load_n(&arena->states[i], __ATOMIC_ACQUIRE);
+		const struct arena_chunk *chunk = &arena->chunks[i];
 
-		if (state < CHUNK_OPEN)
-			continue;
-		if (state == CHUNK_OPEN && reclaims &&
-		    is_orphan(&self->arena->chunks[i]))
-			state = CHUNK_FULL;
-		read_chunk(self, i);
-		if (state != CHUNK_OPEN) {
-			self->read[i] = 0;
-			__atomic_store_n(&states[i], CHUNK_FREE,
-					 __ATOMIC_RELEASE);
+		if (state >= CHUNK_OPEN)
+			list[count++] = (struct busy_chunk){
+				chunk->words[WORD_TICKS], i,
+				state != CHUNK_OPEN ||
+					(reclaims && is_orphan(chunk))
+			};
+	}
+	qsort(list, count, sizeof(*list), by_ticks);
+	return count;
+}
+
+static void read_chunks(struct arena_feed *self, bool reclaims)
+{
+	struct busy_chunk list[NR_CHUNKS];
+	size_t count = list_chunks(self->arena, reclaims, list);
+
+	for (size_t i = 0; i < count; i++) {
+		unsigned int index = list[i].index;
+
+		read_chunk(self, index);
+		if (list[i].is_finished) {
+			self->read[index] = 0;
+			__atomic_store_n(&self->arena->states[index],
+					 CHUNK_FREE, __ATOMIC_RELEASE);
 		}
 	}
 }
