@@ -90,7 +90,8 @@ struct storm {
 	struct user_regs_struct regs; /* at the last signal */
 	unsigned int signals;
 	unsigned int repeats; /* those that found the thread no further */
-	uint64_t since_ns;
+	unsigned int rounds_stalled; /* in a row */
+	uint64_t since_ns, since_cpu_ns;
 };
 
 struct thread {
