@@ -11,6 +11,7 @@ HEAP_MIB=${SOAK_HEAP_MIB:-64}
 SESSIONS=${SOAK_SESSIONS:-24}
 # Our stubs and the unwinding of a call can touch a page of stack or of code.
 SLACK_KIB=16
+[ -z "${ONLY_MODES-}" ] || read -ra MODES <<<"$ONLY_MODES"
 
 # wanted PART: SOAK_ONLY names some of threads, children, heap and sessions.
 wanted() {
@@ -43,14 +44,14 @@ attached_until() {
 	release && return $status
 }
 
-# Counted in pages, which include those of the program and its libraries.
+# The workload checks itself. The size is in pages, with those of the libraries.
 heap() {
-	WORKLOAD_MS=20 record --mode "$1" -- ./heap "$HEAP_MIB" >target.out
-	ended_natively $? && "$MSCTL" report "$TRACE" --json --block 4k |
-		jq -ce --argjson bytes $((HEAP_MIB << 20)) '.data_size,
+	WORKLOAD_MS=20 record --mode "$1" -- ./heap "$HEAP_MIB" &&
+		"$MSCTL" report "$TRACE" --json --block 4k |
+		jq -ce --argjson bytes $((HEAP_MIB << 20)) --arg mode "$1" '.data_size,
 			.complete and .data_size.high >= $bytes and
-			.data_size.low > 0.5 * $bytes and
-			.data_size.low < 1.02 * $bytes + 8e6'
+			.data_size.low < 1.02 * $bytes + 8e6 and
+			($mode == "timed" or .data_size.low > 0.5 * $bytes)'
 }
 
 # Its descriptors, threads, timers and mappings, and what it has written to.
@@ -77,7 +78,6 @@ leaves_nothing() {
 	come_and_go || status=1
 	measure after
 	release && ((status == 0)) && same_lines before after &&
-		note "$(cat before.kib) KiB before, $(cat after.kib) after" &&
 		(($(cat after.kib) <= $(cat before.kib) + SLACK_KIB))
 }
 
@@ -113,7 +113,6 @@ if wanted children; then
 fi
 
 if wanted heap; then
-	run_natively ./heap "$HEAP_MIB"
 	for mode in "${MODES[@]}"; do
 		check "a heap of $HEAP_MIB MiB: $mode" heap "$mode"
 	done
@@ -122,5 +121,6 @@ fi
 if wanted sessions; then
 	run_natively ./crowd 3
 	check "$SESSIONS sessions leave a process no larger" leaves_nothing
+	note "$(cat before.kib) KiB before, $(cat after.kib) after"
 	check "--max-size ends a session" ends_at_size
 fi

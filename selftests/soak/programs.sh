@@ -188,7 +188,7 @@ postgres_job() {
 
 try_postgres() {
 	needs postgresql test -x "$POSTGRES/pgbench" || return
-	as_user "$POSTGRES/initdb" -N cluster >/dev/null
+	as_user "$POSTGRES/initdb" -A trust -N cluster >/dev/null
 	compare "$("$POSTGRES/postgres" --version)" "$(in_module postgres)"
 }
 

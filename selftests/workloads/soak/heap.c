@@ -27,8 +27,6 @@ static __attribute__((noinline)) void make_blocks(void)
 
 uint64_t workload_round(bool first)
 {
-	uint64_t sum = 0;
-
 	if (first)
 		make_blocks();
 	for (size_t i = 0; i < count; i++)
@@ -36,6 +34,6 @@ uint64_t workload_round(bool first)
 			blocks[i][at] = i + at;
 	for (size_t i = 0; i < count; i++)
 		for (size_t at = 0; at < BLOCK_WORDS; at += PAGE_WORDS)
-			sum = sum * 31 + blocks[i][at];
-	return sum;
+			require(blocks[i][at] == i + at);
+	return count;
 }
