@@ -4,6 +4,7 @@
 #include "analysis/metrics/parts.h"
 #include "analysis/places.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 /* With fewer windows, most estimates of a footprint are far off. */
 #define WINDOWS_MIN 30
@@ -38,8 +39,6 @@ static uint64_t key_of(const struct context *context, enum part_kind kind,
 		return 0;
 	}
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_origin(const struct origin *left, const struct origin *right)
 {

@@ -3,6 +3,7 @@
 
 #include "analysis/predict/layer.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define BACKLOG_MIN 1024
 
@@ -100,17 +101,10 @@ void layer_flatten(struct layer *layer)
 
 static double sum_below(const struct layer *layer, uint64_t block)
 {
-	size_t low = 0, high = layer->count;
+	size_t low =
+		FIRST_WHERE(i, layer->count, layer->patches[i].start >= block);
 	const struct patch *patch;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (layer->patches[middle].start < block)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low)
 		return 0;
 	patch = &layer->patches[low - 1];

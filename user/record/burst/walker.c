@@ -4,12 +4,10 @@
 
 #include "record/burst/walker.h"
 #include "record/objects/origins.h"
+#include "record/objects/x86_dwarf.h"
 #include "util/alloc.h"
 #include "x86/insn.h"
 
-#define DWARF_RBP 6
-#define DWARF_RSP 7
-#define DWARF_RETURN 16
 #define OWN_FRAMES 2
 #define CALL_LENGTH_MAX 8
 

@@ -11,7 +11,7 @@ PRELOAD_SOURCES := $(patsubst %,user/record/plugin/%.c,exec hooks log shell star
 # It runs in the target, so a sanitizer in CFLAGS must not reach it.
 $(EMBEDDED_FOLDER)/preload.so: $(PRELOAD_SOURCES) user/record/objects/fitness.c \
 		user/record/plugin/preload.h \
-		$(patsubst %,user/record/objects/%.h,arena fitness heap_op)
+		$(patsubst %,user/record/objects/%.h,arena fitness heap_op x86_dwarf)
 	$(call step,CC,$@)
 	$(Q)$(CC) $(BASE_FLAGS) $(WERROR) -O2 -fPIC -fvisibility=hidden -fno-builtin \
 		-ftls-model=initial-exec -shared -static-libgcc -s \

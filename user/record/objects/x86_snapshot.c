@@ -3,13 +3,12 @@
 #include <stdlib.h>
 
 #include "record/objects/stack_set.h"
+#include "record/objects/x86_dwarf.h"
 #include "record/objects/x86_snapshot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/map.h"
 
-#define DWARF_RBP 6
-#define DWARF_RSP 7
 #define NR_BUCKETS 1024
 #define WAYS 8
 

@@ -7,6 +7,7 @@
 #include "record/perf/refusal.h"
 #include "record/perf/sysfs.h"
 #include "record/proc.h"
+#include "util/files.h"
 
 #define PARANOID "kernel.perf_event_paranoid"
 
@@ -25,7 +26,8 @@ static bool explain_denial(const struct source_request *request, int allowed,
 	char text[16];
 	int level;
 
-	sysfs_read("/proc/sys/kernel/perf_event_paranoid", text, sizeof(text));
+	read_first_line("/proc/sys/kernel/perf_event_paranoid", text,
+			sizeof(text));
 	level = atoi(text);
 	if (geteuid() && level > allowed)
 		return source_refuse(

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,21 +8,10 @@
 #include <unistd.h>
 
 #include "record/perf/sysfs.h"
+#include "util/files.h"
 
 #define CPU_ROOT "/sys/devices/system/cpu"
 #define LINE_SIZE 256
-
-bool sysfs_read(const char *path, char *text, size_t size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
-
-	if (fd >= 0)
-		close(fd);
-	text[length > 0 ? length : 0] = '\0';
-	text[strcspn(text, "\n")] = '\0';
-	return length > 0;
-}
 
 int list_next(const char *list, int after)
 {
@@ -41,7 +29,7 @@ int list_next(const char *list, int after)
 
 void cpus_present(char list[CPU_LIST_SIZE])
 {
-	if (!sysfs_read(CPU_ROOT "/present", list, CPU_LIST_SIZE))
+	if (!read_first_line(CPU_ROOT "/present", list, CPU_LIST_SIZE))
 		snprintf(list, CPU_LIST_SIZE, "0-%ld",
 			 sysconf(_SC_NPROCESSORS_CONF) - 1);
 }
@@ -61,7 +49,7 @@ bool pmu_read(const struct pmu *pmu, const char *file, char *text, size_t size)
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s/%s", pmu->root, pmu->name, file);
-	return sysfs_read(path, text, size);
+	return read_first_line(path, text, size);
 }
 
 bool pmu_has(const struct pmu *pmu, const char *file)

@@ -11,9 +11,6 @@
 #define PMU_ROOT "/sys/bus/event_source/devices"
 #define CPU_LIST_SIZE 4096
 
-/* Without its newline. False, and empty, if it cannot be read. */
-bool sysfs_read(const char *path, char *text, size_t size);
-
 /* The least number above @after in a list such as "0-3,8"; or -1. */
 int list_next(const char *list, int after);
 

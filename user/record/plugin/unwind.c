@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "record/objects/x86_dwarf.h"
 #include "record/plugin/preload.h"
 
 /* The kernel keeps other mappings further than this from the main stack. */
@@ -60,9 +61,6 @@ static inline bool can_read(const uint64_t *base, const uint64_t *word)
 
 #ifdef __x86_64__
 
-#define DWARF_RBP 6
-#define DWARF_RSP 7
-#define DWARF_RETURN 16
 #define SAVED_AT_OFFSET 1
 #define NR_RULES 8192
 #define TAG_SHIFT 13
