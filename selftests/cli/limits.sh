@@ -16,7 +16,7 @@ MiB=$((1 << 20))
 
 capped() (
 	ulimit -v $((1 << 20)) -t $CPU_SECONDS
-	exec ${TIMER-} "$MSCTL" "$@"
+	exec "$MSCTL" "$@"
 )
 
 # refuses NAME PATTERN ARGUMENT...
@@ -54,6 +54,9 @@ while read -r kind number pattern; do
 	refuses "$kind: $number" "$pattern" report in
 done <<-END
 	chunk $((64 * MiB + 1)) damaged at byte 16
+	definitions $((65 * MiB)) over 128 MiB of sites and names
+	text $((4096 * MiB)) over 128 MiB of sites and names
+	names 196609 at most 196608 names
 	events 16385 more than 16384 events
 	ids $((4 * MiB + 1)) more than 4194304 event ids
 	rings 16385 more than 16384 CPUs

@@ -88,8 +88,9 @@ static int read_definition(struct catalogue *catalogue,
 }
 
 int catalogue_read(struct catalogue *catalogue,
-		   struct cursor sections[NR_SECTIONS])
+		   struct cursor sections[NR_SECTIONS], uint64_t position)
 {
+	uint64_t most = DEFINITIONS_BASE + DEFINITIONS_PER_BYTE * position;
 	struct cursor *text = &sections[SECTION_TEXT];
 	size_t size = cursor_left(text);
 	uint8_t *kept = pool_alloc(&catalogue->memory, size);
@@ -100,9 +101,10 @@ int catalogue_read(struct catalogue *catalogue,
 		return -ENOMEM;
 	memcpy(kept, text->at, size);
 	*text = (struct cursor){ kept, kept + size, false };
-	while (!error && cursor_left(&sections[SECTION_RECORDS]))
+	while (!error && catalogue->memory.size <= most &&
+	       cursor_left(&sections[SECTION_RECORDS]))
 		error = read_definition(catalogue, sections, &last);
-	return error;
+	return catalogue->memory.size > most ? -EFBIG : error;
 }
 
 void catalogue_free(struct catalogue *catalogue)

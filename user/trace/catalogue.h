@@ -19,9 +19,12 @@ int catalogue_add_site(struct catalogue *catalogue,
 		       const struct mst_site *site);
 int catalogue_add_code_block(struct catalogue *catalogue,
 			     const struct mst_code_block *block);
-/* Takes a chunk of definitions. Damage may also be -EINVAL. */
+/*
+ * Takes a chunk of definitions, which ends at @position in its file. Damage may
+ * also be -EINVAL, and -EFBIG is more than such a file may define.
+ */
 int catalogue_read(struct catalogue *catalogue,
-		   struct cursor sections[NR_SECTIONS]);
+		   struct cursor sections[NR_SECTIONS], uint64_t position);
 void catalogue_free(struct catalogue *catalogue);
 
 #endif

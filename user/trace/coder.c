@@ -20,6 +20,7 @@ void *pool_alloc(struct pool *pool, size_t size)
 		return NULL;
 	block->before = pool->last;
 	pool->last = block;
+	pool->size += sizeof(*block) + size;
 	return block->bytes;
 }
 
@@ -31,6 +32,7 @@ void pool_free(struct pool *pool)
 		pool->last = block->before;
 		free(block);
 	}
+	pool->size = 0;
 }
 
 static void fail(struct coder *coder, int error)

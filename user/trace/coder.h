@@ -13,6 +13,7 @@
 /* Allocations that are freed together. All zero is an empty one. */
 struct pool {
 	struct pool_block *last;
+	uint64_t size; /* of all its allocations */
 };
 
 /* Returns zeroed memory, or NULL. */

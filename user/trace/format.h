@@ -18,6 +18,9 @@
 #define RECORD_MAX (16u << 20)
 #define LIST_MAX (1u << 20)
 #define IDS_MAX (1u << 26)
+/* Definitions stay in memory, so a small file must not unpack to many. */
+#define DEFINITIONS_BASE (128u << 20)
+#define DEFINITIONS_PER_BYTE 4096
 
 #define FOURCC(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
 

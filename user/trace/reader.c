@@ -41,7 +41,13 @@ static void describe(struct mst_reader *reader, int error)
 	char *text = reader->message;
 	char system[128];
 
-	if (error == -EBADMSG && input->chunk_offset)
+	if (error == -EFBIG)
+		snprintf(
+			text, size,
+			"its first %" PRIu64
+			" bytes define over %u MiB of sites and names, which no recording does; copy or record it again",
+			input->position, DEFINITIONS_BASE >> 20);
+	else if (error == -EBADMSG && input->chunk_offset)
 		snprintf(
 			text, size,
 			"damaged at byte %" PRIu64
@@ -82,9 +88,12 @@ static void describe(struct mst_reader *reader, int error)
 static int fail(struct mst_reader *reader, int error)
 {
 	/* To a coder, damage is a bad value. */
-	reader->error = error == -EINVAL ? -EBADMSG : error;
+	if (error == -EINVAL)
+		error = -EBADMSG;
 	if (error)
-		describe(reader, reader->error);
+		describe(reader, error);
+	/* To a caller, a file past a limit is damaged too. */
+	reader->error = error == -EFBIG ? -EBADMSG : error;
 	return reader->error;
 }
 
@@ -179,7 +188,8 @@ static int read_chunk(struct mst_reader *reader)
 	error = input_load_chunk(input);
 	if (error || input->ended)
 		return error;
-	return catalogue_read(&reader->catalogue, input->sections);
+	return catalogue_read(&reader->catalogue, input->sections,
+			      input->position);
 }
 
 /* Makes the first of the queue the one that records come from, if there is one. */

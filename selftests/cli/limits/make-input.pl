@@ -67,6 +67,7 @@ my %inputs = (
 		print pack '(vvQ<)*', 22, 4, $_, 0, 8, 64 for 1 .. $n;
 		'';
 	},
+	names => sub { pack 'Q<3a120', 3, $n, 0, 'ID_TO_LINE' },
 	events => sub { $perf . perf_record(64, $event) x $n },
 	ids => sub { $perf . perf_record(64, $event . pack 'Q<*', 1 .. 4096) x ($n / 4096 + 1) },
 	rings => sub { join '', $pt, map { auxtrace(8, $_) . "\0" x 8 } 1 .. $n },
