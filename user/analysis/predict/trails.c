@@ -24,8 +24,8 @@
 
 struct trail {
 	/* Of the last first use: */
-	int64_t block;
-	int64_t step; /* that led there */
+	uint64_t block;
+	uint64_t step; /* that led there */
 	uint64_t address;
 	uint64_t window;
 	uint32_t position;
@@ -99,6 +99,11 @@ static void meet(struct trails *trails, const struct sample *sample,
 	map_put(&trails->meetings, key, now.bits);
 }
 
+static uint64_t magnitude(uint64_t difference)
+{
+	return MIN(difference, -difference);
+}
+
 /* How many accesses ago @leader was where @trail is now, or 0. */
 static double lag_behind(const struct trail *trail, const struct trail *leader)
 {
@@ -106,7 +111,7 @@ static double lag_behind(const struct trail *trail, const struct trail *leader)
 
 	if (fabsf(leader->speed / trail->speed - 1) > SPEED_TOLERANCE ||
 	    ahead / trail->speed <= 0 ||
-	    (leader->block - trail->block) % trail->step)
+	    magnitude(leader->block - trail->block) % magnitude(trail->step))
 		return 0;
 	return ahead / trail->speed + (trail->position - leader->position);
 }
@@ -144,8 +149,8 @@ static void advance(struct trail *trail, uint64_t window, uint32_t position,
 			trail->high ? MIN(trail->low, use->block) : use->block;
 		trail->high = MAX(trail->high, use->block);
 	}
-	trail->block = (int64_t)use->block;
-	trail->step = (int64_t)step;
+	trail->block = use->block;
+	trail->step = step;
 	trail->address = address;
 	trail->window = window;
 	trail->position = position;
