@@ -125,7 +125,7 @@ static void take_record(struct source_run *run,
 }
 
 /* False once the ring has nothing more up to @limit_ns. */
-static bool load_cursor(const struct source_run *run, struct cursor *cursor,
+static bool load_cursor(struct source_run *run, struct cursor *cursor,
 			uint64_t limit_ns)
 {
 	const struct event_specs *events = &run->recipe.events;
@@ -139,6 +139,7 @@ static bool load_cursor(const struct source_run *run, struct cursor *cursor,
 		if (perf_record_parse(header, header->size, attr, false,
 				      &cursor->record))
 			return cursor->record.time <= limit_ns;
+	run->untold.records += perf_ring_has_dropped(cursor->ring);
 	return false;
 }
 
