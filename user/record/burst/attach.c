@@ -16,6 +16,7 @@
 #include "record/burst/hazard.h"
 #include "record/burst/ptrace.h"
 #include "record/burst/sandbox.h"
+#include "record/burst/seize.h"
 #include "record/burst/sieve.h"
 #include "record/burst/space.h"
 #include "record/burst/thread.h"

@@ -31,11 +31,6 @@ struct stop {
 #define STOP_SYSCALL (SIGTRAP | 0x80)
 
 long ptrace_call(int request, pid_t tid, uint64_t address, uint64_t data);
-/*
- * In seize.c. Fails with EDEADLK if the process is in an exec, which cannot go
- * on before the stops of the threads that have been seized are handled.
- */
-bool ptrace_seize(pid_t tid);
 
 /* Of any thread if @tid is 0. Returns false if there is none to wait for. */
 bool ptrace_peek_stop(pid_t tid, struct stop *stop);

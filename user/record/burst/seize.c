@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "record/burst/ptrace.h"
+#include "record/burst/seize.h"
 #include "util/clock.h"
 
 #define PATIENCE_NS (50 * NS_PER_MS)
