@@ -32,9 +32,12 @@ void buffer_put(struct buffer *buffer, const void *bytes, size_t size)
 	buffer->size += size;
 }
 
+/* A path has one for every few accesses, so this spares a call. */
 void buffer_put_varint(struct buffer *buffer, uint64_t value)
 {
-	uint8_t *at = buffer_reserve(buffer, VARINT_MAX);
+	uint8_t *at = buffer->capacity - buffer->size >= VARINT_MAX ?
+			      buffer->data + buffer->size :
+			      buffer_reserve(buffer, VARINT_MAX);
 
 	if (at)
 		buffer->size += store_varint(at, value) - at;
