@@ -17,7 +17,7 @@
 #define SLOW_STRETCH_MIN 1024
 #define STRETCH_MIN_TICKS 200000
 /* What translation adds to a call and its return, and to anything at most. */
-#define CALL_TICKS 16
+#define CALL_TICKS 12
 #define SLOWDOWN_MAX 3.0
 
 /* A window costs about the same at any length, so the ratio sets the period. */
