@@ -5,7 +5,6 @@
 
 #include "symbol/inflate.h"
 #include "util/alloc.h"
-#include "util/pages.h"
 
 /* DEFLATE cannot do better, so a larger claim is damage. */
 #define MAX_EXPANSION 1032
@@ -41,7 +40,7 @@ static struct inflated *inflate_section(struct libdeflate_decompressor *engine,
 	    packed.ch_type != ELFCOMPRESS_ZLIB ||
 	    packed.ch_size / MAX_EXPANSION > data->d_size)
 		return NULL;
-	plain = malloc_huge(sizeof(*plain) + packed.ch_size);
+	plain = malloc(sizeof(*plain) + packed.ch_size);
 	if (!plain || libdeflate_zlib_decompress(
 			      engine, (char *)data->d_buf + sizeof(Elf64_Chdr),
 			      data->d_size - sizeof(Elf64_Chdr), plain->bytes,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "util/alloc.h"
-#include "util/pages.h"
 #include "x86/memo.h"
 #include "x86/registers.h"
 
@@ -172,10 +171,10 @@ static void learn(struct x86_memo *memo, const struct x86_insn *insn)
 	    !generalize(&pattern))
 		return;
 	if (!memo->nr_nodes) {
-		memo->nodes = malloc_huge(NODES_MAX * sizeof(*memo->nodes));
-		memo->patterns = malloc_huge(PATTERNS_MAX * sizeof(pattern));
-		if (!memo->nodes || !memo->patterns)
-			out_of_memory();
+		memo->nodes =
+			xreallocarray(NULL, NODES_MAX, sizeof(*memo->nodes));
+		memo->patterns =
+			xreallocarray(NULL, PATTERNS_MAX, sizeof(pattern));
 		add_node(memo);
 	}
 	for (; byte < insn->bytes + pattern.fixed_size - 1; byte++) {

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "record/burst/cache.h"
 #include "util/alloc.h"
-#include "util/pages.h"
 #include "x86/encode.h"
 
 #define RUNTIME_ROOM 4096

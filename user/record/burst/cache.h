@@ -22,6 +22,8 @@ enum tier {
 #define TABLE_SIZE (sizeof(uint32_t) * TABLE_ENTRIES)
 #define TABLES_SIZE (NR_TIERS * TABLE_SIZE + NR_FRAMES * sizeof(struct frame))
 
+#define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
+
 /* How to rebuild the program's own state at an instruction of ours. */
 struct state {
 	uint64_t pc;

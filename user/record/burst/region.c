@@ -11,7 +11,6 @@
 
 #include "record/burst/region.h"
 #include "util/alloc.h"
-#include "util/pages.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define REGION_NAME "memsamp"
