@@ -40,9 +40,10 @@ miss_row() {
 measure_growth() {
 	local passes size=250000 # of one pass
 	WINDOWS=0 ACCESSES=0 COLLECTOR_NS=0
-	for passes in 1 5; do
+	for passes in 1 9; do
 		prepare matmul $((passes * size))
-		measure_recording --mode timed "$@"
+		# Whether a window meets the C library is luck.
+		MEMSAMP_DEBUG_DIR=/nonexistent measure_recording --mode timed "$@"
 		WINDOWS=$(($(statistic windows) - WINDOWS))
 		ACCESSES=$(($(report '.seen.loads + .seen.stores') - ACCESSES))
 		COLLECTOR_NS=$(($(statistic collector_ns) - COLLECTOR_NS))
