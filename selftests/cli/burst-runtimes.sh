@@ -9,10 +9,16 @@ RUNTIMES=$WORKLOADS/runtimes
 # A full trace of a runtime's start has 200 million accesses.
 LIMIT[-1]=${BURST_TIMEOUT:-240}
 
+names_stripped() {
+	strip -o stripped trees && record --function main.grow -- ./stripped &&
+		report_has '[.functions[].name] == ["main.grow"]'
+}
+
 if have go; then
 	GOCACHE=$TMP/go-cache GOFLAGS='' go build -o trees "$RUNTIMES/trees.go" ||
 		exit 1
 	unharmed "Go" "$(saw 'main[.]|runtime[.]')" ./trees
+	check "a stripped Go program has names" names_stripped
 else
 	skip "Go" "go is not installed"
 fi

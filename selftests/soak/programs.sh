@@ -136,7 +136,7 @@ go_job() {
 
 try_go() {
 	needs golang-go have gofmt || return
-	compare "gofmt of $(go version)" "$(in_module gofmt)"
+	compare "gofmt of $(go version)" "$(saw go/printer)"
 }
 
 rust_job() {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "symbol/functions.h"
+#include "symbol/golang.h"
 #include "symbol/plt.h"
 #include "symbol/unwind.h"
 #include "util/alloc.h"
@@ -23,6 +24,10 @@ struct functions {
 	struct spans data;
 	struct spans
 		labels; /* symbols without a size, up to the section's end */
+
+	/* Of a stripped Go program. */
+	struct spans go;
+	const char *go_names;
 
 	/* Read only when an address has no symbol. */
 	bool has_unnamed;
@@ -105,8 +110,12 @@ struct functions *functions_open(const struct binary *binary,
 	functions->binary = binary;
 	functions->module = module;
 	if (!read_table(functions, debug, SHT_SYMTAB) &&
-	    !read_table(functions, binary, SHT_SYMTAB))
+	    !read_table(functions, binary, SHT_SYMTAB)) {
 		read_table(functions, binary, SHT_DYNSYM);
+		if (binary)
+			functions->go_names =
+				golang_read(binary, &functions->go);
+	}
 	return functions;
 }
 
@@ -118,6 +127,7 @@ void functions_close(struct functions *functions)
 	spans_free(&functions->symbols);
 	spans_free(&functions->data);
 	spans_free(&functions->labels);
+	spans_free(&functions->go);
 	spans_free(&functions->unwind);
 	spans_free(&functions->stubs);
 	free(functions->plt);
@@ -261,6 +271,13 @@ bool functions_locate(struct functions *functions, uint64_t address,
 					       NULL };
 		return true;
 	}
+	span = spans_find(&functions->go, address);
+	if (span) {
+		*function = (struct function){ span->start, span->end,
+					       functions->go_names + span->item,
+					       NULL };
+		return true;
+	}
 	read_unnamed(functions);
 	span = spans_find(&functions->stubs, address);
 	frame = spans_find(&functions->unwind, address);
@@ -346,6 +363,18 @@ static void search_labels(struct functions *functions,
 	}
 }
 
+static void search_go(const struct functions *functions,
+		      const struct name_query *query, code_found *found,
+		      void *context)
+{
+	for (size_t i = 0; i < functions->go.count; i++) {
+		const struct span *span = &functions->go.all[i];
+
+		if (name_matches(query, functions->go_names + span->item))
+			found(context, span->start, span->end, true);
+	}
+}
+
 /* The names that make_name() gives to stripped functions. */
 static void search_by_address(struct functions *functions, const char *name,
 			      code_found *found, void *context)
@@ -369,5 +398,6 @@ void functions_search(struct functions *functions,
 {
 	search_symbols(functions, query, found, context);
 	search_labels(functions, query, found, context);
+	search_go(functions, query, found, context);
 	search_by_address(functions, query->given, found, context);
 }
