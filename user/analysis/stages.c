@@ -55,6 +55,7 @@ struct stages {
 	uint64_t nr_accesses;
 	struct pipeline *pipeline; /* NULL while the caller works alone */
 	struct batch batches[BATCHES_MAX];
+	size_t nr_batches;
 	struct batch *open;
 	struct parcel *parcel; /* of the coming item, if that can be held */
 };
@@ -371,29 +372,61 @@ static struct parcel *parcel_of(const struct stages *stages,
 static void start_pipeline(struct stages *stages)
 {
 	const struct analysis_options *options = stages->context->options;
-	size_t nr_batches = MIN(crew_size(options->crew) + 2, BATCHES_MAX);
 
-	stages->pipeline = pipeline_new(
-		options->crew, stages->steps, stages->count,
-		options->is_of_rank ? BATCHES_OF_A_RANK : nr_batches);
+	stages->nr_batches =
+		options->is_of_rank ?
+			BATCHES_OF_A_RANK :
+			MIN(crew_size(options->crew) + 2, BATCHES_MAX);
+	stages->pipeline = pipeline_new(options->crew, stages->steps,
+					stages->count, stages->nr_batches);
+}
+
+/*
+ * A parcel is several times as large as a batch, and short ones would leave each
+ * batch with another. So older batches end early, before the open one holds its.
+ */
+static void limit_parcels(struct stages *stages)
+{
+	size_t count = stages->nr_batches, held = 1;
+	size_t open = stages->open - stages->batches;
+	const struct parcel *later = stages->parcel;
+
+	for (size_t age = 1; age < count; age++) {
+		size_t slot = (open + count - age) % count;
+		struct batch *batch = &stages->batches[slot];
+
+		if (!batch->parcel)
+			continue;
+		held += batch->parcel != later;
+		later = batch->parcel;
+		if (held > count / 2) {
+			pipeline_wait(stages->pipeline, slot);
+			batch_empty(batch);
+		}
+	}
 }
 
 struct pile *stages_make_room(struct stages *stages,
 			      const struct mst_record *record)
 {
-	if (stages->pipeline) {
-		stages->parcel = parcel_of(stages, record);
-		if (!batch_is_full(stages->open, stages->parcel))
+	const struct parcel *before = stages->parcel;
+
+	if (!stages->pipeline) {
+		batch_empty(stages->open);
+		if (!stages->context->options->crew || !stages->count ||
+		    stages->nr_accesses < ALONE_ACCESSES)
 			return &stages->open->copies;
+		start_pipeline(stages);
+	}
+	stages->parcel = parcel_of(stages, record);
+	if (batch_is_full(stages->open, stages->parcel)) {
 		pipeline_send(stages->pipeline);
 		stages->open =
 			&stages->batches[pipeline_claim(stages->pipeline)];
-	} else if (stages->context->options->crew && stages->count &&
-		   stages->nr_accesses >= ALONE_ACCESSES) {
-		start_pipeline(stages);
-		stages->parcel = parcel_of(stages, record);
+		batch_empty(stages->open);
 	}
-	batch_empty(stages->open);
+	if (stages->parcel != before)
+		limit_parcels(stages);
 	return &stages->open->copies;
 }
 

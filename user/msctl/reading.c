@@ -157,7 +157,7 @@ void reading_share(struct reading *reading, struct crew *crew)
 		mst_read_ahead(reading->reader,
 			       &(struct mst_helpers){ start_errand,
 						      finish_errand, reading,
-						      MIN(crew_size(crew),
+						      MIN(crew_size(crew) / 2,
 							  CHUNKS_AHEAD_MAX) });
 }
 

@@ -31,6 +31,7 @@ struct mst_reader {
 	unsigned int nr_queued;
 	int input_error; /* comes after those */
 	struct parcel *spares;
+	unsigned int nr_parcels;
 	struct mst_helpers helpers; /* all zero if there are none */
 };
 
@@ -153,6 +154,7 @@ static int queue_chunk(struct mst_reader *reader)
 
 	if (!parcel)
 		return -ENOMEM;
+	reader->nr_parcels += !reader->spares;
 	reader->spares = parcel;
 	error = input_read_chunk(input, &parcel->stored);
 	if (error || input->ended)
@@ -209,13 +211,23 @@ static void take_parcel(struct mst_reader *reader)
 	parcel->ticket = NULL;
 }
 
+/* It reads less far ahead while the program holds many parcels. */
+static bool wants_chunk(const struct mst_reader *reader)
+{
+	unsigned int ahead = reader->helpers.nr_chunks;
+
+	return !reader->nr_queued ||
+	       (reader->nr_queued <= ahead &&
+		(reader->spares || reader->nr_parcels <= 2 * ahead));
+}
+
 /* Returns false at the end of the input, or at its error. */
 static bool next_parcel(struct mst_reader *reader)
 {
 	if (reader->parcel)
 		mst_release(reader->parcel);
-	while (reader->nr_queued <= reader->helpers.nr_chunks &&
-	       !reader->input.ended && !reader->input_error)
+	while (wants_chunk(reader) && !reader->input.ended &&
+	       !reader->input_error)
 		reader->input_error = read_chunk(reader);
 	take_parcel(reader);
 	reader->shown = reader->parcel ? reader->parcel->snapshot :

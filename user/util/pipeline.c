@@ -87,7 +87,7 @@ static void run_task(void *argument)
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
-static void wait_for_slot(struct pipeline *pipeline, size_t slot)
+void pipeline_wait(struct pipeline *pipeline, size_t slot)
 {
 	for (size_t i = 0; slot < pipeline->nr_sent && i < pipeline->nr_steps;
 	     i++)
@@ -98,7 +98,7 @@ size_t pipeline_claim(struct pipeline *pipeline)
 {
 	size_t slot = pipeline->nr_sent % pipeline->nr_slots;
 
-	wait_for_slot(pipeline, slot);
+	pipeline_wait(pipeline, slot);
 	return slot;
 }
 
@@ -124,7 +124,7 @@ void pipeline_send(struct pipeline *pipeline)
 void pipeline_finish(struct pipeline *pipeline)
 {
 	for (size_t i = 0; i < pipeline->nr_slots; i++)
-		wait_for_slot(pipeline, i);
+		pipeline_wait(pipeline, i);
 	free(pipeline->slots);
 	free(pipeline);
 }

@@ -21,6 +21,8 @@ struct step {
 /* @steps must last as long as the pipeline. */
 struct pipeline *pipeline_new(struct crew *crew, struct step *steps,
 			      size_t nr_steps, size_t nr_slots);
+/* Until every step is done with the last batch that was sent from @slot. */
+void pipeline_wait(struct pipeline *pipeline, size_t slot);
 /* Returns the slot for the next batch, once every step is done with it. */
 size_t pipeline_claim(struct pipeline *pipeline);
 /* Sends that batch on its way. */
