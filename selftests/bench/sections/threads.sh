@@ -32,7 +32,7 @@ threads_row() {
 	done
 	read -r name share < <(longest_stage)
 	row "$1" "$ACCESSES" "${fields[@]:0:4}" "$name" "$(calculate %.0f%% "100 * $share")" \
-		"$(calculate %.1f "${fields[0]} / (${fields[5]} * $share)")" $((RESIDENT_KB / 1024))
+		"$(calculate %.1f "${fields[1]} / (${fields[5]} * $share)")" $((RESIDENT_KB / 1024))
 }
 
 # record_xz BYTES OPTION...: sets ACCESSES.
