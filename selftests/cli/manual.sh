@@ -91,10 +91,11 @@ misplaced_options() {
 check_none "each command has the options that it is shown with" misplaced_options
 
 unknown_options() {
-	local of_other_tools='--help --buildid-mmap --kcore --threads --multi-prog --memsamp'
+	local of_perf='--buildid-mmap --kcore --threads'
+	local of_srun='--bcast --container --memsamp --multi-prog'
 	"$ROOT/scripts/cluster/memsamp-cluster" --help >cluster.help
 	"$ROOT/scripts/vm" --help >vm.help
-	echo "$of_other_tools" >others.help
+	echo "--help $of_perf $of_srun" >others.help
 	comm -23 <(grep -ohP '`\K--[a-z][a-z-]*' "${PAGES[@]}" | sort -u) \
 		<(grep -ohP -- '--[a-z][a-z-]*' ./*.help | sort -u)
 }
