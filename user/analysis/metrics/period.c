@@ -82,14 +82,16 @@ void period_clear(struct period *period)
 }
 
 struct metrics period_metrics(const struct period *period,
-			      const struct context *context)
+			      const struct context *context,
+			      const uint8_t *class_of)
 {
 	struct metrics metrics = { .activity = period->activity };
 
 	for (size_t i = 0; i < period->index.count; i++) {
 		const struct period_site *site = &period->sites[i];
 		enum mst_class class =
-			sites_classify(&context->sites, site->id);
+			class_of ? class_of[site->id] :
+				   sites_classify(&context->sites, site->id);
 
 		metrics.class_weight[class] += site->weight;
 		metrics.class_fresh[class] += site->fresh;

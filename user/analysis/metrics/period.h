@@ -36,9 +36,13 @@ void period_add(struct period *period, const struct context *context,
 void period_merge(struct period *sum, const struct period *part);
 void period_clear(struct period *period);
 
-/* All but the blocks. */
+/*
+ * All but the blocks. Sites have their final classes only once all is read:
+ * until then, @class_of gives those known so far. After that it is NULL.
+ */
 struct metrics period_metrics(const struct period *period,
-			      const struct context *context);
+			      const struct context *context,
+			      const uint8_t *class_of);
 /* Hottest first. The caller frees them. */
 struct function_share *period_functions(const struct period *period,
 					const struct context *context,

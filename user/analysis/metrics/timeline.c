@@ -82,11 +82,11 @@ static struct interval *append(struct intervals *intervals,
 
 /* All but its bounds and its blocks. Clears @period. */
 static struct interval summarise(const struct context *context,
-				 struct period *period)
+				 struct period *period, const uint8_t *class_of)
 {
 	struct interval interval = {
 		.nr_windows = period->nr_windows,
-		.metrics = period_metrics(period, context),
+		.metrics = period_metrics(period, context, class_of),
 	};
 
 	interval.functions =
@@ -105,7 +105,7 @@ static void keep_window(struct timeline *timeline, const struct sample *sample)
 	period_add(&period, timeline->context, sample, slots->start,
 		   slots->end);
 	window = append(&timeline->windows,
-			summarise(timeline->context, &period));
+			summarise(timeline->context, &period, slots->class_of));
 	window->from = slots->start;
 	window->to = slots->has_clock ? slots->start + 1 : slots->end;
 	window->is_leaf = true;
@@ -183,7 +183,7 @@ static struct interval *join(struct timeline *timeline, struct intervals *to,
 		slot_set_add(&query->slots,
 			     timeline->periods[i] - timeline->slots.ring);
 	}
-	interval = append(to, summarise(timeline->context, &sum));
+	interval = append(to, summarise(timeline->context, &sum, NULL));
 	interval->from = timeline->bounds[first];
 	interval->to = timeline->bounds[end];
 	query->metrics = &interval->metrics;
