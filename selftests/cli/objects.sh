@@ -6,7 +6,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ "$(uname -m)" = x86_64 ] || skip_all "burst runs only on x86-64"
+needs_burst
 
 # study SOURCE COMPILER FLAG...: leaves the views in report.json.
 study() {

@@ -23,22 +23,18 @@
 #include "record/burst/trigger.h"
 #include "record/burst/unseen.h"
 #include "record/target.h"
+#include "util/files.h"
 
 #define YAMA_SETTING "kernel.yama.ptrace_scope"
 
 /* 0 where there is no Yama, as that restricts nothing either. */
 static int yama_scope(void)
 {
-	int fd = open("/proc/sys/kernel/yama/ptrace_scope",
-		      O_RDONLY | O_CLOEXEC);
-	char digit = '0';
+	char line[8];
 
-	if (fd >= 0) {
-		if (read(fd, &digit, 1) != 1)
-			digit = '0';
-		close(fd);
-	}
-	return digit - '0';
+	read_first_line("/proc/sys/kernel/yama/ptrace_scope", line,
+			sizeof(line));
+	return atoi(line);
 }
 
 static bool can_trace_child(void)
