@@ -86,25 +86,25 @@ static void keep_event(struct batch *batch, struct item *item)
 	item->event = pile_copy(&batch->copies, &event, sizeof(event));
 }
 
-void batch_add(struct batch *batch, const struct item *from,
+void batch_add(struct batch *batch, const struct item *item,
 	       struct parcel *parcel)
 {
-	struct item *item;
+	struct item *kept;
 
 	batch->items = xgrow(batch->items, &batch->capacity, batch->count + 1,
-			     sizeof(*item));
-	item = &batch->items[batch->count++];
-	*item = *from;
-	if (batch->count > 1 && item[-1].scene->number == item->scene->number)
-		item->scene = item[-1].scene;
+			     sizeof(*kept));
+	kept = &batch->items[batch->count++];
+	*kept = *item;
+	if (batch->count > 1 && kept[-1].scene->number == kept->scene->number)
+		kept->scene = kept[-1].scene;
 	else
-		KEEP(&batch->copies, item->scene, 1);
-	if (item->type == ITEM_EVENT)
-		keep_event(batch, item);
-	else if (item->type == ITEM_PLACEMENT)
-		KEEP(&batch->copies, item->placement, 1);
+		KEEP(&batch->copies, kept->scene, 1);
+	if (kept->type == ITEM_EVENT)
+		keep_event(batch, kept);
+	else if (kept->type == ITEM_PLACEMENT)
+		KEEP(&batch->copies, kept->placement, 1);
 	else
-		keep_accesses(batch, item, parcel);
+		keep_accesses(batch, kept, parcel);
 }
 
 void batch_empty(struct batch *batch)

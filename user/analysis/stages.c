@@ -125,9 +125,9 @@ static void take_item(struct stage *stage, struct item *item,
 
 	if (stage->scene != item->scene->number)
 		set_scene(stage, item->scene);
-	if (stage->takers && is_kept)
+	if (stage->nr_takers && is_kept)
 		stage->context.sites.count = item->nr_sites;
-	if (stage->takers && item->type == ITEM_PLACEMENT)
+	if (stage->nr_takers && item->type == ITEM_PLACEMENT)
 		placements_add(&stage->context.placements, item->placement);
 	if (stage->work && is_kept)
 		stage->work(stage, item, batch);

@@ -39,8 +39,8 @@ struct parcel {
 
 /* NULL if memory ran out. */
 struct parcel *parcel_new(bool decodes_ahead);
-/* Unpacks the stored chunk, and gets as many records ready as have room. */
-void parcel_open(void *parcel);
+/* Unpacks a parcel's chunk, and gets as many records ready as have room. */
+void parcel_open(void *argument);
 /* As mst_next(), but damage may also be -EINVAL. */
 int parcel_next(struct parcel *parcel, const struct mst_record **record);
 /* Whether @record is the latest, and was one of the ready ones. */

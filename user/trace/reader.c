@@ -445,7 +445,7 @@ bool mst_update_snapshot(const struct mst_reader *reader,
 	const struct mst_info *info = mst_get_info(reader);
 
 	/* Padding that differs costs only a copy. */
-	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
 	if (!memcmp(&snapshot->info, info, sizeof(*info)) &&
 	    !memcmp(&snapshot->defined, &reader->shown.defined,
 		    sizeof(snapshot->defined)))
