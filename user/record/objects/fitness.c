@@ -59,11 +59,26 @@ static enum fitness read_program(struct program *program)
 		       UNFIT_FOREIGN;
 }
 
+/* Not memmem(): the C library's accesses would be taken for the program's. */
+static bool contains(const char *text, size_t size, const char *word,
+		     size_t length)
+{
+	for (size_t at = 0; at + length <= size; at++) {
+		size_t same = 0;
+
+		while (same < length && text[at + same] == word[same])
+			same++;
+		if (same == length)
+			return true;
+	}
+	return false;
+}
+
 static bool names_sanitizer(const char *text, size_t size)
 {
-	return memmem(text, size, "san.so", 6) ||
-	       memmem(text, size, "san_init", 8) ||
-	       memmem(text, size, "libclang_rt.", 12);
+	return contains(text, size, "san.so", 6) ||
+	       contains(text, size, "san_init", 8) ||
+	       contains(text, size, "libclang_rt.", 12);
 }
 
 /*
@@ -96,7 +111,7 @@ static enum fitness judge_imports(const struct program *program)
 			break;
 		if (names_sanitizer(piece, length))
 			return UNFIT_SANITIZED;
-		if (memmem(piece, length, "mlockall", sizeof("mlockall")))
+		if (contains(piece, length, "mlockall", sizeof("mlockall")))
 			return UNFIT_CRAMPED;
 	}
 	return FIT;
