@@ -101,6 +101,11 @@ for mode in "${MODES[@]:1}"; do
 	check "signals within calls and returns: $mode" exact_under_timer \
 		"${SAMPLING[@]}"
 done
+use_mode counted
+for tune in amd generic; do
+	MEMSAMP_TUNE=$tune check "the same in the code for $tune processors" \
+		exact_under_timer "${SAMPLING[@]}"
+done
 
 # A loop that never tests its budget would get no window.
 loops_are_sampled() {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "record/burst/emit.h"
+#include "record/burst/tuning.h"
 #include "util/alloc.h"
 
 /* Ignored before a jump, and unlike a nop it keeps cmp and jcc fused. */
@@ -93,10 +94,10 @@ static uint32_t emit_hidden_jump(struct emitter *e)
 	return emit_offset(e) - 4;
 }
 
-/* Only AMD's loop is fast. It tests for 1, and takes no jump on a match. */
+/* loop tests for 1, and takes no jump on a match. */
 int emit_match(void)
 {
-	return __builtin_cpu_is("amd") != 0;
+	return tuning()->has_fast_loop;
 }
 
 void emit_jump_unless_match(struct emitter *e, uint32_t target)

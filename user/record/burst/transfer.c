@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "record/burst/transfer.h"
+#include "record/burst/tuning.h"
 
 /* The table's entry for the 16 bits in r10, as an address in rcx. */
 static void emit_table_load(struct emitter *e, enum tier tier)
@@ -90,7 +91,7 @@ void transfer_load_target(struct emitter *e, const struct x86_insn *insn)
 /* Bits 3 to 10 of the stack pointer, into rcx. */
 static struct x86_mem emit_shadow_index(struct emitter *e)
 {
-	if (__builtin_cpu_supports("bmi2")) {
+	if (tuning()->has_rorx) {
 		/* rorx ecx, esp, 3 */
 		emit(e, X86_CODE(0xc4, 0xe3, 0x7b, 0xf0, 0xcc, 3));
 		emit(e, x86_op_reg(OP_MOVZX8, RCX, RCX));
