@@ -134,6 +134,8 @@ preloaded() {
 			same_as_native ./runner $way "$SHOWS_STATE"
 	done
 	check "system() can be cancelled" same_as_native ./runner cancel 'exec sleep 60'
+	check "and overlap one that is not followed" \
+		same_as_native ./runner overlap 'exec grep ^SigIgn /proc/self/status'
 	check "a shell from popen() among threads is owned up to" \
 		warns "run by popen" ./runner threaded-popen env
 	gcc -O2 -shared -fPIC -o allocator.so "$SOURCES/allocator.c"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * runner system|popen|threaded-popen|cancel COMMAND
+ * runner system|popen|threaded-popen|cancel|overlap COMMAND
  * runner fexecve|execveat PROGRAM
  *
  * Runs it that way, and prints how it ended and what became of the signals.
@@ -13,6 +13,8 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define MANY_VARIABLES 1100
 
 static void on_interrupt(int signal)
 {
@@ -45,6 +47,51 @@ static void in_thread(void *(*run)(void *), char *command, int cancels)
 	pthread_join(thread, NULL);
 }
 
+struct held_shell {
+	pthread_t thread;
+	char *command;
+	int gate[2];
+};
+
+/* Returns once the shell runs. It goes on to @command when it is released. */
+static void hold(struct held_shell *shell, const char *command)
+{
+	int ready[2];
+	char byte;
+
+	if (pipe(ready) || pipe(shell->gate) ||
+	    asprintf(&shell->command,
+		     "echo >/dev/fd/%d; read -r _ </dev/fd/%d; %s", ready[1],
+		     shell->gate[0], command) < 0 ||
+	    pthread_create(&shell->thread, NULL, run_system, shell->command) ||
+	    read(ready[0], &byte, 1) != 1)
+		exit(2);
+}
+
+static void release(const struct held_shell *shell)
+{
+	if (write(shell->gate[1], "\n", 1) != 1)
+		exit(2);
+	pthread_join(shell->thread, NULL);
+}
+
+/* The second shell has too many variables to be followed, and ends last. */
+static void overlap(const char *command)
+{
+	struct held_shell first, second;
+	char name[16];
+
+	hold(&first, "true");
+	for (int i = 0; i < MANY_VARIABLES; i++) {
+		snprintf(name, sizeof(name), "V%d", i);
+		setenv(name, "", 1);
+	}
+	hold(&second, command);
+	release(&first);
+	release(&second);
+	printf("a shell %d\n", !!system(NULL)); /* NOLINT: likewise */
+}
+
 int main(int argc, char **argv)
 {
 	sigset_t mask;
@@ -61,6 +108,8 @@ int main(int argc, char **argv)
 		in_thread(run_popen, argv[2], 0);
 	else if (!strcmp(argv[1], "cancel"))
 		in_thread(run_system, argv[2], 1);
+	else if (!strcmp(argv[1], "overlap"))
+		overlap(argv[2]);
 	else if (!strcmp(argv[1], "fexecve"))
 		return fexecve(open(argv[2], O_PATH), argv + 2, environ);
 	else

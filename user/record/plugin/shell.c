@@ -110,7 +110,11 @@ static int wait_for(struct shell *shell)
 	return status;
 }
 
-/* As POSIX lays down for system(), but for the environment. */
+/*
+ * As POSIX lays down for system(), but for the environment. Also for a shell that
+ * is not followed: the C library's would save our ignoring of the keys, and could
+ * bring it back for good.
+ */
 static int run_system(char *const *environment, void *context)
 {
 	struct shell *shell = context;
@@ -119,8 +123,6 @@ static int run_system(char *const *environment, void *context)
 	sigset_t defaults;
 	int error, status;
 
-	if (environment == environ)
-		return next.system(shell->command);
 	begin_waiting(shell, &defaults);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &shell->mask);
@@ -161,8 +163,11 @@ static int run_popen(char *const *environment, void *context)
 EXPORTED int system(const char *command)
 {
 	shell_start();
+	if (!command)
+		return !run_system(environ,
+				   &(struct shell){ .command = "exit 0" });
 	/* C libraries differ over a command that looks like an option. */
-	if (!command || *command == '-' || *command == '+')
+	if (*command == '-' || *command == '+')
 		return next.system(command);
 	return exec_through(_PATH_BSHELL, run_system,
 			    &(struct shell){ .command = command });
