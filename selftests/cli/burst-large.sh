@@ -89,6 +89,13 @@ ends_at_size() {
 	release && return $status
 }
 
+launched_ends_at_size() {
+	local status=0
+	start_held record --mode full --max-size 100k -- ./crowd 3 2>said &&
+		wait_until grep -q 'ended at --max-size' said || status=1
+	release && return $status
+}
+
 export WORKLOAD_MS=0
 workload crowd soak/crowd.c
 workload heap soak/heap.c
@@ -123,4 +130,5 @@ if wanted sessions; then
 	check "$SESSIONS sessions leave a process no larger" leaves_nothing
 	note "$(cat before.kib) KiB before, $(cat after.kib) after"
 	check "--max-size ends a session" ends_at_size
+	check "and a command's recording, which says so" launched_ends_at_size
 fi

@@ -100,6 +100,8 @@ static void tell_news(struct front *front)
 
 	tell_warnings(state, "", front->warnings_told);
 	front->warnings_told = state->figures.nr_warnings;
+	if (state->end == END_SIZE)
+		message("the recording has ended at --max-size, and the command is left to run");
 	if (state->end != END_NONE)
 		tell_outcome(state, "", front->recording.choice.text);
 }
