@@ -137,6 +137,15 @@ static bool explain_denial(pid_t pid, struct source_reason *why)
 		pid);
 }
 
+/* After ptrace_seize() has failed. */
+static bool explain_failure(pid_t pid, struct source_reason *why)
+{
+	if (errno == EDEADLK)
+		return source_refuse(
+			why, "process %d is in the middle of an exec", pid);
+	return explain_denial(pid, why);
+}
+
 static bool check_seccomp(const struct source_request *request,
 			  const struct proc_status *target,
 			  struct source_reason *why)
@@ -290,7 +299,7 @@ static bool attach_descendant(struct burst *burst, pid_t pid,
 	if (traces_any(pid, family))
 		return source_refuse(why, "process %d is a debugger", pid);
 	if (!ptrace_seize(tid))
-		return explain_denial(tid, why);
+		return explain_failure(tid, why);
 	begin_threads(add_process(burst, pid, tid));
 	return true;
 }
