@@ -211,6 +211,89 @@ START_TEST(figures_and_warnings)
 }
 END_TEST
 
+/* A window over SITES sites from @first_ip on, whose addresses are their ips. */
+static uint32_t run_code(struct holdings *holdings, uint64_t first_ip)
+{
+	struct mst_instruction instruction = { .length = 1, .nr_sites = 1 };
+	uint32_t sites[SITES], path[SITES], highest = 0;
+	uint64_t addresses[SITES];
+
+	for (int i = 0; i < SITES; i++) {
+		addresses[i] = first_ip + i;
+		sites[i] =
+			sink_hold_site(sink, holdings,
+				       &(struct sink_site){ .module = MST_NO_ID,
+							    .ip = addresses[i],
+							    .size = 8 });
+		path[i] = sink_hold_code_block(
+			sink, holdings,
+			&(struct mst_code_block){ .module = MST_NO_ID,
+						  .ip = addresses[i],
+						  .nr_instructions = 1,
+						  .instructions = &instruction,
+						  .nr_sites = 1,
+						  .sites = &sites[i] });
+		highest = sites[i] > highest ? sites[i] : highest;
+	}
+	sink_add_window(sink, &(struct mst_window){ .count = SITES,
+						    .site = sites,
+						    .addr = addresses,
+						    .path = path,
+						    .path_length = SITES });
+	return highest;
+}
+
+START_TEST(sites_of_ended_spaces_make_room)
+{
+	enum {
+		SPACES = 300,
+		SERVER = 1 << 30,
+		CHILD = 1 << 29
+	};
+	int fd = memfd_create("trace", 0);
+	struct holdings server = { 0 };
+	const struct mst_record *record;
+	struct mst_reader *reader;
+	struct figures figures;
+	uint32_t child_site = MST_NO_ID;
+
+	start_sink(fd);
+	run_code(&server, SERVER);
+	for (uint64_t i = 0; i < SPACES; i++) {
+		struct holdings program = { 0 }, child = { 0 };
+
+		/* Now and then, code that has been forgotten comes back. */
+		ck_assert_uint_lt(run_code(&program, i % 100 * SITES),
+				  20 * SITES);
+		sink_release(sink, &program);
+		run_code(&child, CHILD);
+		sink_release(sink, &child);
+	}
+	ck_assert_uint_eq(run_code(&server, SERVER), SITES - 1);
+	sink_release(sink, &server);
+	sink_close(sink, &figures);
+	ck_assert_uint_eq(figures.windows, 2 * SPACES + 2);
+
+	reader = read_back(fd);
+	while (mst_next(reader, &record) > 0) {
+		const struct mst_window *window = record->window;
+
+		for (uint32_t i = 0; i < window->count; i++)
+			if (mst_get_site(reader, window->site[i])->ip !=
+				    window->addr[i] ||
+			    mst_get_code_block(reader, window->path[i])
+					    ->sites[0] != window->site[i])
+				ck_abort_msg("a site has another's id");
+		if (window->addr[0] != CHILD)
+			continue;
+		if (child_site == MST_NO_ID)
+			child_site = window->site[0];
+		ck_assert_uint_eq(window->site[0], child_site);
+	}
+	mst_close(reader);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("sink");
@@ -219,5 +302,6 @@ int main(void)
 	tcase_add_test(tests, an_event_reaches_the_file_unasked);
 	tcase_add_test(tests, a_write_error_frees_a_waiting_source);
 	tcase_add_test(tests, figures_and_warnings);
+	tcase_add_test(tests, sites_of_ended_spaces_make_room);
 	return run_tests("sink", tests);
 }

@@ -127,9 +127,12 @@ void queue_add_module(struct queue *queue, struct symbol_file *module)
 	append(queue, &(struct item){ .type = ITEM_MODULE, .module = module });
 }
 
-void queue_add_site(struct queue *queue, const struct sink_site *site)
+void queue_add_site(struct queue *queue, uint32_t id,
+		    const struct sink_site *site)
 {
-	append(queue, &(struct item){ .type = ITEM_SITE, .site = *site });
+	append(queue, &(struct item){ .type = ITEM_SITE,
+				      .site = *site,
+				      .site_id = id });
 }
 
 void queue_add_code_block(struct queue *queue,

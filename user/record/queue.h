@@ -28,7 +28,10 @@ struct item {
 	size_t size; /* with the columns or strings that follow it */
 	union {
 		struct symbol_file *module;
-		struct sink_site site;
+		struct {
+			struct sink_site site;
+			uint32_t site_id; /* the next, or one to use again */
+		};
 		struct mst_code_block block;
 		struct {
 			struct mst_window window;
@@ -51,7 +54,8 @@ struct queue {
 };
 
 void queue_add_module(struct queue *queue, struct symbol_file *module);
-void queue_add_site(struct queue *queue, const struct sink_site *site);
+void queue_add_site(struct queue *queue, uint32_t id,
+		    const struct sink_site *site);
 void queue_add_code_block(struct queue *queue,
 			  const struct mst_code_block *block);
 void queue_add_hashed(struct queue *queue, const struct mst_hashed *hashed);

@@ -21,10 +21,13 @@ static void remember_module(struct scribe *scribe, struct symbol_file *file)
 	scribe->modules[scribe->nr_modules++] = (struct known_module){ file };
 }
 
-static void remember_site(struct scribe *scribe, const struct sink_site *site)
+static void remember_site(struct scribe *scribe, size_t index,
+			  const struct sink_site *site)
 {
-	size_t index = scribe->nr_sites++;
-
+	if (index < scribe->nr_sites)
+		scribe->renumbers = true;
+	else
+		scribe->nr_sites++;
 	scribe->sites = xgrow(scribe->sites, &scribe->sites_capacity, index + 1,
 			      sizeof(*scribe->sites));
 	scribe->site_ids = xgrow(scribe->site_ids, &scribe->ids_capacity,
@@ -248,7 +251,7 @@ int scribe_write(struct scribe *scribe, struct item *item)
 		remember_module(scribe, item->module);
 		return 0;
 	case ITEM_SITE:
-		remember_site(scribe, &item->site);
+		remember_site(scribe, item->site_id, &item->site);
 		return 0;
 	case ITEM_CODE_BLOCK:
 		return write_block(scribe, &item->block);

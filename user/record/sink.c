@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
+#include "record/catalog.h"
 #include "record/objects/tracker.h"
 #include "record/rank.h"
 #include "record/scribe.h"
@@ -36,11 +37,7 @@ struct sink {
 	bool is_closing;
 	uint32_t nr_modules;
 	uint32_t nr_stacks;
-	struct sink_site *sites;
-	size_t nr_sites;
-	size_t sites_capacity;
-	struct map site_ids; /* a site's hash to 1 + its id */
-	struct map block_ids; /* likewise */
+	struct catalog catalog;
 	struct map spaces; /* those whose rank has been looked up */
 
 	struct sink_observer *observer;
@@ -82,63 +79,35 @@ uint32_t sink_add_module(struct sink *sink, struct symbol_file *file)
 	return id;
 }
 
-static bool sites_equal(const struct sink_site *a, const struct sink_site *b)
+uint32_t sink_hold_site(struct sink *sink, struct holdings *holdings,
+			const struct sink_site *site)
 {
-	return a->module == b->module && a->offset == b->offset &&
-	       a->ip == b->ip && a->size == b->size && a->kind == b->kind &&
-	       a->static_class == b->static_class &&
-	       a->implied_loads == b->implied_loads;
-}
-
-uint32_t sink_add_site(struct sink *sink, const struct sink_site *site)
-{
-	uint64_t hash = mix64(site->ip ^ mix64(site->offset)) ^
-			mix64((uint64_t)site->module << 32 ^ site->size << 1 ^
-			      site->kind);
-	uint64_t found;
+	uint32_t id;
 
 	pthread_mutex_lock(&sink->lock);
-	while ((found = map_get(&sink->site_ids, hash)) &&
-	       !sites_equal(&sink->sites[found - 1], site))
-		hash++;
-	if (!found) {
-		found = ++sink->nr_sites;
-		sink->sites = xgrow(sink->sites, &sink->sites_capacity, found,
-				    sizeof(*site));
-		sink->sites[found - 1] = *site;
-		map_put(&sink->site_ids, hash, found);
-		queue_add_site(&sink->queue, site);
-	}
+	if (catalog_site(&sink->catalog, holdings, site, &id))
+		queue_add_site(&sink->queue, id, site);
 	pthread_mutex_unlock(&sink->lock);
-	return found - 1;
+	return id;
 }
 
-/* Its place and extent tell its instructions. */
-static uint64_t hash_code_block(const struct mst_code_block *block)
+uint32_t sink_hold_code_block(struct sink *sink, struct holdings *holdings,
+			      const struct mst_code_block *block)
 {
-	uint64_t hash = mix64(block->ip ^ mix64(block->offset));
-
-	hash = mix64(hash +
-		     ((uint64_t)block->module << 32 | block->nr_instructions));
-	for (uint32_t i = 0; i < block->nr_sites; i++)
-		hash = mix64(hash + block->sites[i] + 1);
-	return hash;
-}
-
-uint32_t sink_add_code_block(struct sink *sink,
-			     const struct mst_code_block *block)
-{
-	uint64_t hash = hash_code_block(block), found;
+	uint32_t id;
 
 	pthread_mutex_lock(&sink->lock);
-	found = map_get(&sink->block_ids, hash);
-	if (!found) {
-		found = sink->block_ids.count + 1;
-		map_put(&sink->block_ids, hash, found);
+	if (catalog_block(&sink->catalog, holdings, block, &id))
 		queue_add_code_block(&sink->queue, block);
-	}
 	pthread_mutex_unlock(&sink->lock);
-	return found - 1;
+	return id;
+}
+
+void sink_release(struct sink *sink, struct holdings *holdings)
+{
+	pthread_mutex_lock(&sink->lock);
+	catalog_release(&sink->catalog, holdings);
+	pthread_mutex_unlock(&sink->lock);
 }
 
 /* Takes the lock; false if nothing more can be written. */
@@ -484,10 +453,8 @@ void sink_close(struct sink *sink, struct figures *figures)
 		figures->write_error = -error;
 
 	scribe_free(&sink->scribe);
-	map_clear(&sink->site_ids);
-	map_clear(&sink->block_ids);
+	catalog_free(&sink->catalog);
 	map_clear(&sink->spaces);
-	free(sink->sites);
 	free(sink->queue.bytes);
 	free(sink);
 }

@@ -12,6 +12,7 @@
 #include "record/figures.h"
 #include "record/objects/heap_op.h"
 #include "symbol/symbol.h"
+#include "util/map.h"
 
 struct sink;
 
@@ -25,13 +26,36 @@ struct sink_site {
 	uint32_t implied_loads;
 };
 
+/* The sites and code blocks that a space uses. All zero is none. */
+struct holdings {
+	struct map sites;
+	struct map blocks;
+};
+
 /* The sink owns @file and keeps it open until the sink is closed. */
 uint32_t sink_add_module(struct sink *sink, struct symbol_file *file);
-/* Equal sites get the same id. */
-uint32_t sink_add_site(struct sink *sink, const struct sink_site *site);
-/* So do equal code blocks. Their module and sites are the sink's ids. */
-uint32_t sink_add_code_block(struct sink *sink,
-			     const struct mst_code_block *block);
+
+/* Equal sites get the same id, which is valid until @holdings are released. */
+uint32_t sink_hold_site(struct sink *sink, struct holdings *holdings,
+			const struct sink_site *site);
+/* So do equal code blocks. @holdings must have their sites. */
+uint32_t sink_hold_code_block(struct sink *sink, struct holdings *holdings,
+			      const struct mst_code_block *block);
+/* This comes after the last window that refers to any of them. */
+void sink_release(struct sink *sink, struct holdings *holdings);
+
+/* The ids of these two stay valid for good. */
+static inline uint32_t sink_add_site(struct sink *sink,
+				     const struct sink_site *site)
+{
+	return sink_hold_site(sink, NULL, site);
+}
+
+static inline uint32_t sink_add_code_block(struct sink *sink,
+					   const struct mst_code_block *block)
+{
+	return sink_hold_code_block(sink, NULL, block);
+}
 
 /* Waits while the queue is full. After a write error it discards. */
 void sink_add_window(struct sink *sink, const struct mst_window *window);

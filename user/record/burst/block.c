@@ -61,8 +61,8 @@ uint32_t block_add(struct cache *cache, const struct text *text,
 	return cache->nr_blocks++;
 }
 
-uint32_t block_site(struct sink *sink, const struct log_block *block,
-		    struct log_op *op)
+uint32_t block_site(const struct cache *cache, struct sink *sink,
+		    const struct log_block *block, struct log_op *op)
 {
 	struct sink_site site;
 
@@ -78,7 +78,7 @@ uint32_t block_site(struct sink *sink, const struct log_block *block,
 					MST_CLASS_CONSTANT :
 					MST_CLASS_UNKNOWN,
 	};
-	op->site = sink_add_site(sink, &site);
+	op->site = sink_hold_site(sink, cache->holdings, &site);
 	return op->site;
 }
 
@@ -132,12 +132,12 @@ static uint32_t define(const struct cache *cache, struct sink *sink,
 		struct log_op *op =
 			block_ops(cache, block) + (i < block->nr_ops ? i : 0);
 
-		sites[code.nr_sites++] = block_site(sink, block, op);
+		sites[code.nr_sites++] = block_site(cache, sink, block, op);
 		instructions[op->instruction - from.instructions].nr_sites++;
 	}
 	code.offset = code.ip - block->ip + block->offset;
 	x86_end_block(&code, &insn, successors);
-	return sink_add_code_block(sink, &code);
+	return sink_hold_code_block(sink, cache->holdings, &code);
 }
 
 static bool has_simple_ops(const struct cache *cache,

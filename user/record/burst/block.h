@@ -25,8 +25,8 @@ static inline struct log_op *block_ops(const struct cache *cache,
 	return cache->ops + block->first_op;
 }
 
-uint32_t block_site(struct sink *sink, const struct log_block *block,
-		    struct log_op *op);
+uint32_t block_site(const struct cache *cache, struct sink *sink,
+		    const struct log_block *block, struct log_op *op);
 /* The code block of what lies between two places, which must be something. */
 uint32_t block_excerpt(struct cache *cache, struct sink *sink,
 		       struct log_block *block, struct cut from, struct cut to);

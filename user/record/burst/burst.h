@@ -158,6 +158,7 @@ struct space {
 	struct image image;
 	struct region region;
 	struct cache cache;
+	struct holdings holdings;
 	struct walker walker;
 	uint64_t brk; /* as last requested; 0 if it has not been */
 	pthread_t service;

@@ -118,6 +118,7 @@ struct cache {
 	uint64_t base; /* the code's address in the target */
 	uint32_t size;
 	struct x86_memo *memo; /* the recording's */
+	struct holdings *holdings; /* the space's */
 	uint32_t generation; /* changes when all code is dropped */
 	struct area areas[NR_AREAS];
 	uint64_t

@@ -54,7 +54,8 @@ static inline void offer_to_window(struct log_reader *reader, struct log_op *op,
 			sampler_window_full(sampler);
 	} else {
 		if (op->site == SITE_UNKNOWN)
-			block_site(sampler->sampling->sink, reader->block, op);
+			block_site(reader->cache, sampler->sampling->sink,
+				   reader->block, op);
 		if (sampler->left == 1) {
 			list_up_to(reader, op->instruction + 1);
 			begin_path_after(reader, op);
@@ -69,7 +70,9 @@ static void offer_to_stream(struct log_reader *reader, struct log_op *op,
 	struct hashed *hashed = reader->sampler->hashed;
 
 	if (hashed_wants(hashed, address))
-		hashed_add(hashed, block_site(hashed->sink, reader->block, op),
+		hashed_add(hashed,
+			   block_site(reader->cache, hashed->sink,
+				      reader->block, op),
 			   address);
 }
 

@@ -200,6 +200,7 @@ int region_create(struct injection *injection, bool frugal)
 	cache_init(&space->cache, (char *)region->header + data_bytes(region),
 		   region->address + data_bytes(region), code_bytes);
 	space->cache.memo = &space->burst->modules.memo;
+	space->cache.holdings = &space->holdings;
 	space->cache.sieve_seed = space->burst->sampling.subset.seed;
 	return 0;
 }

@@ -59,6 +59,7 @@ void space_destroy(struct space *space)
 		image_close(&space->image);
 	stack_set_drop(&space->walker.stacks, space->burst->sink, space->id,
 		       space->pid);
+	sink_release(space->burst->sink, &space->holdings);
 	walker_free(&space->walker);
 	free(space->orphan_timers);
 	free(space);
