@@ -67,6 +67,31 @@ done
 check_match "the stages that run side by side are told" "parallel pieces [1-9][0-9]* ns" \
 	"$(MEMSAMP_STATS=1 "$MSCTL" report --threads 13 long.mst 2>&1 >/dev/null)"
 
+"$MSCTL" report --threads 1 long.mst >alone
+check "threads do not use up an address space that one would do with" \
+	cmp alone <(ulimit -v $((96 << 10)) && "$MSCTL" report long.mst)
+
+objects_of obj "$ROOT"/user/util/{room,files,alloc}.c
+"${CC:-gcc}" -I"$ROOT/user" -o group-limits "$ROOT/selftests/cli/report/group-limits.c" "${OBJECTS[@]}" || exit 1
+while read -r file setting; do
+	install -D -m 644 <(echo "$setting") "groups/$file"
+done <<-END
+	job/cpu.max 250000 100000
+	job/memory.max max
+	job/step/cpu.max max 100000
+	job/step/memory.max 4096
+	cpu,cpuacct/cpu.cfs_quota_us 100000
+	cpu,cpuacct/cpu.cfs_period_us 50000
+	cpu,cpuacct/job/cpu.cfs_quota_us -1
+	cpu,cpuacct/job/cpu.cfs_period_us 100000
+	memory/job/memory.limit_in_bytes 8192
+END
+check_eq "a control group has the limits of those above it" "4096 3" \
+	"$(./group-limits <(echo 0::/job/step) groups)"
+check_eq "in version 1 too" "8192 2" \
+	"$(./group-limits <(printf '%s\n' 3:memory:/job 2:cpu,cpuacct:/job 0::/) groups)"
+check_eq "and not those of another" "-1 -1" "$(./group-limits <(echo 0::/other) groups)"
+
 needs_burst
 "${CC:-gcc}" -O1 -g -pthread -o crowd "$WORKLOADS/objects/crowd.c" || exit 1
 "$MSCTL" record --source burst --mode full -o full.mst -- ./crowd 2>/dev/null

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/analysis.h"
 #include "analysis/stages.h"
@@ -14,6 +15,7 @@
 #include "report/report.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/room.h"
 
 #define DEFAULT_VIEWS "summary,functions,lines,reuse,ranks"
 #define JSON_VIEWS "summary,functions"
@@ -37,7 +39,7 @@ struct request {
 	view_set views;
 	struct page_request page;
 	struct analysis_options options;
-	size_t nr_threads; /* 0: one for each CPU */
+	size_t nr_threads; /* 0 unless given */
 	bool help;
 };
 
@@ -67,7 +69,7 @@ static void print_help(const struct analysis_options *options)
 	      "  --json, --csv    for programs and for spreadsheets\n"
 	      "  --html OUT       write one page with all views and their plots, which opens offline\n"
 	      "  --with-source    put the source text around hot lines into that page\n"
-	      "  --threads N      work with N threads (default: one for each CPU); the output is the same\n" SELECTION_HELP
+	      "  --threads N      work with N threads (default: as CPUs and memory allow); same output\n" SELECTION_HELP
 	      "\nViews:\n",
 	      stdout);
 	for (const struct view *const *view = all_views; *view; view++)
@@ -307,6 +309,19 @@ static void tell_costs(const struct reading *reading, const struct costs *costs)
 			costs->stages[i].name, costs->stages[i].cpu_ns);
 }
 
+/*
+ * A thread's buffers take about 25 MiB, and with its stack and its heap 150 MiB
+ * of addresses. Most of either is left to the views.
+ */
+static size_t default_threads(void)
+{
+	uint64_t by_memory = memory_of_host() / (128 << 20);
+	uint64_t by_addresses = memory_of_process() / (512 << 20);
+	uint64_t cpus = cpus_of_process();
+
+	return MIN(cpus, MIN(by_memory, by_addresses));
+}
+
 static int report(struct request *request)
 {
 	struct analysis_options *options = &request->options;
@@ -316,7 +331,7 @@ static int report(struct request *request)
 
 	if (!open_files(&reading, request))
 		return EXIT_FAILURE;
-	options->crew = crew_new(request->nr_threads);
+	options->crew = crew_new(request->nr_threads ?: default_threads());
 	options->costs = &costs;
 	reading_share(&reading, options->crew);
 	if (request->page.name)

@@ -5,6 +5,7 @@
 
 #include "replay/session.h"
 #include "util/alloc.h"
+#include "util/room.h"
 #include "util/words.h"
 
 #define MIB (UINT64_C(1) << 20)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
@@ -58,20 +57,10 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static size_t count_cpus(void)
-{
-	cpu_set_t cpus;
-
-	/* That fails only where CPUs are too many to list. */
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? CREW_MAX :
-							   CPU_COUNT(&cpus);
-}
-
 struct crew *crew_new(size_t size)
 {
 	struct crew *crew;
 
-	size = size ?: count_cpus();
 	if (size < 2)
 		return NULL;
 	crew = xcalloc(1, sizeof(*crew));

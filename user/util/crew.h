@@ -18,10 +18,7 @@ struct job {
 	bool is_done;
 };
 
-/*
- * @size counts the caller, and 0 means one for each CPU that it may use.
- * Returns NULL where the caller is to work alone.
- */
+/* @size counts the caller. Returns NULL where that is to work alone. */
 struct crew *crew_new(size_t size);
 size_t crew_size(const struct crew *crew);
 /* Jobs may post others. @job must last until it has been waited for. */
