@@ -66,6 +66,11 @@ END
 # A report needs more than the cap for what comes before these two limits.
 make_input sites $((2 * MiB + 1)) >in
 refuses "instructions" "more than 2097152 different instructions" import in -o out
+if awk '/^MemAvailable:/ { exit $2 < 2 ^ 21 }' /proc/meminfo; then
+	check "with more memory they are read" "$MSCTL" import in -o out
+else
+	skip "with more memory they are read" "under 2 GiB is available"
+fi
 make_input threads $((MiB + 1)) >in
 refuses "threads" "more than 1048576 threads" import in -o out
 

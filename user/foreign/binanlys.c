@@ -9,7 +9,6 @@
 #include "util/alloc.h"
 #include "util/map.h"
 
-#define ENTRIES_MAX FOREIGN_SITES_MAX
 #define CLASS_CONSTANT_STORE 90
 
 enum field {
@@ -129,11 +128,12 @@ static int read_entries(struct foreign *in, struct binanlys *table,
 				"%s: line %" PRIu64
 				": '%s' is not 'pc class offset scale'; mend or remove the line",
 				name, lines.number, span_excerpt(line).text);
-		if (lines.number > ENTRIES_MAX)
+		if (foreign_are_too_many(in, lines.number))
 			return foreign_fail(
 				in,
-				"%s: more than %u lines, which no program needs; check that MemGaze wrote it",
-				name, ENTRIES_MAX);
+				"%s: more than %" PRIu64
+				" lines, which no program needs; check that MemGaze wrote it",
+				name, lines.number - 1);
 		if (foreign_error(in))
 			return foreign_error(in);
 	}

@@ -14,8 +14,6 @@
 
 /* A format is recognised from this many bytes, or all that there are. */
 #define FOREIGN_HEAD_SIZE (1U << 20)
-/* Different loads and stores that ran: about 400 MiB of tables. */
-#define FOREIGN_SITES_MAX (1U << 21)
 
 /* One trace that is being read. */
 struct foreign {
@@ -119,6 +117,8 @@ struct stream *foreign_open_near(struct foreign *in, const char *path,
 /* Returns a negative errno. */
 int foreign_fail(struct foreign *in, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+/* Whether so many loads and stores are more than memory has room for. */
+bool foreign_are_too_many(struct foreign *in, size_t nr_sites);
 /* What foreign_fail() returned, or 0: any call above may have failed. */
 int foreign_error(struct foreign *in);
 /* Marks the trace as incomplete; what was added stands. Returns 0. */

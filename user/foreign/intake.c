@@ -4,11 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "foreign/intake.h"
 #include "trace/feed.h"
 #include "util/alloc.h"
+#include "util/room.h"
 
+/* So many sites are taken on any machine: about 400 MiB of tables. */
+#define SITES_ANYWHERE (1U << 21)
+/* Each process has its own addresses, so a whole build can come near. */
+#define SITES_MAX (1U << 24)
+#define ROOM_FOR_A_SITE 512
 /* Of all the text that is kept. */
 #define NAMES_MAX (256U << 20)
 
@@ -44,6 +51,21 @@ int foreign_fail(struct foreign *in, const char *format, ...)
 	va_end(args);
 	intake->error = -EBADMSG;
 	return intake->error;
+}
+
+bool foreign_are_too_many(struct foreign *in, size_t nr_sites)
+{
+	struct intake *intake = intake_of(in);
+
+	if (nr_sites <= SITES_ANYWHERE)
+		return false;
+	if (!intake->sites_max) {
+		uint64_t host = memory_of_host(), own = memory_of_process();
+
+		intake->sites_max =
+			MIN(MIN(host, own) / ROOM_FOR_A_SITE, SITES_MAX);
+	}
+	return nr_sites > intake->sites_max;
 }
 
 int foreign_error(struct foreign *in)
@@ -195,11 +217,11 @@ uint32_t foreign_add_site(struct foreign *in, const struct foreign_site *site)
 		hash++;
 	if (found)
 		return found - 1;
-	if (intake->site_ids.count == FOREIGN_SITES_MAX)
+	if (foreign_are_too_many(in, intake->site_ids.count + 1))
 		foreign_fail(
 			in,
-			"more than %u different instructions, which no program has; check that it is a trace of this format",
-			FOREIGN_SITES_MAX);
+			"more than %zu different instructions, the most that fit in memory; check that it is a trace of this format, or read a part of it",
+			intake->site_ids.count);
 	else
 		define_site(in, site);
 	if (intake->error)

@@ -29,6 +29,7 @@ struct intake {
 	size_t nr_modules;
 	size_t files_capacity;
 	struct map site_ids; /* a site's hash to 1 + its id */
+	size_t sites_max; /* 0 until it matters */
 
 	struct pending *pending;
 	size_t nr_pending;
