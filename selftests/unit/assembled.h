@@ -7,11 +7,12 @@
 
 #define ASSEMBLED_PC UINT64_C(0x7f0000001000)
 
+/* The nop takes the line number, which the assembler cannot give to data. */
 #define ASSEMBLE(text)                                                         \
 	({                                                                     \
 		const uint8_t *code;                                           \
 		struct x86_insn decoded;                                       \
-		asm(".pushsection .rodata\n"                                   \
+		asm("nop\n.pushsection .rodata\n"                              \
 		    "1: " text "\n.zero 15\n"                                  \
 		    ".popsection\n"                                            \
 		    "lea 1b(%%rip), %0"                                        \
