@@ -56,13 +56,13 @@ static void add_op(enum heap_op_type type, uint32_t stack, uint64_t ms)
 								   1, &op } });
 }
 
-static void touch_block(uint64_t ms)
+static void touch(uint32_t tid, uint64_t address, uint64_t ms)
 {
-	uint64_t addresses[] = { BLOCK, BLOCK + 8 };
+	uint64_t addresses[] = { address, address + 8 };
 	uint32_t sites[2] = { 0 };
 	struct item item = { ITEM_WINDOW,
 			     .window = { .pid = getpid(),
-					 .tid = getpid(),
+					 .tid = tid,
 					 .start_ns = start_ns + ms * NS_PER_MS,
 					 .end_ns = start_ns +
 						   (ms + 1) * NS_PER_MS,
@@ -74,7 +74,12 @@ static void touch_block(uint64_t ms)
 	ck_assert_int_eq(scribe_write(&scribe, &item), 0);
 }
 
-/* Gives the call that the block had at each window, or 0. */
+static void touch_block(uint64_t ms)
+{
+	touch(getpid(), BLOCK, ms);
+}
+
+/* Gives the call that the block had at the start of each window, or 0. */
 static void end(uint64_t *calls)
 {
 	const struct mst_record *record;
@@ -95,6 +100,8 @@ static void end(uint64_t *calls)
 		    record->event->type != MST_EVENT_ALLOCATION)
 			continue;
 		block = &record->event->allocation;
+		if (block->first_access)
+			continue;
 		call = block->freed_ns ?
 			       0 :
 			       mst_get_site(reader, block->site)->ip + 1;
@@ -124,6 +131,40 @@ START_TEST(a_late_window_gets_no_later_block)
 	ck_assert(tracker_was_late(tracker) == is_late);
 	end(calls);
 	ck_assert_uint_eq(calls[0], is_late ? 0 : FIRST_CALL);
+	ck_assert_uint_eq(calls[1], SECOND_CALL);
+}
+END_TEST
+
+/* A translator's call by thread 2, which has a window open from 5 ms on. */
+static void add_call(enum heap_op_type type, uint32_t stack, uint64_t ms,
+		     uint32_t position)
+{
+	const struct heap_op op = { BLOCK,
+				    64,
+				    start_ns + ms * NS_PER_MS,
+				    .tid = 2,
+				    .position = position,
+				    .stack = stack,
+				    .type = type };
+
+	tracker_take(tracker, &(struct item){ ITEM_HEAP, .heap = { 0, getpid(),
+								   1, &op } });
+}
+
+START_TEST(another_threads_window_leaves_no_freed_block_behind)
+{
+	uint64_t calls[2] = { 0 };
+
+	begin();
+	add_stack(0, FIRST_CALL);
+	add_stack(1, SECOND_CALL);
+	add_call(HEAP_ALLOCATE, 0, 0, 0);
+	add_call(HEAP_FREE, 0, 3, 0);
+	add_call(HEAP_ALLOCATE, 1, 4, 0);
+	add_call(HEAP_FREE, 0, 6, 1);
+	touch(1, 2 * BLOCK, 2);
+	touch(2, BLOCK, 5);
+	end(calls);
 	ck_assert_uint_eq(calls[1], SECOND_CALL);
 }
 END_TEST
@@ -183,6 +224,8 @@ int main(void)
 	tcase_add_test(
 		tests,
 		dropped_stacks_take_no_memory_and_blocks_keep_their_names);
+	tcase_add_test(tests,
+		       another_threads_window_leaves_no_freed_block_behind);
 	tcase_add_test(tests, a_map_with_removals_agrees_with_an_array);
 	return run_tests("tracker", tests);
 }

@@ -225,13 +225,13 @@ static const struct live_block *find_young(struct heap *heap, uint64_t start,
 		       NULL;
 }
 
-bool heap_find(struct heap *heap, uint64_t start, uint64_t serial,
-	       struct live_block *found)
+bool heap_find(struct heap *heap, struct pen *pen, uint64_t start,
+	       uint64_t serial, struct live_block *found)
 {
-	const struct live_block *block = find_young(heap, start, serial);
+	const struct live_block *block;
 
-	if (!block)
-		block = last_overlap(heap, LAYER_HEAP, start, start + 1);
+	settle_one(heap, pen, find_young(heap, start, serial));
+	block = last_overlap(heap, LAYER_HEAP, start, start + 1);
 	if (!block || block->start != start || block->serial > serial)
 		return false;
 	*found = *block;
@@ -248,7 +248,7 @@ bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
 		nursery_remove(heap->nursery, young);
 		return true;
 	}
-	if (!heap_find(heap, op->address, serial, ended))
+	if (!heap_find(heap, pen, op->address, serial, ended))
 		return false;
 	end_block(heap, pen, LAYER_HEAP, ended, op->time_ns);
 	return true;

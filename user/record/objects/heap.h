@@ -55,10 +55,13 @@ void heap_add_young(struct heap *heap, struct pen *pen,
 /* Moves the young blocks into the tree. */
 void heap_settle(struct heap *heap, struct pen *pen);
 
-/* The block at @start, unless it is newer than @serial. False if there is none. */
-bool heap_find(struct heap *heap, uint64_t start, uint64_t serial,
-	       struct live_block *found);
-/* The same for the block that @op frees, which it also ends. */
+/*
+ * The block at @start, unless it is newer than @serial. False if there is none.
+ * It is settled, so that a successor replaces it even if it is not ended first.
+ */
+bool heap_find(struct heap *heap, struct pen *pen, uint64_t start,
+	       uint64_t serial, struct live_block *found);
+/* Finds the block that @op frees, and ends it. */
 bool heap_end(struct heap *heap, struct pen *pen, const struct heap_op *op,
 	      uint64_t serial, struct live_block *ended);
 void heap_unmap(struct heap *heap, struct pen *pen, uint64_t start,

@@ -265,7 +265,8 @@ static void put_off_next(struct tracker *tracker)
 			       .serial = ++tracker->serial };
 	struct heap_owner *owner = owner_of(tracker, &op.op);
 
-	if (!heap_find(&owner->heap, op.op.address, op.serial, &op.block))
+	if (!heap_find(&owner->heap, &tracker->pen, op.op.address, op.serial,
+		       &op.block))
 		return;
 	keep_for_window(tracker, owner, &op);
 	tracker->late = xgrow(tracker->late, &tracker->late_capacity,
