@@ -56,6 +56,16 @@ for request in traceme seize; do
 		"$(saw churn) or $(unseen debugger)" ./debugger $request
 done
 
+# Each attach has about one chance in seven to meet a child that has not asked.
+attaches_among_newborns() {
+	local i
+	run_natively ./debugger traceme brisk
+	for ((i = 0; i < 12; i++)); do
+		attached counted true ./debugger traceme brisk || return
+	done
+}
+check "attaching leaves a newborn to its debugger" attaches_among_newborns
+
 workload sanitized hazards/sanitized.c -fsanitize=address
 unharmed "LeakSanitizer" "$(saw churn)" ./sanitized
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Traces its own child, which "traceme" has ask for it and "seize" does not,
- * and reads a word of the child's memory.
+ * and reads a word of the child's memory. "brisk" leaves out the work between
+ * two children.
  */
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -31,7 +32,7 @@ uint64_t workload_round(bool first)
 	long word;
 
 	(void)first;
-	churn(1000000);
+	churn(has_option("brisk") ? 1000 : 1000000);
 	require(!pipe(go));
 	child = fork();
 	if (!child)

@@ -23,6 +23,12 @@
 #include "record/burst/trigger.h"
 #include "record/burst/unseen.h"
 #include "record/target.h"
+#include "util/clock.h"
+
+/* A child that is to be debugged has its debugger within so much CPU time. */
+#define NEWBORN_CPU_NS NS_PER_MS
+/* For all newborns together, since threads that have stopped for us wait too. */
+#define NEWBORN_WAIT_NS (200 * NS_PER_MS)
 #include "util/files.h"
 
 #define YAMA_SETTING "kernel.yama.ptrace_scope"
@@ -313,9 +319,32 @@ static bool needs_attaching(pid_t pid)
 	       status.tracer != gettid();
 }
 
+static bool is_running(pid_t pid)
+{
+	struct proc_status status;
+
+	return proc_status(pid, &status) && status.state == 'R';
+}
+
+/*
+ * Between our seizing a thread and its first stop, ptrace by it or on it would
+ * fail. So a newborn is left alone until both it and its parent stand still.
+ */
+static void await_newborn(pid_t pid, uint64_t deadline_ns)
+{
+	const struct timespec pause = ns_to_timespec(200 * NS_PER_US);
+	struct proc_status status;
+
+	while (now_ns() < deadline_ns && proc_status(pid, &status) &&
+	       proc_cpu_ns(pid) < NEWBORN_CPU_NS &&
+	       (is_running(status.parent) || is_running(pid)))
+		nanosleep(&pause, NULL);
+}
+
 /* Until none is new, since they fork meanwhile. */
 static void attach_descendants(struct burst *burst)
 {
+	const uint64_t deadline_ns = now_ns() + NEWBORN_WAIT_NS;
 	struct map tried = { 0 };
 	bool found = true, warned = false;
 
@@ -331,6 +360,7 @@ static void attach_descendants(struct burst *burst)
 			if (map_get(&tried, pid) || !needs_attaching(pid))
 				continue;
 			map_put(&tried, pid, true);
+			await_newborn(pid, deadline_ns);
 			if (attach_descendant(burst, pid, &family, &why)) {
 				found = true;
 			} else if (!warned && needs_attaching(pid)) {
