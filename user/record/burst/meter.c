@@ -31,6 +31,8 @@
 #define LENGTH_MIN 256
 /* With no ratio to meet, windows may hold a thread up for this share of it. */
 #define COST_SHARE 0.01
+/* From then on the share falls with time, so that a quiet server's file slows too. */
+#define LONG_SESSION_NS (600.0 * NS_PER_S)
 #define YOUTH_NS (200 * NS_PER_MS)
 /* A timer favours slow instructions: the window starts a little later. */
 #define SKID_MAX 128
@@ -92,6 +94,14 @@ static double mean_speed(const struct meter *meter)
 	       (meter->measured_ns + doubt);
 }
 
+static double affordable_period(const struct thread *thread)
+{
+	double session_ns = (double)(now_ns() - burst_of(thread)->first_ns);
+
+	return thread->meter.cost_ns / COST_SHARE *
+	       fmax(session_ns / LONG_SESSION_NS, 1);
+}
+
 void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
 {
 	struct burst *burst = burst_of(thread);
@@ -104,15 +114,16 @@ void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
 		      PERIOD_MAX_NS),
 		fmax((double)meter->age_ns / PERIODS_IN_AGE, FIRST_PERIOD_NS));
 	double repaid = meter->owed / 8, length = burst->request.window;
+	double affordable = affordable_period(thread);
 
 	if (!length)
 		length = clamp(due_per_ns * period + repaid, LENGTH_MIN,
 			       MST_WINDOW_MAX);
 	period = clamp(length - repaid, length / 4, length * 4) / due_per_ns;
 	if (!burst->request.ratio && meter->age_ns > YOUTH_NS &&
-	    period < meter->cost_ns / COST_SHARE) {
-		rate *= period * COST_SHARE / meter->cost_ns;
-		period = meter->cost_ns / COST_SHARE;
+	    period < affordable) {
+		rate *= period / affordable;
+		period = affordable;
 	}
 	meter->period_ns =
 		(uint64_t)clamp(period, PERIOD_FLOOR_NS, 3600.0 * NS_PER_S);
