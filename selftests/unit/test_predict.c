@@ -396,12 +396,27 @@ static uint64_t moving_table(uint64_t i)
 	return (i / (LONG_RUN / phases) * blocks + mix64(i) % blocks) * BLOCK;
 }
 
+/* Each of the rows is swept for some eight periods, and never again. */
+static uint64_t row_after_row(uint64_t i)
+{
+	const uint64_t words = 2 * WINDOW;
+
+	return (i / 65536 * words + i % words) * 8;
+}
+
 START_TEST(returns_that_are_not_random_are_told_apart)
 {
-	static uint64_t (*const shapes[])(uint64_t i) = { fixed_cycle,
-							  sweep_behind_another,
-							  moving_table };
-	struct program program = { LONG_RUN, .offset_at = shapes[_i] };
+	static const struct {
+		uint64_t (*offset_at)(uint64_t i);
+		double error; /* of the footprint */
+	} shapes[] = {
+		{ fixed_cycle, 0.05 },
+		{ sweep_behind_another, 0.05 },
+		{ moving_table, 0.05 },
+		{ row_after_row, 0.15 },
+	};
+	struct program program = { LONG_RUN,
+				   .offset_at = shapes[_i].offset_at };
 	struct result truth =
 		analyse(sampled(&program, WINDOW, WINDOW, 0), NULL);
 	struct result result =
@@ -411,7 +426,8 @@ START_TEST(returns_that_are_not_random_are_told_apart)
 	score_curve(&ratios, &truth, &result, "miss_ratio", false);
 	score_curve(&footprints, &truth, &result, "footprint", true);
 	ck_assert_double_le(ratios.error, 0.015 * ratios.points);
-	ck_assert_double_le(footprints.error, 0.05 * footprints.points);
+	ck_assert_double_le(footprints.error,
+			    shapes[_i].error * footprints.points);
 	result_free(&truth);
 	result_free(&result);
 }
@@ -578,7 +594,7 @@ int main(void)
 	tcase_add_loop_test(
 		tests, samples_predict_the_curves_within_their_bounds, 0, 4);
 	tcase_add_loop_test(tests, returns_that_are_not_random_are_told_apart,
-			    0, 3);
+			    0, 4);
 	tcase_add_test(tests,
 		       records_of_an_uneven_size_are_not_taken_for_dense);
 	tcase_add_test(tests, resident_pages_show_a_phase_that_no_window_met);

@@ -3,7 +3,9 @@
  * A site returns to a block after a fixed time if it sweeps over memory, or if
  * windows that meet the same block come to it from the same one, as on a linked
  * ring. A sweep behind another of its speed, as in a stencil, finds the blocks
- * that the other left as long ago as their distance tells.
+ * that the other left as long ago as their distance tells. One that goes round a
+ * row or a tile for a while meets the blocks of the last few windows again, and
+ * how often tells the time of a round.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -17,6 +19,11 @@
 #define THINNING_PRIOR 50
 #define CYCLE_MEETINGS_MIN 16
 #define CYCLE_SHARE_MIN 0.75
+/* A site dwells if this share of its first uses were in so few windows before. */
+#define DWELL_SHARE_MIN 0.5
+#define DWELL_WINDOWS 4
+/* Its region's mean time must be longer by this factor to be overruled. */
+#define DWELL_HASTE_MIN 4
 #define NR_SWEEPS 16
 #define SPEED_TOLERANCE 0.1
 /* Within 2^this blocks, what followers lose in time goes to the other uses. */
@@ -38,6 +45,10 @@ struct trail {
 	/* First uses of blocks that were seen before, and after the same block. */
 	double meetings;
 	double repeats;
+	/* All first uses; those of blocks in the last window, and the last few. */
+	double uses;
+	double in_last;
+	double in_last_few;
 };
 
 /* Of a block in a thread, as a value in a map. */
@@ -96,6 +107,12 @@ static void meet(struct trails *trails, const struct sample *sample,
 		(float)(now.clock - (last.bits ? last.clock : sample->count));
 	trail->meetings += use->was_seen;
 	trail->repeats += use->was_seen && last.before == now.before;
+	trail->uses++;
+	trail->in_last +=
+		use->was_seen && use->unseen_for <= (float)sample->count;
+	trail->in_last_few +=
+		use->was_seen &&
+		use->unseen_for <= (float)sample->count * DWELL_WINDOWS;
 	map_put(&trails->meetings, key, now.bits);
 }
 
@@ -183,6 +200,21 @@ static bool is_cycle(const struct trail *trail)
 	       trail->repeats >= CYCLE_SHARE_MIN * trail->meetings;
 }
 
+/* The time of @use, or less if its site dwells on blocks that the run leaves. */
+static float dwelling_time(const struct trail *trail,
+			   const struct first_use *use, double window)
+{
+	double round;
+
+	if (!use->is_regular || trail->in_last < CYCLE_MEETINGS_MIN ||
+	    trail->in_last_few < DWELL_SHARE_MIN * trail->uses)
+		return use->time;
+	round = window * trail->uses / trail->in_last;
+	if (round * DWELL_HASTE_MIN > use->time + window)
+		return use->time;
+	return (float)fmax(round - window, window / 2);
+}
+
 /* Two arrays that are swept side by side also have one ahead of the other. */
 static bool is_follower(const struct trails *trails,
 			const struct first_use *use)
@@ -231,6 +263,8 @@ void trails_correct(const struct trails *trails, struct first_use *uses,
 		longer = (float)(1 + area->lost / area->kept);
 		use->time *= longer;
 		use->cold = fminf(use->cold * longer, 1);
+		use->time =
+			dwelling_time(&trails->sites[use->site], use, window);
 	}
 	map_clear(&ids);
 	free(areas);

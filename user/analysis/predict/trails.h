@@ -15,7 +15,7 @@ void trails_follow(struct trails *trails, const struct sample *sample,
 
 /*
  * Corrects uses that have the mean time of their region, in windows of @window
- * accesses, for fixed cycles and for sweeps that follow others.
+ * accesses, for fixed cycles and for sweeps that follow others or dwell.
  */
 void trails_correct(const struct trails *trails, struct first_use *uses,
 		    size_t count, double window);
