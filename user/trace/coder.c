@@ -7,6 +7,8 @@
 #include "trace/coder.h"
 #include "trace/format.h"
 
+#define VARINT32_MAX 5
+
 struct pool_block {
 	struct pool_block *before;
 	uint64_t bytes[];
@@ -210,20 +212,40 @@ static void read_u32s(struct coder *coder, uint32_t *list, uint32_t count,
 	code_require(coder, !coder->in.failed && most < limit);
 }
 
+/* Most ids take one byte or two, in no order that a branch could predict. */
+static void write_u32s(struct coder *coder, const uint32_t *list,
+		       uint32_t count, uint64_t limit)
+{
+	uint8_t *at = buffer_reserve(coder->out, (size_t)count * VARINT32_MAX);
+	uint32_t most = 0;
+
+	if (!at)
+		return;
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t value = list[i], more = value >= 0x80;
+
+		most = value > most ? value : most;
+		if (value >= 0x80 * 0x80) {
+			at = store_varint(at, value);
+			continue;
+		}
+		store_le16(at, (value & 0x7f) | more << 7 | value >> 7 << 8);
+		at += 1 + more;
+	}
+	coder->out->size = at - coder->out->data;
+	code_require(coder, most < limit);
+}
+
 void code_u32s(struct coder *coder, const uint32_t **values, uint32_t count,
 	       uint64_t limit)
 {
 	uint32_t *list = code_list(coder, *values, count, sizeof(*list));
 
 	*values = list;
-	if (!list)
+	if (!list || !count || coder->error)
 		return;
-	if (coder_reads(coder)) {
+	if (coder_reads(coder))
 		read_u32s(coder, list, count, limit);
-		return;
-	}
-	for (uint32_t i = 0; i < count && !coder->error; i++) {
-		buffer_put_varint(coder->out, list[i]);
-		code_require(coder, list[i] < limit);
-	}
+	else
+		write_u32s(coder, list, count, limit);
 }
