@@ -47,9 +47,10 @@ static struct subject *subject_called(struct loader *loader, const char *name,
 				      bool may_add)
 {
 	const char *command = profile_text(loader->profile, "command");
+	/* A damaged summary can have a row with no name. */
 	char *lasting = loader->kind == SUBJECT_FUNCTION ?
-				lasting_function_name(name, command) :
-				lasting_object_name(name, command);
+				lasting_function_name(name ?: "", command) :
+				lasting_object_name(name ?: "", command);
 	uint64_t key = hash_text(0, lasting), id = map_get(&loader->ids, key);
 
 	if (!id && may_add) {
