@@ -133,6 +133,8 @@ preloaded() {
 		check "$way() gives the same signals, environment and status" \
 			same_as_native ./runner $way "$SHOWS_STATE"
 	done
+	check "also for a command that looks like an option" \
+		same_as_native ./runner system -x
 	check "system() can be cancelled" same_as_native ./runner cancel 'exec sleep 60'
 	check "and overlap one that is not followed" \
 		same_as_native ./runner overlap 'exec grep ^SigIgn /proc/self/status'

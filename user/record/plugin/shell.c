@@ -11,6 +11,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +31,7 @@ struct shell {
 
 /* The C library's, from version 2.32 on. */
 extern char __libc_single_threaded __attribute__((weak)); /* NOLINT */
+const char *gnu_get_libc_version(void) __attribute__((weak));
 
 /* These are ignored while any thread waits for a shell. */
 static const int keys[NR_KEYS] = { SIGINT, SIGQUIT };
@@ -38,7 +40,6 @@ static unsigned int nr_waiting;
 static pthread_mutex_t waiting_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
-	__typeof__(system) *system;
 	__typeof__(popen) *popen;
 	__typeof__(posix_spawn) *spawn;
 } next;
@@ -47,7 +48,6 @@ void shell_start(void)
 {
 	if (next.spawn)
 		return;
-	next.system = dlsym(RTLD_NEXT, "system");
 	next.popen = dlsym(RTLD_NEXT, "popen");
 	next.spawn = dlsym(RTLD_NEXT, "posix_spawn");
 }
@@ -110,6 +110,13 @@ static int wait_for(struct shell *shell)
 	return status;
 }
 
+/* Whether the C library's system() puts "--" before the command. */
+static bool ends_options(void)
+{
+	return gnu_get_libc_version &&
+	       strverscmp(gnu_get_libc_version(), "2.38") >= 0;
+}
+
 /*
  * As POSIX lays down for system(), but for the environment. Also for a shell that
  * is not followed: the C library's would save our ignoring of the keys, and could
@@ -118,11 +125,12 @@ static int wait_for(struct shell *shell)
 static int run_system(char *const *environment, void *context)
 {
 	struct shell *shell = context;
-	char *argv[] = { "sh", "-c", (char *)shell->command, NULL };
+	char *argv[] = { "sh", "-c", "--", NULL, NULL };
 	posix_spawnattr_t attributes;
 	sigset_t defaults;
 	int error, status;
 
+	argv[ends_options() ? 3 : 2] = (char *)shell->command;
 	begin_waiting(shell, &defaults);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &shell->mask);
@@ -166,9 +174,6 @@ EXPORTED int system(const char *command)
 	if (!command)
 		return !run_system(environ,
 				   &(struct shell){ .command = "exit 0" });
-	/* C libraries differ over a command that looks like an option. */
-	if (*command == '-' || *command == '+')
-		return next.system(command);
 	return exec_through(_PATH_BSHELL, run_system,
 			    &(struct shell){ .command = command });
 }
