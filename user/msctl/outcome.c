@@ -54,7 +54,7 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 {
 	const struct figures *figures = &state->figures;
 	const char *file = short_path(state->file);
-	char ratio[80] = "", lost[96] = "";
+	char ratio[80] = "", remark[96] = "";
 
 	if (state->end == END_KILLED) {
 		message("%sthe collector was killed, and the target left to run; %s opens up to its last chunk",
@@ -74,15 +74,18 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 				 "all" :
 				 words_ratio(actual_ratio(state)).text);
 	if (figures->lost.records)
-		snprintf(lost, sizeof(lost), ", %s lost",
+		snprintf(remark, sizeof(remark), ", %s lost",
 			 words_count(figures->lost.records).text);
 	else if (figures->lost.windows)
-		snprintf(lost, sizeof(lost), ", %s window%s held back",
+		snprintf(remark, sizeof(remark), ", %s window%s held back",
 			 words_count(figures->lost.windows).text,
 			 figures->lost.windows == 1 ? "" : "s");
+	else if (!figures->seen && !figures->unseen_count)
+		strcpy(remark,
+		       " (try a longer run, a higher --ratio or no guard)");
 	message("%swrote %s %s%s to %s, %s%s%s%s", prefix,
 		words_count(figures->seen).text, name_samples(state), ratio,
-		file, words_bytes(figures->file_bytes).text, lost,
+		file, words_bytes(figures->file_bytes).text, remark,
 		*suffix ? "; " : "", suffix);
 	return true;
 }
