@@ -22,15 +22,9 @@
 static const struct column columns[] = {
 	{ "name", NULL, STYLE_TEXT },
 	{ "bytes", NULL, STYLE_BYTES },
-	{ "miss_ratio.value", NULL, STYLE_SHARE },
-	{ "miss_ratio.low", NULL, STYLE_SHARE },
-	{ "miss_ratio.high", NULL, STYLE_SHARE },
-	{ "miss_ratio.method", NULL, STYLE_TEXT },
+	ESTIMATE_COLUMNS("miss_ratio", NULL, STYLE_SHARE),
 	{ "miss_ratio.noise", NULL, STYLE_SHARE },
-	{ "misses.value", NULL, STYLE_NUMBER },
-	{ "misses.low", NULL, STYLE_NUMBER },
-	{ "misses.high", NULL, STYLE_NUMBER },
-	{ "misses.method", NULL, STYLE_TEXT },
+	ESTIMATE_COLUMNS("misses", NULL, STYLE_NUMBER),
 	{ "misses.noise", NULL, STYLE_NUMBER },
 };
 

@@ -208,9 +208,10 @@ static void add_locality(struct group_row *row, const struct ranking *ranking,
 	row->activity = part->metrics.activity;
 }
 
-void ranking_sum(void *state, struct digest *digest, unsigned int sheet)
+void ranking_sum(void *state, struct digest *digest)
 {
 	struct ranking *ranking = state;
+	const unsigned int sheet = ranking->grouping->sheet;
 	const struct context *context = ranking->context;
 
 	sort_groups(ranking);
@@ -274,10 +275,10 @@ static void add_summed_locality(struct result *result,
 			"growth: accesses whose block is new to their span of 256; reuse: mean distance in blocks";
 }
 
-void ranking_show(const struct digest *digest, unsigned int sheet,
-		  const struct context *context,
+void ranking_show(const struct digest *digest, const struct context *context,
 		  const struct grouping *grouping, struct result *result)
 {
+	const unsigned int sheet = grouping->sheet;
 	struct table *table = begin_table(result, grouping);
 	size_t count;
 	struct group_row *rows = digest_hottest_first(digest, sheet, &count);

@@ -25,6 +25,7 @@ struct grouping {
 	const struct layout *layout;
 	const char *note; /* on the classes */
 	const char *neutral_title; /* if the layout's speaks of accesses */
+	unsigned int sheet; /* an enum sheet_id, if it is merged */
 	bool takes_implied; /* a proxy's loads lie in the same group */
 	/* Equal for the sites of one group: see hash_text(). */
 	uint64_t (*key)(const struct mst_site *site, const char *module);
@@ -41,10 +42,9 @@ void *ranking_begin(const struct context *context,
 		    const struct grouping *grouping);
 void ranking_sample(void *state, const struct sample *sample);
 void ranking_finish(void *state, struct result *result);
-/* Those for merges. @sheet is an enum sheet_id. */
-void ranking_sum(void *state, struct digest *digest, unsigned int sheet);
-void ranking_show(const struct digest *digest, unsigned int sheet,
-		  const struct context *context,
+/* Those for merges. */
+void ranking_sum(void *state, struct digest *digest);
+void ranking_show(const struct digest *digest, const struct context *context,
 		  const struct grouping *grouping, struct result *result);
 
 /* clang-format off */

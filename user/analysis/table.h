@@ -54,6 +54,15 @@ struct layout {
 #define COLUMNS(list)                                                          \
 	.columns = (list), .nr_columns = sizeof(list) / sizeof(struct column)
 
+/* Those that table_add_estimate() fills. Text shows only the value. */
+/* clang-format off */
+#define ESTIMATE_COLUMNS(key, heading, style) \
+	{ key ".value", heading, style }, \
+	{ key ".low", NULL, style }, \
+	{ key ".high", NULL, style }, \
+	{ key ".method", NULL, STYLE_TEXT }
+/* clang-format on */
+
 struct table {
 	const struct layout *layout;
 	const char *title; /* starts as the layout's */

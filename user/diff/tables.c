@@ -42,18 +42,12 @@ static const struct layout note_layout = { "notes", NULL, SHAPE_LIST, FOR_JSON,
 					   COLUMNS(note_columns) };
 
 /* clang-format off */
-#define ESTIMATE_COLUMNS(run) \
-	{ run ".value", NULL, STYLE_NUMBER }, \
-	{ run ".low", NULL, STYLE_NUMBER }, \
-	{ run ".high", NULL, STYLE_NUMBER }, \
-	{ run ".method", NULL, STYLE_TEXT }
-
 #define CHANGE_COLUMNS \
 	{ "measure", NULL, STYLE_TEXT }, \
 	{ "cache", NULL, STYLE_TEXT }, \
 	{ "cache_bytes", NULL, STYLE_BYTES }, \
-	ESTIMATE_COLUMNS("a"), \
-	ESTIMATE_COLUMNS("b"), \
+	ESTIMATE_COLUMNS("a", NULL, STYLE_NUMBER), \
+	ESTIMATE_COLUMNS("b", NULL, STYLE_NUMBER), \
 	{ "difference", NULL, STYLE_NUMBER }, \
 	{ "change", NULL, STYLE_SHARE }, \
 	{ "noise", NULL, STYLE_NUMBER }, \

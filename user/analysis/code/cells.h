@@ -21,10 +21,7 @@ struct mst_site block_end(const struct mst_code_block *block);
 	{ prefix "line", NULL, STYLE_NUMBER }
 
 #define EXECUTION_COLUMNS \
-	{ "executions.value", "runs", STYLE_NUMBER }, \
-	{ "executions.low", NULL, STYLE_NUMBER }, \
-	{ "executions.high", NULL, STYLE_NUMBER }, \
-	{ "executions.method", NULL, STYLE_TEXT }
+	ESTIMATE_COLUMNS("executions", "runs", STYLE_NUMBER)
 /* clang-format on */
 
 /* PLACE_COLUMNS, which are null if @site is. */

@@ -20,10 +20,7 @@
 	{ "classes.constant", NULL, STYLE_SHARE }, \
 	{ "classes.strided", NULL, STYLE_SHARE }, \
 	{ "classes.irregular", NULL, STYLE_SHARE }, \
-	{ "footprint.value", NULL, STYLE_BYTES }, \
-	{ "footprint.low", NULL, STYLE_BYTES }, \
-	{ "footprint.high", NULL, STYLE_BYTES }, \
-	{ "footprint.method", NULL, STYLE_TEXT }, \
+	ESTIMATE_COLUMNS("footprint", NULL, STYLE_BYTES), \
 	{ NULL, "footprint", STYLE_BYTES }, \
 	{ "blocks.all", NULL, STYLE_NUMBER }, \
 	{ "blocks.constant", NULL, STYLE_NUMBER }, \
@@ -57,10 +54,7 @@
 
 /* The main ones, for a row that has other things to say. */
 #define MAIN_FIGURE_COLUMNS \
-	{ "footprint.value", NULL, STYLE_BYTES }, \
-	{ "footprint.low", NULL, STYLE_BYTES }, \
-	{ "footprint.high", NULL, STYLE_BYTES }, \
-	{ "footprint.method", NULL, STYLE_TEXT }, \
+	ESTIMATE_COLUMNS("footprint", NULL, STYLE_BYTES), \
 	{ "span_growth.all", NULL, STYLE_SHARE }, \
 	{ "distance.mean", NULL, STYLE_NUMBER }, \
 	{ "line_use", NULL, STYLE_SHARE }

@@ -22,14 +22,8 @@
 	{ "share_high", NULL, STYLE_SHARE }, \
 	{ NULL, "range", STYLE_TEXT }, \
 	{ "access_share", "of accesses", STYLE_SHARE }, \
-	{ "miss_ratio.value", "miss ratio", STYLE_SHARE }, \
-	{ "miss_ratio.low", NULL, STYLE_SHARE }, \
-	{ "miss_ratio.high", NULL, STYLE_SHARE }, \
-	{ "miss_ratio.method", NULL, STYLE_TEXT }, \
-	{ "misses.value", "misses", STYLE_NUMBER }, \
-	{ "misses.low", NULL, STYLE_NUMBER }, \
-	{ "misses.high", NULL, STYLE_NUMBER }, \
-	{ "misses.method", NULL, STYLE_TEXT }
+	ESTIMATE_COLUMNS("miss_ratio", "miss ratio", STYLE_SHARE), \
+	ESTIMATE_COLUMNS("misses", "misses", STYLE_NUMBER)
 /* clang-format on */
 
 static const struct column function_columns[] = { CULPRIT_COLUMNS("function") };

@@ -51,6 +51,7 @@ static void end_table(struct result *result, const struct context *context)
 
 static const struct grouping grouping = {
 	.layout = &layout,
+	.sheet = SHEET_FUNCTIONS,
 	.note = "constant: one address or stack slot; strided: even steps; irregular: neither",
 	.neutral_title = "Hottest functions",
 	.takes_implied = true,
@@ -65,15 +66,10 @@ static void *begin(const struct context *context)
 	return ranking_begin(context, &grouping);
 }
 
-static void sum(void *state, struct digest *digest)
-{
-	ranking_sum(state, digest, SHEET_FUNCTIONS);
-}
-
 static void show(const struct digest *digest, const struct context *context,
 		 struct result *result)
 {
-	ranking_show(digest, SHEET_FUNCTIONS, context, &grouping, result);
+	ranking_show(digest, context, &grouping, result);
 }
 
 const struct view functions_view = {
@@ -84,6 +80,6 @@ const struct view functions_view = {
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,
-	.sum = sum,
+	.sum = ranking_sum,
 	.show = show,
 };

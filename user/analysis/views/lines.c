@@ -49,6 +49,7 @@ static void end_table(struct result *result, const struct context *context)
 
 static const struct grouping grouping = {
 	.layout = &layout,
+	.sheet = SHEET_LINES,
 	.key = line_key,
 	.add_row = add_row,
 	.end_row = end_row,
@@ -60,15 +61,10 @@ static void *begin(const struct context *context)
 	return ranking_begin(context, &grouping);
 }
 
-static void sum(void *state, struct digest *digest)
-{
-	ranking_sum(state, digest, SHEET_LINES);
-}
-
 static void show(const struct digest *digest, const struct context *context,
 		 struct result *result)
 {
-	ranking_show(digest, SHEET_LINES, context, &grouping, result);
+	ranking_show(digest, context, &grouping, result);
 }
 
 const struct view lines_view = {
@@ -79,6 +75,6 @@ const struct view lines_view = {
 	.begin = begin,
 	.sample = ranking_sample,
 	.finish = ranking_finish,
-	.sum = sum,
+	.sum = ranking_sum,
 	.show = show,
 };

@@ -42,14 +42,8 @@ static const struct column rank_columns[] = {
 	NAME_COLUMNS,
 	{ "outlier", NULL, STYLE_FLAG },
 	{ "complete", NULL, STYLE_FLAG },
-	{ "accesses.value", NULL, STYLE_NUMBER },
-	{ "accesses.low", NULL, STYLE_NUMBER },
-	{ "accesses.high", NULL, STYLE_NUMBER },
-	{ "accesses.method", NULL, STYLE_TEXT },
-	{ "data_size.value", NULL, STYLE_BYTES },
-	{ "data_size.low", NULL, STYLE_BYTES },
-	{ "data_size.high", NULL, STYLE_BYTES },
-	{ "data_size.method", NULL, STYLE_TEXT },
+	ESTIMATE_COLUMNS("accesses", NULL, STYLE_NUMBER),
+	ESTIMATE_COLUMNS("data_size", NULL, STYLE_BYTES),
 	SHARE_MEASURE_COLUMNS,
 };
 

@@ -78,14 +78,8 @@ static const struct column columns[] = {
 	{ "ratio.actual", NULL, STYLE_SHARE },
 	{ "lost.records", NULL, STYLE_NUMBER },
 	{ "lost.windows", NULL, STYLE_NUMBER },
-	{ "accesses.value", NULL, STYLE_NUMBER },
-	{ "accesses.low", NULL, STYLE_NUMBER },
-	{ "accesses.high", NULL, STYLE_NUMBER },
-	{ "accesses.method", NULL, STYLE_TEXT },
-	{ "data_size.value", NULL, STYLE_BYTES },
-	{ "data_size.low", NULL, STYLE_BYTES },
-	{ "data_size.high", NULL, STYLE_BYTES },
-	{ "data_size.method", NULL, STYLE_TEXT },
+	ESTIMATE_COLUMNS("accesses", NULL, STYLE_NUMBER),
+	ESTIMATE_COLUMNS("data_size", NULL, STYLE_BYTES),
 };
 
 /* In text, report/overview.c puts this view's tables into sentences. */
