@@ -404,16 +404,25 @@ static uint64_t row_after_row(uint64_t i)
 	return (i / 65536 * words + i % words) * 8;
 }
 
+/* Three passes over a buffer, and then as many words of a large array. */
+static uint64_t buffer_and_array(uint64_t i)
+{
+	const uint64_t words = 2 * WINDOW, pass = i / words;
+
+	if (pass % 4)
+		return i % words * 8;
+	return ((1 + pass / 4 % 64) * words + i % words) * 8;
+}
+
 START_TEST(returns_that_are_not_random_are_told_apart)
 {
 	static const struct {
 		uint64_t (*offset_at)(uint64_t i);
 		double error; /* of the footprint */
 	} shapes[] = {
-		{ fixed_cycle, 0.05 },
-		{ sweep_behind_another, 0.05 },
-		{ moving_table, 0.05 },
-		{ row_after_row, 0.15 },
+		{ fixed_cycle, 0.05 },	    { sweep_behind_another, 0.05 },
+		{ moving_table, 0.05 },	    { row_after_row, 0.15 },
+		{ buffer_and_array, 0.15 },
 	};
 	struct program program = { LONG_RUN,
 				   .offset_at = shapes[_i].offset_at };
@@ -594,7 +603,7 @@ int main(void)
 	tcase_add_loop_test(
 		tests, samples_predict_the_curves_within_their_bounds, 0, 4);
 	tcase_add_loop_test(tests, returns_that_are_not_random_are_told_apart,
-			    0, 4);
+			    0, 5);
 	tcase_add_test(tests,
 		       records_of_an_uneven_size_are_not_taken_for_dense);
 	tcase_add_test(tests, resident_pages_show_a_phase_that_no_window_met);

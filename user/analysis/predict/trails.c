@@ -22,6 +22,9 @@
 /* A site dwells if this share of its first uses were in so few windows before. */
 #define DWELL_SHARE_MIN 0.5
 #define DWELL_WINDOWS 4
+/* It does so in those spots, of 2^this blocks, that have a lesser share too. */
+#define SPOT_BITS 6
+#define SPOT_SHARE_MIN 0.25
 /* Its region's mean time must be longer by this factor to be overruled. */
 #define DWELL_HASTE_MIN 4
 #define NR_SWEEPS 16
@@ -94,6 +97,11 @@ void trails_add_window(struct trails *trails, const struct sample *sample)
 	trails->nr_sweeps = 0;
 }
 
+static bool was_in_last(const struct first_use *use, int windows, double length)
+{
+	return use->was_seen && use->unseen_for <= windows * length;
+}
+
 static void meet(struct trails *trails, const struct sample *sample,
 		 struct trail *trail, struct first_use *use)
 {
@@ -108,11 +116,8 @@ static void meet(struct trails *trails, const struct sample *sample,
 	trail->meetings += use->was_seen;
 	trail->repeats += use->was_seen && last.before == now.before;
 	trail->uses++;
-	trail->in_last +=
-		use->was_seen && use->unseen_for <= (float)sample->count;
-	trail->in_last_few +=
-		use->was_seen &&
-		use->unseen_for <= (float)sample->count * DWELL_WINDOWS;
+	trail->in_last += was_in_last(use, 1, sample->count);
+	trail->in_last_few += was_in_last(use, DWELL_WINDOWS, sample->count);
 	map_put(&trails->meetings, key, now.bits);
 }
 
@@ -200,21 +205,6 @@ static bool is_cycle(const struct trail *trail)
 	       trail->repeats >= CYCLE_SHARE_MIN * trail->meetings;
 }
 
-/* The time of @use, or less if its site dwells on blocks that the run leaves. */
-static float dwelling_time(const struct trail *trail,
-			   const struct first_use *use, double window)
-{
-	double round;
-
-	if (!use->is_regular || trail->in_last < CYCLE_MEETINGS_MIN ||
-	    trail->in_last_few < DWELL_SHARE_MIN * trail->uses)
-		return use->time;
-	round = window * trail->uses / trail->in_last;
-	if (round * DWELL_HASTE_MIN > use->time + window)
-		return use->time;
-	return (float)fmax(round - window, window / 2);
-}
-
 /* Two arrays that are swept side by side also have one ahead of the other. */
 static bool is_follower(const struct trails *trails,
 			const struct first_use *use)
@@ -225,13 +215,58 @@ static bool is_follower(const struct trails *trails,
 	       leader->low <= use->block && use->block <= leader->high;
 }
 
-static size_t area_of(struct map *ids, const struct first_use *use)
+static size_t id_of(struct map *ids, uint64_t key)
 {
-	uint64_t key = use->block >> AREA_BITS ^ mix64(use->space);
-
 	if (!map_get(ids, key))
 		map_put(ids, key, ids->count + 1);
 	return map_get(ids, key) - 1;
+}
+
+static size_t area_of(struct map *ids, const struct first_use *use)
+{
+	return id_of(ids, use->block >> AREA_BITS ^ mix64(use->space));
+}
+
+static size_t spot_of(struct map *ids, const struct first_use *use)
+{
+	return id_of(ids,
+		     use->block >> SPOT_BITS ^
+			     mix64((uint64_t)use->space << 32 | use->site));
+}
+
+static bool may_dwell(const struct trails *trails, const struct first_use *use)
+{
+	const struct trail *trail = &trails->sites[use->site];
+
+	return use->is_regular && !use->lag &&
+	       trail->in_last >= CYCLE_MEETINGS_MIN &&
+	       trail->in_last_few >= DWELL_SHARE_MIN * trail->uses;
+}
+
+/* One routine may dwell on a buffer and also stream, so each spot must show it. */
+static void hasten_dwellers(const struct trails *trails, struct first_use *uses,
+			    size_t count, double window)
+{
+	double *surplus = xcalloc(count, sizeof(*surplus));
+	struct map ids = { 0 };
+
+	for (struct first_use *use = uses; use < uses + count; use++)
+		if (may_dwell(trails, use))
+			surplus[spot_of(&ids, use)] +=
+				was_in_last(use, DWELL_WINDOWS, window) -
+				SPOT_SHARE_MIN;
+	for (struct first_use *use = uses; use < uses + count; use++) {
+		const struct trail *trail = &trails->sites[use->site];
+		double round;
+
+		if (!may_dwell(trails, use) || surplus[spot_of(&ids, use)] < 0)
+			continue;
+		round = window * trail->uses / trail->in_last;
+		if (round * DWELL_HASTE_MIN <= use->time + window)
+			use->time = (float)fmax(round - window, window / 2);
+	}
+	map_clear(&ids);
+	free(surplus);
 }
 
 void trails_correct(const struct trails *trails, struct first_use *uses,
@@ -263,11 +298,10 @@ void trails_correct(const struct trails *trails, struct first_use *uses,
 		longer = (float)(1 + area->lost / area->kept);
 		use->time *= longer;
 		use->cold = fminf(use->cold * longer, 1);
-		use->time =
-			dwelling_time(&trails->sites[use->site], use, window);
 	}
 	map_clear(&ids);
 	free(areas);
+	hasten_dwellers(trails, uses, count, window);
 }
 
 double trails_thinning(const struct trails *trails, uint32_t site)

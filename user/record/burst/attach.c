@@ -24,12 +24,12 @@
 #include "record/burst/unseen.h"
 #include "record/target.h"
 #include "util/clock.h"
+#include "util/files.h"
 
 /* A child that is to be debugged has its debugger within so much CPU time. */
 #define NEWBORN_CPU_NS NS_PER_MS
 /* For all newborns together, since threads that have stopped for us wait too. */
 #define NEWBORN_WAIT_NS (200 * NS_PER_MS)
-#include "util/files.h"
 
 #define YAMA_SETTING "kernel.yama.ptrace_scope"
 
