@@ -117,3 +117,5 @@ loops_are_sampled() {
 
 assemble loops exact/loops.S
 check "every shape of loop gets its windows" loops_are_sampled
+check_match "a run that gets none says what to try" "wrote 0 accesses.*higher --ratio" \
+	"$(record --mode counted --ratio 1/1000000 --seed 1 -- ./loops 2>&1)"

@@ -80,9 +80,9 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 		snprintf(remark, sizeof(remark), ", %s window%s held back",
 			 words_count(figures->lost.windows).text,
 			 figures->lost.windows == 1 ? "" : "s");
-	else if (!figures->seen && !figures->unseen_count)
-		strcpy(remark,
-		       " (try a longer run, a higher --ratio or no guard)");
+	else if (!figures->seen && !figures->nr_warnings && state->ratio &&
+		 state->ratio < 1)
+		strcpy(remark, " (try a longer run or a higher --ratio)");
 	message("%swrote %s %s%s to %s, %s%s%s%s", prefix,
 		words_count(figures->seen).text, name_samples(state), ratio,
 		file, words_bytes(figures->file_bytes).text, remark,

@@ -261,7 +261,7 @@ int mst_next(struct mst_reader *reader, const struct mst_record **record)
 		snprintf(
 			reader->message, sizeof(reader->message),
 			"cut short after %" PRIu64
-			" bytes, so the end of the run is missing; stop the recording if it still runs, or else copy or record it again",
+			" usable bytes, so the end of the run is missing; stop the recording if it still runs, or else copy or record it again",
 			input->chunk_offset);
 	return fail(reader, reader->input_error);
 }

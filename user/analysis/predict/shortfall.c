@@ -9,7 +9,7 @@
 #define WINDOWS_ADVISED 60
 
 static const struct column columns[] = {
-	{ "windows", "windows", STYLE_NUMBER },
+	{ "windows", "effective windows", STYLE_NUMBER },
 	{ "windows_needed", "needed", STYLE_NUMBER },
 	{ "ratio", NULL, STYLE_SHARE },
 	{ NULL, "record with --ratio", STYLE_TEXT },
