@@ -66,8 +66,9 @@ void batch_flush(struct batch *batch)
 	if (batch->period)
 		batch->weight = MAX(batch->period / window->count, 1);
 	window->weight = window->count * batch->weight;
-	window->rate =
-		window->unit == MST_UNIT_ACCESSES ? 1 / batch->weight : 0;
+	window->rate = window->unit == MST_UNIT_ACCESSES ?
+			       1 / MAX(batch->weight, 1) :
+			       0;
 	if (window->end_ns < window->start_ns)
 		window->end_ns = window->start_ns;
 	foreign_add_window(batch->in, window);
