@@ -10,7 +10,7 @@ if ! have perl || ! have zstd; then
 	skip_all "it needs perl and zstd"
 fi
 
-# Each takes under a second. The rest is for slow machines.
+# Each takes a second or less. The rest is for slow machines.
 CPU_SECONDS=4
 MiB=$((1 << 20))
 
