@@ -20,8 +20,9 @@ report_has() {
 
 check "record works" record_step -o walk.mst -- known walk 100
 check "every address and instruction is the program's own" is_exact walk walk.mst
+# A busy host can make the module hold windows back, which step-ring tests.
 check "shares are of time, and totals unknown" report_has walk.mst '
-	.source == "step" and .complete and .lost == { records: 0, windows: 0 } and
+	.source == "step" and .complete and .lost.records == 0 and
 	any(.functions[]; .name == "walk" and .time_share > 0) and
 	.accesses.value == null and .ratio.actual == null'
 check "its windows have paths" report_has walk.mst '
