@@ -31,12 +31,7 @@ static bool was_cut(enum mst_cause end)
 /* Numbers pairs from 0, in the order in which they first come. */
 static uint32_t dense_id(struct map *ids, uint32_t outer, uint32_t inner)
 {
-	uint64_t key = (uint64_t)outer << 32 | inner, found = map_get(ids, key);
-
-	if (found)
-		return found - 1;
-	map_put(ids, key, ids->count + 1);
-	return ids->count - 1;
+	return map_number(ids, (uint64_t)outer << 32 | inner);
 }
 
 uint32_t census_space(struct census *census, uint32_t host, uint32_t space)

@@ -61,4 +61,15 @@ void map_clear(struct map *map);
 /* The same for a map whose values are pointers from malloc(). */
 void map_free_values(struct map *map);
 
+/* Numbers keys from 0, in the order in which they first come. The map has 1 more. */
+static inline size_t map_number(struct map *map, uint64_t key)
+{
+	uint64_t found = map_get(map, key);
+
+	if (found)
+		return found - 1;
+	map_put(map, key, map->count + 1);
+	return map->count - 1;
+}
+
 #endif

@@ -68,14 +68,6 @@ static const struct mst_code_block *block_at(const struct router *router,
 	return mst_get_code_block(router->context->trace, id);
 }
 
-/* Numbers keys from 0, in the order in which they first come. */
-static uint32_t number(struct map *ids, uint64_t key)
-{
-	if (!map_get(ids, key))
-		map_put(ids, key, ids->count + 1);
-	return map_get(ids, key) - 1;
-}
-
 /* If not, a signal's handler or unguarded code ran in between. */
 static bool leads_to(const struct mst_code_block *from,
 		     const struct mst_code_block *to)
@@ -99,11 +91,12 @@ static uint32_t find_edge(struct router *router, const uint32_t *pair)
 	if (!block_transfers(from) || !leads_to(from, to))
 		return MST_NO_ID;
 	key = lapper_transfer_key(&router->lapper, pair[0]);
-	id = number(&router->edge_ids,
-		    mix64(key) + lapper_start_key(&router->lapper, pair[1]));
+	id = map_number(&router->edge_ids,
+			mix64(key) +
+				lapper_start_key(&router->lapper, pair[1]));
 	if (id < found->nr_edges)
 		return id;
-	fork = number(&router->fork_ids, key);
+	fork = map_number(&router->fork_ids, key);
 	found->forks = xextend(found->forks, &router->fork_capacity, fork + 1,
 			       sizeof(*found->forks));
 	found->edges = xgrow(found->edges, &router->edge_capacity,
@@ -145,7 +138,7 @@ static uint32_t find_route(struct router *router, const uint32_t *blocks,
 		key = mix64(key) +
 		      lapper_start_key(&router->lapper, blocks[i + 1]);
 	}
-	id = number(&router->route_ids, key);
+	id = map_number(&router->route_ids, key);
 	if (id < found->nr_routes)
 		return id;
 	for (size_t i = 0; i < count; i++)
@@ -187,7 +180,7 @@ static bool wants_any(const struct router *router, const uint32_t *blocks,
 static uint32_t add_kind(struct router *router, uint64_t hash,
 			 const uint32_t *blocks, size_t count)
 {
-	uint32_t id = number(&router->kind_ids, hash);
+	uint32_t id = map_number(&router->kind_ids, hash);
 	struct lap_kind kind = {
 		.route = find_route(router, blocks, count),
 		.first_edge = router->lap_edges.count,

@@ -215,22 +215,15 @@ static bool is_follower(const struct trails *trails,
 	       leader->low <= use->block && use->block <= leader->high;
 }
 
-static size_t id_of(struct map *ids, uint64_t key)
-{
-	if (!map_get(ids, key))
-		map_put(ids, key, ids->count + 1);
-	return map_get(ids, key) - 1;
-}
-
 static size_t area_of(struct map *ids, const struct first_use *use)
 {
-	return id_of(ids, use->block >> AREA_BITS ^ mix64(use->space));
+	return map_number(ids, use->block >> AREA_BITS ^ mix64(use->space));
 }
 
 static size_t spot_of(struct map *ids, const struct first_use *use)
 {
-	return id_of(ids,
-		     use->block >> SPOT_BITS ^
+	return map_number(
+		ids, use->block >> SPOT_BITS ^
 			     mix64((uint64_t)use->space << 32 | use->site));
 }
 

@@ -197,13 +197,6 @@ static bool take_hottest(struct map *uses, uint64_t *block)
 	return true;
 }
 
-/* Numbers the blocks of one space, from 1 so that a map can hold them. */
-static void number_block(struct map *numbers, uint64_t block)
-{
-	if (!map_get(numbers, block))
-		map_put(numbers, block, numbers->count + 1);
-}
-
 static struct affinity *measure_blocks(struct survey *survey, uint32_t space,
 				       const struct map *numbers,
 				       uint32_t nr_references)
@@ -234,10 +227,10 @@ static void add_block_pairs(struct table *table, struct survey *survey,
 	struct affinity *affinity;
 
 	for (uint32_t i = 0; i < count; i++)
-		number_block(&numbers, hot[i].block);
+		map_number(&numbers, hot[i].block);
 	for (uint32_t i = 0; i < count; i++)
 		for (int offset = -REACH; offset <= REACH; offset++)
-			number_block(&numbers, hot[i].block + offset);
+			map_number(&numbers, hot[i].block + offset);
 	affinity = measure_blocks(survey, hot->leaf->space, &numbers, count);
 	for (uint32_t i = 0; i < count; i++)
 		for (int offset = -REACH; offset <= REACH; offset++) {
