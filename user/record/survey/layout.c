@@ -13,7 +13,7 @@
 #include "util/order.h"
 
 #define OUR_MAPPINGS "/memfd:memsamp"
-/* A thread that has only just begun cannot tell yet. */
+/* The mappings that were last read may be older than a thread. */
 #define STACK_TRIES 4
 #define MAIN_STACK_MAX (UINT64_C(1) << 30)
 #define DESCRIPTOR_SIZE_MAX 8192
@@ -208,9 +208,19 @@ static void find_thread_stack(struct proc_layout *layout, pid_t tid)
 			  roundup(list + 1, getpagesize()));
 }
 
+/* A new thread can wait long for its first turn, which must use up no try. */
+static bool has_no_list_yet(pid_t tid)
+{
+	uint64_t list = 0;
+	size_t size;
+
+	return !syscall(SYS_get_robust_list, tid, &list, &size) && !list;
+}
+
 bool proc_layout_lacks_stack(const struct proc_layout *layout, pid_t tid)
 {
-	return map_get(&layout->threads, tid) < STACK_TRIES;
+	return map_get(&layout->threads, tid) < STACK_TRIES &&
+	       (tid == layout->pid || !has_no_list_yet(tid));
 }
 
 void proc_layout_find_stack(struct proc_layout *layout, pid_t tid)

@@ -36,6 +36,7 @@ const struct proc_mapping *proc_layout_find(const struct proc_layout *layout,
 /* Whether it is the target's, and holds data. */
 bool mapping_holds_data(const struct proc_mapping *mapping);
 
+/* Whether it is worth looking for now. */
 bool proc_layout_lacks_stack(const struct proc_layout *layout, pid_t tid);
 /* Tells the sink of it, if the last refresh shows it. */
 void proc_layout_find_stack(struct proc_layout *layout, pid_t tid);
