@@ -178,25 +178,50 @@ no_session() {
 	! msctl status --json | grep -qw "$TARGET"
 }
 
+# launch_once COMMAND...
+launch_once() {
+	record "${SAMPLING[@]}" -- "$@" >target.out
+	ended_natively $?
+}
+
+# attach_once COMMAND...
+attach_once() {
+	local status=0
+	start_held "$@" && attach "${SAMPLING[@]}" || status=1
+	release || status=1
+	wait_until no_session || complain "the session outlived its target" ||
+		status=1
+	return $status
+}
+
+# sampled_by RUNNER MODE CONDITION COMMAND...
+#
+# Timed windows depend on the collector getting a processor, so a short run may
+# miss CONDITION and then gets a long one. Harm fails at once.
+sampled_by() {
+	local durations=("${WORKLOAD_MS:-40}") ms
+	case $2 in
+	timed) durations+=(1500) ;;
+	# It sees every round, and each adds to the time that the report takes.
+	full) [ "$1" = attach_once ] || durations=(10) ;;
+	esac
+	use_mode "$2"
+	for ms in "${durations[@]}"; do
+		WORKLOAD_MS=$ms "$1" "${@:4}" || return
+		report_has ".complete and ($3)" && return
+		jq -e .complete report.json >/dev/null || return
+	done
+	return 1
+}
+
 # launched MODE CONDITION COMMAND...
 launched() {
-	local ms=${WORKLOAD_MS:-40}
-	# It sees every round, and each adds to the time that the report takes.
-	[ "$1" != full ] || ms=10
-	use_mode "$1"
-	WORKLOAD_MS=$ms record "${SAMPLING[@]}" -- "${@:3}" >target.out
-	ended_natively $? && report_has ".complete and ($2)"
+	sampled_by launch_once "$@"
 }
 
 # attached MODE CONDITION COMMAND...
 attached() {
-	local status=0
-	use_mode "$1"
-	start_held "${@:3}" && attach "${SAMPLING[@]}" || status=1
-	release || status=1
-	wait_until no_session || complain "the session outlived its target" ||
-		status=1
-	((status == 0)) && report_has ".complete and ($2)"
+	sampled_by attach_once "$@"
 }
 
 # is_covered WAYS CASE: spatial does all that counted does, so the two share the
