@@ -62,6 +62,7 @@ struct meter {
 	uint32_t logged;
 	uint32_t returns; /* among those */
 	unsigned int misses;
+	unsigned int redraws; /* of the next window's time */
 };
 
 enum trigger_kind {

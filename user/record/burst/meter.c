@@ -36,6 +36,8 @@
 #define YOUTH_NS (200 * NS_PER_MS)
 /* A timer favours slow instructions: the window starts a little later. */
 #define SKID_MAX 128
+/* A thread that runs only briefly between system calls is never found elsewhere. */
+#define REDRAWS_MAX 2
 #define TIMES_INTERVAL_NS (200 * NS_PER_MS)
 
 static double clamp(double value, double low, double high)
@@ -135,6 +137,7 @@ void meter_open_window(struct thread *thread, uint64_t elapsed_ns)
 	meter->logged = 0;
 	meter->returns = 0;
 	meter->misses = 0;
+	meter->redraws = 0;
 	thread->sampler.window.rate = rate;
 	sampler_open(&thread->sampler,
 		     sampling_draw(&burst->sampling, SKID_MAX),
@@ -148,6 +151,18 @@ uint64_t meter_next_period(struct thread *thread)
 	/* A thread shorter than the first period gets its share of the chance. */
 	return (thread->meter.age_ns ? mean / 2 : 1) +
 	       sampling_draw(&burst_of(thread)->sampling, mean);
+}
+
+bool meter_draw_again(struct thread *thread, uint64_t *delay_ns)
+{
+	struct meter *meter = &thread->meter;
+
+	if (!meter->age_ns || meter->redraws == REDRAWS_MAX)
+		return false;
+	meter->redraws++;
+	*delay_ns = 1 + sampling_draw(&burst_of(thread)->sampling,
+				      meter->period_ns);
+	return true;
 }
 
 void meter_note_stretch(struct thread *thread, int64_t accesses, uint64_t ticks)

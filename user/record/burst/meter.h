@@ -14,6 +14,8 @@ uint64_t meter_elapsed(struct thread *thread);
 /* Chooses the length of the window that opens now, and the period after it. */
 void meter_open_window(struct thread *thread, uint64_t elapsed_ns);
 uint64_t meter_next_period(struct thread *thread);
+/* For a window that is due at a bad place. Returns false if it must open now. */
+bool meter_draw_again(struct thread *thread, uint64_t *delay_ns);
 /* A stretch that ran without entering the runtime. */
 void meter_note_stretch(struct thread *thread, int64_t accesses,
 			uint64_t ticks);

@@ -261,6 +261,32 @@ static void on_thread_exit(struct thread *thread)
 	ptrace_resume(thread, false, 0);
 }
 
+/*
+ * The clock also runs while a watched thread waits for a processor after a
+ * system call. Windows that opened there would favour the code after calls.
+ */
+static bool is_still_at_syscall(const struct thread *thread)
+{
+	return is_timed(burst_of(thread)) &&
+	       thread->trigger.kind == TRIGGER_WATCH &&
+	       (int)thread->regs.orig_rax != NO_SYSCALL &&
+	       !is_in_window(thread);
+}
+
+static void on_interrupt(struct thread *thread, bool interrupted)
+{
+	/* An interrupt can outlast the stop that seemed to answer it. */
+	bool due = interrupted && now_ns() >= thread->trigger.due_ns;
+	uint64_t delay_ns;
+
+	if (due && is_still_at_syscall(thread) &&
+	    meter_draw_again(thread, &delay_ns)) {
+		trigger_postpone(thread, delay_ns);
+		due = false;
+	}
+	go_on(thread, due, true);
+}
+
 static void dispatch(struct thread *thread, const struct stop *stop)
 {
 	bool interrupted = thread->interrupted;
@@ -287,9 +313,7 @@ static void dispatch(struct thread *thread, const struct stop *stop)
 	} else if (stop->signal != SIGTRAP) {
 		on_group_stop(thread);
 	} else {
-		/* An interrupt can outlast the stop that seemed to answer it. */
-		go_on(thread, interrupted && now_ns() >= thread->trigger.due_ns,
-		      true);
+		on_interrupt(thread, interrupted);
 	}
 }
 
