@@ -15,19 +15,21 @@
 static volatile uint64_t words[WORDS];
 
 /* Not one inline function, which the report would name instead. */
-#define DEFINE_LOOP(name)                                                      \
-	static __attribute__((noipa)) void name(long steps)                    \
+#define DEFINE_LOOP(name, increment)                                           \
+	static __attribute__((noinline)) void name(long steps)                 \
 	{                                                                      \
 		uint64_t state = 1;                                            \
                                                                                \
 		for (long i = 0; i < steps; i++) {                             \
-			state = state * MULTIPLIER + words[state >> 55] + 1;   \
+			state = state * MULTIPLIER + words[state >> 55] +      \
+				(increment);                                   \
 			words[i % WORDS] = state;                              \
 		}                                                              \
 	}
 
-DEFINE_LOOP(first_quarter)
-DEFINE_LOOP(the_rest)
+/* They differ, or the compiler would make them one. */
+DEFINE_LOOP(first_quarter, 1)
+DEFINE_LOOP(the_rest, 3)
 
 int main(int argc, char **argv)
 {
