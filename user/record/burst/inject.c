@@ -85,7 +85,7 @@ static bool may_inject(struct thread *thread)
 	struct space *space = thread->space;
 
 	/* After EINTR a temporary signal mask may still be owed a signal. */
-	if ((int)regs->orig_rax != NO_SYSCALL && (long)regs->rax == -EINTR)
+	if (regs_show_syscall(regs) && (long)regs->rax == -EINTR)
 		return false;
 	return space->opened && !space->sealed && !(regs->eflags & TRAP_FLAG) &&
 	       !rseq_holds_thread(&space->image, thread->tid, regs);

@@ -136,7 +136,7 @@ bool regs_will_restart(const struct user_regs_struct *regs)
 {
 	long error = -(long)regs->rax;
 
-	return (int)regs->orig_rax != NO_SYSCALL &&
+	return regs_show_syscall(regs) &&
 	       (error == ERESTARTSYS || error == ERESTARTNOINTR ||
 		error == ERESTARTNOHAND || error == ERESTART_RESTARTBLOCK);
 }

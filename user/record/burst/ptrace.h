@@ -52,6 +52,12 @@ unsigned long long *regs_field(struct user_regs_struct *regs, enum x86_reg reg);
 #define SYSCALL_ARGUMENTS 6
 unsigned long long *regs_argument(struct user_regs_struct *regs,
 				  unsigned int index);
+/* On older kernels, an interrupt leaves a negative number other than -1. */
+static inline bool regs_show_syscall(const struct user_regs_struct *regs)
+{
+	return (int)regs->orig_rax >= 0;
+}
+
 /* Whether the kernel is about to repeat the system call that just ended. */
 bool regs_will_restart(const struct user_regs_struct *regs);
 

@@ -269,8 +269,7 @@ static bool is_still_at_syscall(const struct thread *thread)
 {
 	return is_timed(burst_of(thread)) &&
 	       thread->trigger.kind == TRIGGER_WATCH &&
-	       (int)thread->regs.orig_rax != NO_SYSCALL &&
-	       !is_in_window(thread);
+	       regs_show_syscall(&thread->regs) && !is_in_window(thread);
 }
 
 static void on_interrupt(struct thread *thread, bool interrupted)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "record/burst/ptrace.h"
 #include "record/burst/storm.h"
 #include "util/clock.h"
 
@@ -18,7 +19,7 @@ static bool is_own_doing(const struct thread *thread, const siginfo_t *info)
 				SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS);
 
 	return faults & SIGNAL_BIT(info->si_signo) ||
-	       (int)thread->regs.orig_rax >= 0;
+	       regs_show_syscall(&thread->regs);
 }
 
 static bool is_starved(struct storm *storm, uint64_t cpu_ns)
