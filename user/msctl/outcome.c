@@ -83,6 +83,9 @@ bool tell_outcome(const struct session_state *state, const char *prefix,
 	else if (!figures->seen && !figures->nr_warnings && state->ratio &&
 		 state->ratio < 1)
 		strcpy(remark, " (try a longer run or a higher --ratio)");
+	else if (!figures->seen && !figures->nr_warnings &&
+		 !strcmp(state->mode, "timed"))
+		strcpy(remark, " (try a longer run or --mode counted)");
 	message("%swrote %s %s%s to %s, %s%s%s%s", prefix,
 		words_count(figures->seen).text, name_samples(state), ratio,
 		file, words_bytes(figures->file_bytes).text, remark,
