@@ -30,6 +30,7 @@
 #define NEWBORN_CPU_NS NS_PER_MS
 /* For all newborns together, since threads that have stopped for us wait too. */
 #define NEWBORN_WAIT_NS (200 * NS_PER_MS)
+#define STARVED_WAIT_NS (2 * NS_PER_S)
 
 #define YAMA_SETTING "kernel.yama.ptrace_scope"
 
@@ -329,22 +330,28 @@ static bool is_running(pid_t pid)
 /*
  * Between our seizing a thread and its first stop, ptrace by it or on it would
  * fail. So a newborn is left alone until both it and its parent stand still.
+ * A busy parent may never do that, but a runnable newborn only lacks a turn.
  */
-static void await_newborn(pid_t pid, uint64_t deadline_ns)
+static void await_newborn(pid_t pid, uint64_t began_ns)
 {
 	const struct timespec pause = ns_to_timespec(200 * NS_PER_US);
 	struct proc_status status;
 
-	while (now_ns() < deadline_ns && proc_status(pid, &status) &&
-	       proc_cpu_ns(pid) < NEWBORN_CPU_NS &&
-	       (is_running(status.parent) || is_running(pid)))
+	while (proc_status(pid, &status) && proc_cpu_ns(pid) < NEWBORN_CPU_NS) {
+		uint64_t waited_ns = now_ns() - began_ns;
+
+		if (!(waited_ns < NEWBORN_WAIT_NS &&
+		      is_running(status.parent)) &&
+		    !(waited_ns < STARVED_WAIT_NS && is_running(pid)))
+			return;
 		nanosleep(&pause, NULL);
+	}
 }
 
 /* Until none is new, since they fork meanwhile. */
 static void attach_descendants(struct burst *burst)
 {
-	const uint64_t deadline_ns = now_ns() + NEWBORN_WAIT_NS;
+	const uint64_t began_ns = now_ns();
 	struct map tried = { 0 };
 	bool found = true, warned = false;
 
@@ -360,7 +367,7 @@ static void attach_descendants(struct burst *burst)
 			if (map_get(&tried, pid) || !needs_attaching(pid))
 				continue;
 			map_put(&tried, pid, true);
-			await_newborn(pid, deadline_ns);
+			await_newborn(pid, began_ns);
 			if (attach_descendant(burst, pid, &family, &why)) {
 				found = true;
 			} else if (!warned && needs_attaching(pid)) {
