@@ -37,7 +37,8 @@ record() {
 
 # advice FILTER [ARGUMENT...]
 advice() {
-	"$MSCTL" report --view advice --json "${CACHES[@]}" "${@:2}" | jq -er "$1"
+	"$MSCTL" report --view advice --json "${CACHES[@]}" "${@:2}" >advice.json &&
+		jq -er "$1" advice.json
 }
 
 # findings [ARGUMENT...]: as "kind in function, ...".

@@ -46,9 +46,10 @@ attached_until() {
 
 # The workload checks itself. The size is in pages, with those of the libraries.
 heap() {
+	# shellcheck disable=SC2016 # The dollars are jq's.
 	WORKLOAD_MS=20 record --mode "$1" -- ./heap "$HEAP_MIB" &&
 		"$MSCTL" report "$TRACE" --json --block 4k |
-		jq -ce --argjson bytes $((HEAP_MIB << 20)) --arg mode "$1" '.data_size,
+		jq_true -c --argjson bytes $((HEAP_MIB << 20)) --arg mode "$1" '.data_size,
 			.complete and .data_size.high >= $bytes and
 			.data_size.low < 1.02 * $bytes + 8e6 and
 			($mode == "timed" or .data_size.low > 0.5 * $bytes)'

@@ -41,9 +41,10 @@ counted_windows_are_true() {
 		total_is $TOTAL
 }
 
+# The walk is so short that a collector without a processor can miss it all.
 timed_windows_are_true() {
-	sample --mode timed --ratio 1/10 --window 100 && pieces_of truth &&
-		report_has '.accesses.method != "exact"'
+	wait_until sample --mode timed --ratio 1/10 --window 100 &&
+		pieces_of truth && report_has '.accesses.method != "exact"'
 }
 
 # Only the first and the last may be short. An instruction need not be split.

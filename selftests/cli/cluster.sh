@@ -38,7 +38,7 @@ admin() {
 
 has_sampled() {
 	on "$1" env -u MEMSAMP_RUNTIME_DIR msctl status --json |
-		jq -e '.sessions[0].seen.windows > 0' >/dev/null
+		jq_true '.sessions[0].seen.windows > 0' >/dev/null
 }
 
 traces_on() {

@@ -30,7 +30,8 @@ compared() {
 
 # holds FILTER: of the last comparison.
 holds() {
-	jq -e '
+	# shellcheck disable=SC2016 # The dollars are jq's.
+	jq_true '
 		def near($to; $by): (. - $to | fabs) < $by;
 		def real: .verdict == "more" or .verdict == "less";
 		def misses($cache): select(.measure == "misses" and .cache == $cache);
@@ -47,7 +48,6 @@ for seed in 1 2 3; do
 	record "sparse$seed" --seed $seed --ratio 1/10 -- ./grid rows 29
 done
 for seed in 1 2; do
-	record "timed$seed" --seed $seed --mode timed --ratio 1/50 -- ./grid rows 150
 	record "full$seed" --mode full -- ls -l "$WORKLOADS"
 	record "sort$seed" --seed $seed --ratio 1/4 --window 512 -- sort --parallel=1 numbers
 done
@@ -64,9 +64,20 @@ check "nor two full traces" is_alike full1 full2 --strict --fail-on "$rule"
 check "nor a stripped program under another name" is_alike bare.mst renamed.mst --cache 1M
 check "nor two filtered runs" is_alike sparse3 sparse2 --cache 1M --function sweep --loads
 check "the filters apply to both" holds '[.functions[].name] | unique == ["sweep"]'
-check "timed runs agree in their miss ratio" compared 0 \
-	'.totals[] | select(.measure == "miss_ratio" and .cache == "1 MiB") | real | not' \
-	timed1 timed2 --cache 1M
+
+# No seed fixes when timed windows fall, so a pair may differ by chance.
+timed_runs_agree() {
+	local try run
+	for try in 1 2 3; do
+		for run in a b; do
+			record timed$try$run --mode timed --ratio 1/50 -- ./grid rows 3000
+		done
+		compared 0 '.totals[] | select(.measure == "miss_ratio" and .cache == "1 MiB") |
+			.verdict == "noise"' timed${try}a timed${try}b --cache 1M && return
+	done
+	return 1
+}
+check "timed runs agree in their miss ratio" timed_runs_agree
 
 # shellcheck disable=SC2016 # the dollars are jq's
 {

@@ -34,6 +34,14 @@ matches() {
 	[[ $1 =~ $2 ]]
 }
 
+# jq_true ARGUMENT...: "jq -e", which before 1.7 takes no input for success.
+jq_true() {
+	local said status
+	said=$(jq -e "$@")
+	status=$?
+	[ -n "$said" ] && printf '%s\n' "$said" && return $status
+}
+
 is_root() {
 	[ "$(id -u)" = 0 ]
 }

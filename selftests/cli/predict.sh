@@ -19,7 +19,8 @@ record() {
 
 # json_holds FILTER ARGUMENT...: $truth is the report of the full trace.
 json_holds() {
-	"$MSCTL" "${@:2}" --json | jq -e --slurpfile full truth.json '
+	# shellcheck disable=SC2016 # The dollars are jq's.
+	"$MSCTL" "${@:2}" --json | jq_true --slurpfile full truth.json '
 		def near($to; $by): (. / $to - 1 | fabs) < $by;
 		def holds($it): .low <= $it and $it <= .high;
 		$full[0] as $truth | '"$1"

@@ -100,12 +100,19 @@ has_no_pending_signal() {
 	grep -q '^ShdPnd:.0*$' "/proc/$1/status"
 }
 
+has_counted() {
+	(($(wc -l <hold) > $1))
+}
+
 # signals PREFIX: to the front, or with "-" to its group.
 signals() {
+	local sent=0
 	begin || return
 	for signal in INT USR1 INT; do
 		kill -$signal -- "$1$FRONT"
 		wait_until has_no_pending_signal "$FRONT"
+		wait_until has_counted $((++sent))
+		# Time for a duplicate to come.
 		sleep 0.3
 	done
 	ends_with "done 2 1" && is_whole held.mst

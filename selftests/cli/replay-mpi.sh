@@ -35,12 +35,12 @@ done
 check_eq "by parts of the pattern, or of the count if that is too short" \
 	"[1600,2400] [800,800,800,1600] [800,1600] [600,600,600,600]" \
 	"$(figures 'select(.config % 4 == 0) | [.by_rank[].bytes]')"
-check "and takes as long as its slowest rank" jq -e \
+check "and takes as long as its slowest rank" jq_true \
 	'all(.results[]; .time_s == ([.by_rank[].time_s] | max))' results.json
 
 on_ranks 4 -p 0,1 --sweep ranks --json --plot ranks.svg >results.json
 check_eq "weak scaling over 1, 2 and 4 ranks" "16384 32768 65536" "$(figures .bytes)"
-check "adds up the ranks' bandwidths" jq -e \
+check "adds up the ranks' bandwidths" jq_true \
 	'all(.results[]; .bandwidth_mb_s / ([.by_rank[].bandwidth_mb_s] | add) - 1 | fabs < 1e-6)' results.json
 check_eq "and is plotted" 3 "$(grep -c '<title>' ranks.svg)"
 

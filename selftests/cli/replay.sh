@@ -66,7 +66,7 @@ check_match "and says so" 'count is ignored with -f' "$(<said)"
 
 "$MSCTL" replay -p UNIFORM:8:1 -r 5 --json >one.json
 # shellcheck disable=SC2016 # jq's variables
-check "the figures follow from the runs" jq -e '.complete and (.results[0] |
+check "the figures follow from the runs" jq_true '.complete and (.results[0] |
 	(.runs_s | sort) as $runs | def near(a; b): (a - b | fabs) <= 1e-5 * .time_s + 1e-5 * b;
 	($runs | length) == 5 and .time_s == $runs[0] and .spread.median_s == $runs[2] and
 	.spread.max_s == $runs[4] and near(.spread.mean_s; $runs | add / 5) and
@@ -84,7 +84,7 @@ check_eq "a sweep has a column" "count 1 4" \
 check_eq "a plot has each point" "1 2 4 8" "$(sed -n 's/.*<title>\([0-9]*\),.*/\1/p' sweep.svg | xargs)"
 check_match "axes with units, and escaped names" 'size \(indices\).*MB/s.*a&#60;b&#62;&#38;c' "$(<sweep.svg)"
 "$MSCTL" replay -f kernels.json --stream --stream-size 1M --machine here --json >here.json
-check "--stream measures" jq -e \
+check "--stream measures" jq_true \
 	'.stream | .origin == "measured" and .bandwidth_mb_s > 0 and .array_bytes == 1048576' here.json
 check_refusal "by default on arrays beyond the caches" 1 'arrays need.*lower --stream-size' \
 	limited "$MSCTL" replay -p 0 --stream

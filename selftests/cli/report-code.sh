@@ -25,7 +25,7 @@ DEFINE=$(awk 'match($0, /\/\* [A-Z]+ \*\//) {
 
 # holds NAME CONDITION: for the report in "views.json".
 holds() {
-	check "$1" jq -e "$DEFINE $2" views.json
+	check "$1" jq_true "$DEFINE $2" views.json
 }
 
 views_of() {

@@ -62,7 +62,7 @@ check_eq "none of those ran its command or made a file" "" "$(ls)"
 check_eq "doctor lists the sources in order of preference" \
 	"pt pebs power8 burst perf step" \
 	"$(jq -r '[.sources[].name] | join(" ")' doctor.json)"
-check "doctor gives each a verdict and a reason" jq -e \
+check "doctor gives each a verdict and a reason" jq_true \
 	'all(.sources[]; (.usable | type) == "boolean" and .reason != "")' doctor.json
 check_match "doctor's table" 'pebs +no +[a-z]' "$("$MSCTL" doctor)"
 check_eq "status without sessions" '{"sessions":[]}' "$("$MSCTL" status --json | jq -c .)"

@@ -106,7 +106,7 @@ report() {
 report_has() {
 	report . >report.json
 	[ -s report.json ] || complain "there is no report" || return
-	jq -e "$1" report.json >/dev/null && return
+	jq_true "$1" report.json >/dev/null && return
 	jq -c '{ complete, seen, accesses, unseen,
 		 functions: [.functions[:8][] | { name, share }] }' report.json
 	complain "not true of the report: $1"
@@ -209,7 +209,7 @@ sampled_by() {
 	for ms in "${durations[@]}"; do
 		WORKLOAD_MS=$ms "$1" "${@:4}" || return
 		report_has ".complete and ($3)" && return
-		jq -e .complete report.json >/dev/null || return
+		jq_true .complete report.json >/dev/null || return
 	done
 	return 1
 }

@@ -20,7 +20,7 @@ def kernels: map(.kernel) | join(" ");
 # holds FILE FILTER: jq finds it true. $truth is the content of truth.json.
 holds() {
 	[ -e truth.json ] || echo null >truth.json
-	jq -e --slurpfile all truth.json "$SUITE_JQ \$all[0] as \$truth | $2" "$1"
+	jq_true --slurpfile all truth.json "$SUITE_JQ \$all[0] as \$truth | $2" "$1"
 }
 
 # extract TRACE [OPTION...]: writes suite.json and report.json.

@@ -11,7 +11,7 @@ gcc -O2 -g -o target "$WORKLOADS/session/target.c" || exit 1
 
 # report_is FILE CONDITION: a jq expression.
 report_is() {
-	"$MSCTL" report --json "$1" >report.json && jq -e "$2" report.json
+	"$MSCTL" report --json "$1" >report.json && jq_true "$2" report.json
 }
 
 # is_whole FILE: complete, with samples of the target's loop.

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * target HOLD: makes the file HOLD with its pid in it, works until that is
- * removed, then prints how many times it was sent SIGINT and SIGUSR1.
+ * removed, then prints how many times it was sent SIGINT and SIGUSR1. Each of
+ * those adds an empty line to HOLD.
  */
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -12,9 +15,15 @@
 
 static volatile unsigned int cells[CELLS];
 static volatile sig_atomic_t interrupts, others;
+static const char *hold_path = "";
 
 static void count(int number)
 {
+	int saved = errno, fd = open(hold_path, O_WRONLY | O_APPEND);
+
+	if (fd >= 0 && (write(fd, "\n", 1) != 1 || close(fd)))
+		_exit(1);
+	errno = saved;
 	interrupts += number == SIGINT;
 	others += number != SIGINT;
 }
@@ -38,6 +47,7 @@ int main(int argc, char **argv)
 	signal(SIGUSR1, count);
 	hold = argc > 1 ? fopen(argv[1], "w") : NULL;
 	if (hold) {
+		hold_path = argv[1];
 		fprintf(hold, "%d\n", getpid());
 		fclose(hold);
 	}
