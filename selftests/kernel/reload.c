@@ -35,6 +35,21 @@ static void add_pool(struct census *census, const char *name, long long used)
 	pool->used = used;
 }
 
+/* MemFree leaves out the free pages that CPUs keep, which can be many MiB. */
+static long long free_kib(void)
+{
+	long long kib = read_number("/proc/meminfo", "MemFree:"), pages;
+	FILE *zones = fopen("/proc/zoneinfo", "r");
+	char line[256];
+
+	require(zones);
+	while (fgets(line, sizeof(line), zones))
+		if (sscanf(line, " count: %lld", &pages) == 1)
+			kib += pages * getpagesize() / 1024;
+	fclose(zones);
+	return kib;
+}
+
 static void take_census(struct census *census)
 {
 	FILE *slabs = fopen("/proc/slabinfo", "r");
@@ -53,8 +68,7 @@ static void take_census(struct census *census)
 		 read_number("/proc/meminfo", "VmallocUsed:") / 4);
 	add_pool(census, "per-CPU KiB",
 		 read_number("/proc/meminfo", "Percpu:"));
-	add_pool(census, "memory, in units of 256 KiB",
-		 -read_number("/proc/meminfo", "MemFree:") / 256);
+	add_pool(census, "memory, in units of 256 KiB", -free_kib() / 256);
 }
 
 static const struct pool *find_leak(const struct census *before, long long *by)
