@@ -79,6 +79,11 @@ for rival in tracer none vmx none; do
 	set_model pt_rival $rival
 	let_work
 done
+# A CPU that met a rival rests through the lost window, of up to three chunks,
+# when the thread next runs there. So stay on one: the one that was unplugged.
+taskset -pc 1 "$(pidof loads)" >/dev/null
+let_work
+let_work
 touch enough
 wait
 check_match "windows are exact through hotplug, suspend and rivals" \
